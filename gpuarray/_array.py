@@ -1,0 +1,380 @@
+"""DeviceArray. Its methods delegate to `ops`."""
+
+import operator
+from collections.abc import Callable, Iterator
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gpuarray._dtypes import DType, Shape
+from gpuarray.graph import _layout
+from gpuarray.graph._storage import View
+from gpuarray.runtime._device import Device
+
+_Unary = Callable[["DeviceArray"], "DeviceArray"]
+_Binary = Callable[["DeviceArray", Any], "DeviceArray"]
+
+
+class Flags(NamedTuple):
+    c_contiguous: bool
+    f_contiguous: bool
+    writeable: bool
+
+
+def _unary(name: str) -> _Unary:
+    def method(self: "DeviceArray", /) -> Any:
+        return _ufunc.UFUNCS[name](self)
+
+    return method
+
+
+def _binary(name: str, reflected: bool = False) -> _Binary:
+    def method(self: "DeviceArray", other: Any, /) -> Any:
+        return _ufunc.operate(name, self, other, reflected)
+
+    return method
+
+
+def _operators(name: str) -> tuple[_Binary, _Binary, _Binary]:
+    """The plain, reflected and in-place forms of an operator."""
+
+    def in_place(self: "DeviceArray", other: Any, /) -> Any:
+        return _ufunc.operate_in_place(name, self, other)
+
+    return _binary(name), _binary(name, reflected=True), in_place
+
+
+def _reduction(name: str) -> Callable[..., "DeviceArray"]:
+    def method(self: "DeviceArray", /, *arguments: Any, **options: Any) -> Any:
+        return getattr(_reductions, name)(self, *arguments, **options)
+
+    method.__name__, method.__doc__ = name, f"The same as `gpuarray.{name}(self, ...)`."
+    return method
+
+
+class DeviceArray:
+    """An N-dimensional view of storage on a device, which behaves like `numpy.ndarray`.
+
+    Like `ndarray`, calling the class allocates without setting the elements. Use `gp.asarray`
+    for data. Every 1-D array is a `DeviceVector`.
+    """
+
+    __slots__ = ("__weakref__", "_scalar", "_view")
+
+    _view: View
+    _scalar: bool  # a 0-d result that acts as a value, where NumPy gives a scalar
+
+    def __new__(
+        cls, shape: Any, dtype: DTypeLike | None = None, *, device: Device | None = None
+    ) -> "DeviceArray":
+        return _creation.empty(shape, dtype, device=device)
+
+    @property
+    def shape(self) -> Shape:
+        return self._view.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._view.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._view.shape)
+
+    @property
+    def size(self) -> int:
+        return prod(self._view.shape)
+
+    @property
+    def itemsize(self) -> int:
+        return self._view.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.itemsize
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In bytes, as in NumPy."""
+        return tuple(stride * self.itemsize for stride in self._view.strides)
+
+    @property
+    def flags(self) -> Flags:
+        layout = self._view.shape, self._view.strides
+        return Flags(_layout.is_dense(*layout), _layout.is_fortran(*layout), self._view.writeable)
+
+    @property
+    def device(self) -> Device:
+        return self._view.storage.engine.device
+
+    # Views
+
+    @property
+    def T(self) -> "DeviceArray":
+        return self.transpose()
+
+    @property
+    def real(self) -> "DeviceArray":
+        return _views.real(self)
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        self._set_part(_views.real(self), value)
+
+    @property
+    def imag(self) -> "DeviceArray":
+        return _views.imag(self)
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
+        self._set_part(_views.imag(self), value)
+
+    def _set_part(self, part: "DeviceArray", value: Any) -> None:
+        if self._scalar:
+            raise AttributeError("the parts of a scalar value can't be set")
+        part[...] = value
+
+    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> "DeviceArray":
+        return _views.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+
+    def transpose(self, *axes: Any) -> "DeviceArray":
+        if self._scalar and not axes:
+            return self
+        return _views.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def ravel(self, order: str = "C") -> "DeviceArray":
+        return _views.ravel(self, order)
+
+    def flatten(self, order: str = "C") -> "DeviceArray":
+        return _views.ravel(self, order).copy()
+
+    def view(self, dtype: DTypeLike | None = None) -> "DeviceArray":
+        """The same bytes as another dtype, for which they must be aligned."""
+        return _views.reinterpret(self, self.dtype if dtype is None else dtype)
+
+    def __getitem__(self, key: Any, /) -> "DeviceArray":
+        return _indexing.get_item(self, key)
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        _indexing.set_item(self, key, value)
+
+    def fill(self, value: Any) -> None:
+        if np.ndim(value):
+            raise ValueError(f"fill: expected a scalar, got shape {np.shape(value)}")
+        self[...] = value
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("len() of a 0-d array")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator["DeviceArray"]:
+        if not self.shape:
+            raise TypeError("iteration over a 0-d array")
+        if self.ndim == 1:
+            return _conversion.elements(self)
+        return (self[row] for row in range(len(self)))
+
+    def __contains__(self, value: Any, /) -> bool:
+        matches: Any = self == value
+        return matches is not False and bool(matches.any())
+
+    # Copies and transfers
+
+    def copy(self, order: str = "C") -> "DeviceArray":
+        return _conversion.astype(self, self.dtype, order)
+
+    def __copy__(self) -> "DeviceArray":
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: object, /) -> "DeviceArray":
+        return self.copy("K")
+
+    def astype(
+        self, dtype: DTypeLike, order: str = "K", casting: str = "unsafe", *, copy: bool = True
+    ) -> "DeviceArray":
+        return _conversion.astype(self, dtype, order, casting, copy=copy)
+
+    def to_device(self, device: Device, /, *, stream: None = None) -> "DeviceArray":
+        """This array if it is on `device`, else a copy there, made through the host."""
+        if stream is not None:
+            raise ValueError("to_device: each device has one queue, so stream must be None")
+        return _conversion.to_device(self, device)
+
+    def get(self) -> NDArray[Any]:
+        """Copy to a new NumPy array, waiting for the work that this array needs."""
+        return _conversion.asnumpy(self)
+
+    to_numpy = get
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a device array reaches the host only as a copy, but copy=False")
+        return np.asarray(self.get(), dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        return _numpy.array_ufunc(ufunc, method, inputs, options)
+
+    def tolist(self) -> Any:
+        return self.get().tolist()
+
+    def item(self, *position: Any) -> Any:
+        """One element as a Python number, by its indices or its flat position. This waits."""
+        if not position:
+            if self.size != 1:
+                raise ValueError(f"only an array of size 1 converts to a number, not {self.shape}")
+            return self.get().item()
+        key = position[0] if len(position) == 1 else position
+        if not isinstance(key, tuple):
+            key = np.unravel_index(range(self.size)[key], self.shape) if self.ndim != 1 else key
+        return self[key].item()
+
+    def _number(self) -> Any:
+        if self.shape:
+            raise TypeError(f"only a 0-d array converts to a number, not shape {self.shape}")
+        return self.item()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"the truth value of an array of {self.size} elements is ambiguous; "
+                "use x.any() or x.all()"
+            )
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
+
+    def __index__(self) -> int:
+        if self.dtype.kind not in "iu":
+            raise TypeError(f"only an integer array can be an index, not one of {self.dtype}")
+        return operator.index(self._number())
+
+    def __round__(self, ndigits: int | None = None, /) -> Any:
+        number = self.dtype.type(self._number())
+        return round(number) if ndigits is None else round(number, ndigits)
+
+    def __hash__(self) -> int:
+        if not self._scalar:
+            raise TypeError(f"unhashable type: {type(self).__name__!r}")
+        value = self.item()
+        return hash(value) if value == value else object.__hash__(self)
+
+    def __repr__(self) -> str:
+        return _printing.array_repr(self)
+
+    def __str__(self) -> str:
+        return _printing.array_str(self)
+
+    def __format__(self, spec: str, /) -> str:
+        return super().__format__(spec) if self.shape else format(self.get()[()], spec)
+
+    # Arithmetic
+
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("subtract")
+    __mul__, __rmul__, __imul__ = _operators("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
+    __pow__, __rpow__, __ipow__ = _operators("power")
+    __and__, __rand__, __iand__ = _operators("bitwise_and")
+    __or__, __ror__, __ior__ = _operators("bitwise_or")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
+    __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
+    __eq__ = _binary("equal")  # type: ignore[assignment]
+    __ne__ = _binary("not_equal")  # type: ignore[assignment]
+    __lt__ = _binary("less")
+    __le__ = _binary("less_equal")
+    __gt__ = _binary("greater")
+    __ge__ = _binary("greater_equal")
+    __neg__ = _unary("negative")
+    __pos__ = _unary("positive")
+    __abs__ = _unary("absolute")
+    __invert__ = _unary("invert")
+
+    def __divmod__(self, other: Any, /) -> tuple["DeviceArray", "DeviceArray"]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any, /) -> tuple["DeviceArray", "DeviceArray"]:
+        return other // self, other % self
+
+    def __matmul__(self, other: Any, /) -> "DeviceArray":
+        return _products.matmul(self, other)
+
+    def __rmatmul__(self, other: Any, /) -> "DeviceArray":
+        return _products.matmul(other, self)
+
+    def __imatmul__(self, other: Any, /) -> "DeviceArray":
+        return _products.matmul(self, other, out=self)
+
+    def conjugate(self) -> "DeviceArray":
+        """The complex conjugate; a real array is its own, as in NumPy."""
+        result: DeviceArray = _ufunc.UFUNCS["conjugate"](self) if self.dtype.kind == "c" else self
+        return result
+
+    conj = conjugate
+
+    def dot(self, other: Any, /, out: "DeviceArray | None" = None) -> "DeviceArray":
+        """The same as `gpuarray.dot(self, other, out)`."""
+        return _products.dot(self, other, out)
+
+    def hadamard(
+        self, y: Any, alpha: Any = 1, beta: Any = 0, *, out: "DeviceArray | None" = None
+    ) -> "DeviceArray":
+        """The same as `gpuarray.hadamard(self, y, alpha, beta, out=out)`."""
+        return _hadamard.hadamard(self, y, alpha, beta, out=out)
+
+    def add8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
+        return _packed.add8pk(self, b, out=out)
+
+    def sub8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
+        return _packed.sub8pk(self, b, out=out)
+
+    def mul8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
+        return _packed.mul8pk(self, b, out=out)
+
+    sum = _reduction("sum")
+    prod = _reduction("prod")
+    mean = _reduction("mean")
+    max = _reduction("max")
+    min = _reduction("min")
+    argmax = _reduction("argmax")
+    argmin = _reduction("argmin")
+    any = _reduction("any")
+    all = _reduction("all")
+
+
+def wrap(view: View, scalar: bool = False) -> DeviceArray:
+    array = object.__new__(_vector.DeviceVector if len(view.shape) == 1 else DeviceArray)
+    array._view = view
+    array._scalar = scalar
+    return array
+
+
+# These modules need the class above, and it needs them only once its methods are called.
+from gpuarray import _vector  # noqa: E402
+from gpuarray.interop import _numpy  # noqa: E402
+from gpuarray.ops import (  # noqa: E402
+    _conversion,
+    _creation,
+    _hadamard,
+    _indexing,
+    _packed,
+    _printing,
+    _products,
+    _reductions,
+    _ufunc,
+    _views,
+)

@@ -1,0 +1,54 @@
+"""The supported dtypes. Each has one canonical object, so the library compares them with `is`."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+DType: TypeAlias = np.dtype[Any]
+Shape: TypeAlias = tuple[int, ...]
+Strides: TypeAlias = tuple[int, ...]  # in elements
+
+BOOL: DType = np.dtype(np.bool)
+INT8: DType = np.dtype(np.int8)
+INT16: DType = np.dtype(np.int16)
+INT32: DType = np.dtype(np.int32)
+INT64: DType = np.dtype(np.int64)
+UINT8: DType = np.dtype(np.uint8)
+UINT16: DType = np.dtype(np.uint16)
+UINT32: DType = np.dtype(np.uint32)
+UINT64: DType = np.dtype(np.uint64)
+FLOAT16: DType = np.dtype(np.float16)
+FLOAT32: DType = np.dtype(np.float32)
+FLOAT64: DType = np.dtype(np.float64)
+COMPLEX64: DType = np.dtype(np.complex64)
+COMPLEX128: DType = np.dtype(np.complex128)
+
+INTEGERS = (INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64)
+INEXACT = (FLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128)
+ALL = (BOOL, *INTEGERS, *INEXACT)
+
+SINGLE_OF_DOUBLE = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
+_REAL_OF_COMPLEX = {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}
+_CANONICAL = {dtype: dtype for dtype in ALL}
+
+
+def canonical(dtype: DTypeLike) -> DType:
+    """Return the canonical, native-endian object for `dtype`, or raise TypeError."""
+    given = np.dtype(dtype)
+    found = _CANONICAL.get(given if given.isnative else given.newbyteorder("="))
+    if found is None:
+        raise TypeError(
+            f"dtype {given} is not supported: a device holds bool, int8 to uint64, "
+            "float16, float32, float64, complex64 and complex128"
+        )
+    return found
+
+
+def real_counterpart(dtype: DType) -> DType:
+    return _REAL_OF_COMPLEX.get(dtype, dtype)
+
+
+def accumulator(dtype: DType) -> DType:
+    """The dtype that holds intermediate sums and products of `dtype`."""
+    return FLOAT32 if dtype is FLOAT16 else dtype

@@ -1,0 +1,117 @@
+"""DeviceVector: a 1-D array, with its place in a buffer and the level-1 routines as methods."""
+
+from typing import Any, Self
+
+from numpy.typing import DTypeLike
+
+from gpuarray._array import DeviceArray
+from gpuarray.graph import _export
+from gpuarray.graph._storage import View
+from gpuarray.ops import _blas_reductions, _blas_rotations, _blas_updates, _buffers, _conversion
+from gpuarray.runtime._device import Device
+from gpuarray.runtime._engine import Buffer
+
+
+class DeviceVector(DeviceArray):
+    """A 1-D device array. Element `i` is at position `offset + i * inc` of `buffer`.
+
+    Calling the class uploads, or copies, 1-D data. See `gpuarray.blas` for the routines.
+
+    >>> x = gp.DeviceVector([0.0, 1.0, 2.0, 3.0])[::-2]
+    >>> x.offset, x.inc, x.tolist()
+    (3, -2, [3.0, 1.0])
+    """
+
+    __slots__ = ()
+
+    def __new__(
+        cls, data: Any, dtype: DTypeLike | None = None, *, device: Device | None = None
+    ) -> Self:
+        array = _conversion.array(data, dtype, device=device)
+        if array.ndim != 1:
+            raise ValueError(f"DeviceVector: data has shape {array.shape}; use gp.asarray for it")
+        return cls._of(array._view)
+
+    @classmethod
+    def from_buffer(
+        cls,
+        buffer: Buffer,
+        n: int,
+        dtype: DTypeLike,
+        offset: int = 0,
+        inc: int = 1,
+        *,
+        device: Device | None = None,
+    ) -> Self:
+        """Wrap `n` elements of a `pyopencl.Buffer` without copying.
+
+        `offset` locates element 0, also when `inc` is negative; both count elements. For a buffer
+        of your own context, pass `device=gp.Device.from_queue(queue)`.
+        """
+        return cls._of(_buffers.view_buffer(buffer, n, dtype, offset, inc, device))
+
+    @classmethod
+    def _of(cls, view: View) -> Self:
+        vector = object.__new__(cls)
+        vector._view, vector._scalar = view, False
+        return vector
+
+    @property
+    def offset(self) -> int:
+        return self._view.offset
+
+    @property
+    def inc(self) -> int:
+        return self._view.strides[0]
+
+    @property
+    def buffer(self) -> Buffer:
+        """The `pyopencl.Buffer`, valid for work on `self.device.queue`.
+
+        Other code can write it from now on, so operations that read this storage run at once.
+        """
+        return _export.export(self._view)
+
+    def swap(self, y: DeviceArray, /) -> None:
+        _blas_updates.swap(self, y)
+
+    def scal(self, alpha: Any, /) -> Self:
+        return _blas_updates.scal(alpha, self)
+
+    def axpy(self, alpha: Any, x: Any, /) -> Self:
+        """Add `alpha * x` to this vector."""
+        return _blas_updates.axpy(alpha, x, self)
+
+    def axpby(self, alpha: Any, x: Any, beta: Any, /) -> Self:
+        """Set this vector to `alpha * x + beta * self`."""
+        return _blas_updates.axpby(alpha, x, beta, self)
+
+    def dotu(self, y: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
+        return _blas_reductions.dotu(self, y, out=out)
+
+    def dotc(self, y: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
+        return _blas_reductions.dotc(self, y, out=out)
+
+    def nrm2(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        return _blas_reductions.nrm2(self, out=out)
+
+    def asum(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        return _blas_reductions.asum(self, out=out)
+
+    def iamax(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        return _blas_reductions.iamax(self, out=out)
+
+    def iamin(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        return _blas_reductions.iamin(self, out=out)
+
+    def imax(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        return _blas_reductions.imax(self, out=out)
+
+    def imin(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        return _blas_reductions.imin(self, out=out)
+
+    def rot(self, y: DeviceArray, c: Any, s: Any, /) -> tuple[DeviceArray, DeviceArray]:
+        return _blas_rotations.rot(self, y, c, s)
+
+    def rotm(self, y: DeviceArray, param: Any, /) -> tuple[DeviceArray, DeviceArray]:
+        return _blas_rotations.rotm(self, y, param)

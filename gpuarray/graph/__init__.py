@@ -1,0 +1,1 @@
+"""Layouts, storage, nodes, and the choice of what runs when. Private."""

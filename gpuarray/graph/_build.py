@@ -1,0 +1,115 @@
+"""Growing the graph within its budgets. The caller holds the device's lock."""
+
+import os
+from collections.abc import Sequence
+from contextvars import ContextVar
+from math import prod
+
+from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray.graph import _layout, _memory, _node, _readers
+from gpuarray.graph._execute import run, store
+from gpuarray.graph._node import Node
+from gpuarray.graph._schedule import CHEAP_WEIGHT, Job
+from gpuarray.graph._storage import View, allocate_view, whole_view
+from gpuarray.graph._trace import Trace
+from gpuarray.kernels._expression import Form, form_of
+from gpuarray.kernels._operations import CAST, COPY
+from gpuarray.kernels._reduce import Reduction
+from gpuarray.kernels._reducers import Reducer
+from gpuarray.runtime._engine import Engine
+
+# The most that one kernel holds, in the units of Op.cost: about 100 arithmetic operations with
+# their scalars, or 40 arrays. Compile time and register use grow with it.
+MOST_WEIGHT = 208
+
+
+def _fusion_at_start() -> bool:
+    setting = os.environ.get("GPUARRAY_FUSION", "").strip()
+    if setting not in ("", "0", "1"):
+        raise ValueError(f"GPUARRAY_FUSION is {setting!r}; set it to 0 or 1")
+    return setting != "0"
+
+
+fusing = ContextVar("gpuarray_fusing", default=_fusion_at_start())
+
+
+def node_of(view: View) -> Node:
+    """The present value of `view`. Part of a pending storage needs it stored."""
+    node = view.storage.node
+    if view.is_whole:
+        return node
+    memory = node.memory or store(view.storage.engine, node)
+    return _node.load(memory, view.dtype, view.shape, view.strides, view.offset)
+
+
+def apply(engine: Engine, form: Form, operands: tuple[Node, ...], shape: Shape = ()) -> Node:
+    """A node for an operation, broadcast over its operands' shapes and `shape`."""
+    weight = form.cost
+    broadcasts = False
+    for operand in operands:
+        weight += operand.weight
+        if operand.shape != shape:
+            if shape and operand.shape:
+                shape, broadcasts = _layout.broadcast_shapes(shape, operand.shape), True
+            else:
+                shape = shape or operand.shape
+    if weight > CHEAP_WEIGHT:
+        for operand in operands:
+            # A kernel would compute it again for each element that it is broadcast to.
+            if operand.weight > CHEAP_WEIGHT and (broadcasts or operand.shape != shape):
+                if operand.pending and 4 * prod(operand.shape) <= prod(shape):
+                    store(engine, operand)
+        if weight > MOST_WEIGHT:
+            weight = _cut(engine, form, operands)
+            node = Node(form, shape, operands)
+            node.weight = weight
+            return node
+    return Node(form, shape, operands)
+
+
+def cast(engine: Engine, node: Node, dtype: DType) -> Node:
+    if node.dtype is dtype:
+        return node
+    return apply(engine, form_of(CAST, (node.dtype,), dtype), (node,))
+
+
+def copy(node: Node, shape: Shape) -> Node:
+    """A node of its own with the value of `node`, broadcast to `shape`."""
+    return Node(form_of(COPY, (node.dtype,), node.dtype), shape, (node,))
+
+
+def defer(engine: Engine, node: Node, strides: Strides) -> View:
+    """Make `node` the value of a new storage. It stays pending unless it can't wait."""
+    if node.strides is not None or not node.operands:  # a leaf, or another storage's value
+        node = apply(engine, form_of(COPY, (node.dtype,), node.dtype), (node,))
+    node.strides = strides
+    view = whole_view(engine, node)
+    if node.volatile or not fusing.get():
+        store(engine, node)
+    if engine in _memory.newly_retained:
+        _readers.limit_retained(engine)
+    return view
+
+
+def reduce(engine: Engine, node: Node, reducer: Reducer, kept: Sequence[int], dtype: DType) -> View:
+    """Reduce a non-empty `node` now. `kept` lists the result's axes, outermost in memory first."""
+    axes = sorted(kept)
+    shape = tuple(node.shape[axis] for axis in axes)
+    strides = _layout.dense_strides(shape, [axes.index(axis) for axis in kept]) if kept else ()
+    result = allocate_view(engine, dtype, shape, strides)
+    # The copy gives the kernel's value a node apart from any that the schedule stores.
+    value = (
+        copy(node, node.shape) if node.dtype is reducer.input else cast(engine, node, reducer.input)
+    )
+    reduction = Reduction(reducer, node.shape, tuple(kept), dtype)
+    run(engine, Job(node.shape, (value,), reduction=reduction), result.storage.node.memory)
+    return result
+
+
+def _cut(engine: Engine, form: Form, operands: tuple[Node, ...]) -> int:
+    """Store operands, heaviest first, until the new node fits; return its true weight."""
+    distinct = list(dict.fromkeys(operands))
+    # A node's own weight counts a shared part once for each path to it.
+    while (weight := form.cost + Trace(distinct).weight) > MOST_WEIGHT:
+        store(engine, max((node for node in distinct if node.pending), key=lambda n: n.weight))
+    return weight

@@ -1,0 +1,37 @@
+"""The kernels that a pending value needs, as text."""
+
+from math import prod
+
+from gpuarray.graph._node import Node
+from gpuarray.graph._schedule import Kernel, schedule, storing
+from gpuarray.graph._storage import Storage
+from gpuarray.kernels._operations import RANGE
+
+
+def describe(storage: Storage) -> str:
+    node, device = storage.node, storage.engine.capabilities
+    if not node.pending or 0 in node.shape:
+        return "0 kernels: the values are in memory, or their work is already queued"
+    kernels = schedule(storing(node), device)
+    read, written = (sum(column) for column in zip(*map(_traffic, kernels), strict=True))
+    plural = "" if len(kernels) == 1 else "s"
+    lines = [f"{len(kernels)} kernel{plural} on {device.name}: {_moves(read, written)}"]
+    for number, kernel in enumerate(kernels, 1):
+        title = f"kernel {number}, {kernel.plan.main.name}, over shape {kernel.job.shape}"
+        lines += "", f"{title}: {_moves(*_traffic(kernel))}", "", kernel.plan.source
+    return "\n".join(lines)
+
+
+def _traffic(kernel: Kernel) -> tuple[int, int]:
+    loads = (node for node in kernel.trace.inputs if node.form.op is not RANGE)
+    return sum(map(_distinct_bytes, loads)), sum(map(_distinct_bytes, kernel.job.kept))
+
+
+def _distinct_bytes(node: Node) -> int:
+    assert node.strides is not None
+    sizes = (size for size, stride in zip(node.shape, node.strides, strict=True) if stride)
+    return prod(sizes) * node.dtype.itemsize
+
+
+def _moves(read: int, written: int) -> str:
+    return f"reads {read} bytes, writes {written} bytes"

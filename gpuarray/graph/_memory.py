@@ -1,0 +1,57 @@
+"""A buffer as the graph knows it, and the record of those that only pending work keeps alive."""
+
+import weakref
+from typing import TYPE_CHECKING, TypeAlias
+
+from gpuarray.runtime._engine import Buffer, Engine
+from gpuarray.runtime._pool import Block
+
+if TYPE_CHECKING:
+    from gpuarray.graph._node import Node
+
+Users: TypeAlias = list["weakref.ref[Node]"]
+
+
+class Memory:
+    __slots__ = (
+        "__weakref__",
+        "block",
+        "buffer",
+        "engine",
+        "exported",
+        "nbytes",
+        "origin",
+        "shown",
+        "users",
+        "version",
+    )
+
+    def __init__(self, engine: Engine, buffer: Buffer, nbytes: int, block: Block | None) -> None:
+        self.engine = engine
+        self.buffer = buffer  # what kernels get
+        self.shown = buffer  # what the user gets: `buffer`, or their own sub-buffer of it
+        self.origin = 0  # bytes from the start of `buffer` to the start of `shown`
+        self.nbytes = nbytes
+        self.block = block
+        self.users: Users = []  # the nodes that have one of its views as an operand
+        self.exported = False  # other code can write it
+        self.version = 0  # rises with each write
+
+
+def allocate(engine: Engine, nbytes: int) -> Memory:
+    block = engine.pool.allocate(nbytes)
+    return Memory(engine, block.buffer, nbytes, block)
+
+
+# Memories that no array shows any more, oldest first, by id. Finalisers change it from any
+# thread, so each change is a single dict operation.
+retained: dict[int, "weakref.ref[Memory]"] = {}
+newly_retained: set[Engine] = set()
+
+
+def retain(memory: Memory) -> None:
+    """Note that only pending work needs `memory`, if any does."""
+    if memory.block is not None and any(user() is not None for user in reversed(memory.users)):
+        key, forget = id(memory), retained.pop
+        retained[key] = weakref.ref(memory, lambda _: forget(key, None))
+        newly_retained.add(memory.engine)

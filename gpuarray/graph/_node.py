@@ -1,0 +1,123 @@
+"""Expression nodes. A node's value never changes, but an operation can turn into a load of it.
+
+Nodes hold their operands strongly and their users weakly. A node that loads from memory is only
+good until the next write there, so callers hold the device's lock from making it to using it.
+"""
+
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray.graph._memory import Memory, Users
+from gpuarray.kernels._expression import Form, form_of
+from gpuarray.kernels._operations import CONSTANT, LOAD, RANGE
+
+if TYPE_CHECKING:
+    from gpuarray.graph._storage import Storage
+
+LOADS = {dtype: form_of(LOAD, (), dtype) for dtype in dt.ALL}
+_CONSTANTS = {dtype: form_of(CONSTANT, (), dtype) for dtype in dt.ALL}
+_RANGE = form_of(RANGE, (), dt.INT64)
+
+
+class Node:
+    __slots__ = (
+        "__weakref__",
+        "dtype",
+        "form",
+        "fused",
+        "memory",
+        "offset",
+        "operands",
+        "owner",
+        "shape",
+        "strides",
+        "users",
+        "value",
+        "volatile",
+        "weight",
+    )
+
+    value: bytes  # of a constant, padded to whole 64-bit words
+
+    def __init__(self, form: Form, shape: Shape, operands: tuple["Node", ...] = ()) -> None:
+        self.form = form
+        self.dtype = form.output
+        self.shape = shape
+        self.operands = operands
+        self.memory: Memory | None = None  # once set, the node is a load, whatever its form
+        self.strides: Strides | None = None  # of a load or a range; of an operation, once stored
+        self.offset = 0
+        self.users: Users = []
+        self.owner: weakref.ref[Storage] | None = None  # the storage whose value this is
+        self.fused = False  # some kernel has computed it without storing it
+        self.volatile = False  # it reads exported memory, so it can't wait
+        self.weight = form.cost  # at least the cost of the graph below it
+        if operands:
+            reference = weakref.ref(self)
+            for operand in operands:
+                self.weight += operand.weight
+                self.volatile |= operand.volatile
+                users = operand.users
+                users.append(reference)
+                count = len(users)
+                if count >= 64 and count & (count - 1) == 0:
+                    _drop_dead(users)
+
+    @property
+    def pending(self) -> bool:
+        return self.memory is None and bool(self.operands)
+
+    @property
+    def owned(self) -> bool:
+        """Whether an array can still show this node's value."""
+        return self.owner is not None and self.owner() is not None
+
+    def become_load(self, memory: Memory) -> None:
+        """Take the value from `memory`, which holds it by `strides`. Safe to repeat."""
+        memory.users = self.users
+        self.memory = memory
+        self.operands = ()
+        self.form = LOADS[self.dtype]
+        self.weight = self.form.cost
+        self.volatile = False
+
+
+def load(memory: Memory, dtype: DType, shape: Shape, strides: Strides, offset: int) -> Node:
+    node = Node(LOADS[dtype], shape)
+    node.memory = memory
+    node.strides = strides
+    node.offset = offset + memory.origin // dtype.itemsize
+    node.users = memory.users  # all views of a memory share one list
+    node.volatile = memory.exported
+    return node
+
+
+def constant(value: bytes, dtype: DType) -> Node:
+    node = Node(_CONSTANTS[dtype], ())
+    node.value = value.ljust(8, b"\0")
+    return node
+
+
+def positions(shape: Shape, strides: Strides, offset: int = 0) -> Node:
+    """int64 values `offset + sum(index * stride)`, which cost no memory."""
+    node = Node(_RANGE, shape)
+    node.strides = strides
+    node.offset = offset
+    return node
+
+
+def live_users(users: Users) -> Iterator[Node]:
+    for reference in users:
+        user = reference()
+        if user is not None and user.memory is None:
+            yield user
+
+
+def _drop_dead(users: Users) -> None:
+    """Shorten a list by at least half, or not at all, so that the work per append is constant."""
+    live = [weakref.ref(user) for user in live_users(users)]
+    if 2 * len(live) <= len(users):
+        users[:] = live

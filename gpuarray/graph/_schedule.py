@@ -1,0 +1,129 @@
+"""Which kernels a piece of work needs. Nothing here runs or changes a value."""
+
+from collections.abc import Collection, Sequence
+from math import prod
+from typing import NamedTuple
+
+from gpuarray._dtypes import Shape
+from gpuarray.graph import _layout
+from gpuarray.graph._node import Node, live_users
+from gpuarray.graph._trace import Trace
+from gpuarray.kernels._expression import operands_first
+from gpuarray.kernels._map import plan_map
+from gpuarray.kernels._plan import Plan
+from gpuarray.kernels._reduce import Reduction, plan_reduce
+from gpuarray.runtime._capabilities import Capabilities
+
+# A graph this light may be cheaper to compute again than to store and load.
+CHEAP_WEIGHT = 16
+
+
+class Job(NamedTuple):
+    """Work for one kernel. The values go to the targets, or the one value is reduced."""
+
+    shape: Shape  # not empty
+    values: Sequence[Node] = ()
+    targets: Sequence[Node] = ()  # loads that say where
+    kept: Sequence[Node] = ()  # nodes of this shape to store, and so turn into loads
+    reduction: Reduction | None = None
+
+
+class Kernel(NamedTuple):
+    job: Job
+    trace: Trace
+    plan: Plan
+
+
+def storing(node: Node) -> Job:
+    return Job(node.shape, kept=(node,))
+
+
+def schedule(job: Job, device: Capabilities) -> list[Kernel]:
+    """The kernels for `job` in order: those that store parts of its graph, then its own."""
+    kernels: list[Kernel] = []
+    stored: set[Node] = set()
+    jobs = [job]
+    while jobs:
+        job = jobs[-1]
+        if stored:
+            job = job._replace(kept=[node for node in job.kept if node not in stored])
+            if not (job.kept or job.values):
+                jobs.pop()
+                continue
+        trace = Trace([*job.values, *job.kept], stored)
+        if trace.repeats_work and (again := _worth_storing(trace, job.kept)):
+            apart = [node for node in again if job.reduction or node.shape != job.shape]
+            if apart:
+                jobs.append(storing(apart[0]))
+                continue
+            job = job._replace(kept=[*job.kept, *again])
+            trace = Trace([*job.values, *job.kept], stored)
+        plan = _plan(job, trace, device)
+        if plan.argument_bytes > device.argument_bytes:
+            jobs.append(storing(_part_to_cut(job, trace, stored, device)))
+            continue
+        kernels.append(Kernel(job, trace, plan))
+        stored.update(job.kept)
+        jobs.pop()
+    return kernels
+
+
+def is_cheap(node: Node) -> bool:
+    """Whether computing `node` again beats storing it: it is light, and tiny or reads less."""
+    if node.weight > CHEAP_WEIGHT:
+        return False
+    size = prod(node.shape)
+    loads = [leaf for leaf in Trace([node]).inputs if leaf.memory is not None]
+    read = sum(prod(leaf.shape) * leaf.dtype.itemsize for leaf in loads)
+    return size == 1 or read < size * node.dtype.itemsize
+
+
+def _plan(job: Job, trace: Trace, device: Capabilities) -> Plan:
+    if job.reduction is not None:
+        return plan_reduce(trace.steps, job.reduction, tuple(trace.layouts), device)
+    layouts = trace.layouts.copy()
+    for node in (*job.targets, *job.kept):
+        if node.strides is None:
+            node.strides = _layout.dense_strides(node.shape)
+        layouts.append((node.shape, node.strides))
+    return plan_map(trace.steps, len(trace.roots), job.shape, tuple(layouts), device)
+
+
+def _worth_storing(trace: Trace, kept: Collection[Node]) -> list[Node]:
+    """The lowest nodes that repeat an earlier kernel's work and may be needed yet again."""
+    inside = set(trace.operations)
+    repeating: set[Node] = set()
+    found = []
+    for node in _in_order(trace):
+        if node in kept:
+            continue
+        if (node.fused or not repeating.isdisjoint(node.operands)) and not is_cheap(node):
+            if node.owned or not inside.issuperset(live_users(node.users)):
+                found.append(node)
+            else:
+                repeating.add(node)
+    return found
+
+
+def _part_to_cut(job: Job, trace: Trace, stored: set[Node], device: Capabilities) -> Node:
+    """A node to store first, because the kernel has more arguments than the device allows."""
+    if len(trace.roots) > 1 and job.kept:
+        return next(node for node in _in_order(trace) if node in job.kept)
+    parts = [node for node in trace.operations if node not in trace.roots]
+    if not parts:
+        raise ValueError(
+            f"an operation on shape {job.shape} has too many separate axes for the "
+            f"{device.argument_bytes} bytes of kernel arguments on {device.name}; "
+            "make its operands contiguous"
+        )
+    return min(parts, key=lambda node: abs(2 * Trace([node], stored).weight - trace.weight))
+
+
+def _in_order(trace: Trace) -> list[Node]:
+    """The trace's operations, each after its operands."""
+    inside = set(trace.operations)
+
+    def below(node: Node) -> list[Node]:
+        return [operand for operand in node.operands if operand in inside]
+
+    return list(operands_first((root for root in trace.roots if root in inside), below))

@@ -1,0 +1,84 @@
+"""Storage, which arrays share, and views of it."""
+
+import weakref
+from math import prod
+
+from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray.graph import _memory, _node
+from gpuarray.graph._memory import Memory
+from gpuarray.graph._node import Node
+from gpuarray.runtime._engine import Engine
+
+# Storages that were created pending and are still alive, oldest first, by id.
+deferred: dict[int, "weakref.ref[Storage]"] = {}
+
+
+class Storage:
+    """The value behind one or more arrays. Only views hold it strongly, and nodes never do,
+    so a dead weak reference to it proves that the value is unwanted."""
+
+    __slots__ = ("__weakref__", "engine", "node")
+
+    def __init__(self, engine: Engine, node: Node) -> None:
+        self.node = node
+        self.engine = engine
+        node.owner = weakref.ref(self)
+        if node.memory is None:
+            deferred[id(self)] = node.owner
+
+    def __del__(self, forget=deferred.pop, retain=_memory.retain) -> None:  # type: ignore[no-untyped-def]
+        # The defaults outlive the module's globals when the interpreter exits.
+        forget(id(self), None)
+        node = getattr(self, "node", None)  # __init__ may have been interrupted
+        if node is not None and node.memory is not None and node.users:
+            retain(node.memory)
+
+
+class View:
+    """Part of a storage. It never changes."""
+
+    __slots__ = ("dtype", "offset", "shape", "storage", "strides", "writeable")
+
+    def __init__(
+        self,
+        storage: Storage,
+        dtype: DType,
+        shape: Shape,
+        strides: Strides,
+        offset: int = 0,
+        writeable: bool = True,
+    ) -> None:
+        self.storage = storage
+        self.dtype = dtype
+        self.shape = shape
+        self.strides = strides
+        self.offset = offset
+        self.writeable = writeable
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether this shows the storage's node just as it is."""
+        node = self.storage.node
+        return (
+            self.shape == node.shape
+            and self.strides == node.strides
+            and self.offset == node.offset == 0
+            and self.dtype is node.dtype
+        )
+
+    def restrided(self, shape: Shape, strides: Strides, move: int = 0) -> "View":
+        return View(self.storage, self.dtype, shape, strides, self.offset + move, self.writeable)
+
+
+def whole_view(engine: Engine, node: Node) -> View:
+    assert node.strides is not None
+    return View(Storage(engine, node), node.dtype, node.shape, node.strides)
+
+
+def view_of_memory(memory: Memory, dtype: DType, shape: Shape, strides: Strides) -> View:
+    return whole_view(memory.engine, _node.load(memory, dtype, shape, strides, 0))
+
+
+def allocate_view(engine: Engine, dtype: DType, shape: Shape, strides: Strides) -> View:
+    memory = _memory.allocate(engine, prod(shape) * dtype.itemsize)
+    return view_of_memory(memory, dtype, shape, strides)

@@ -1,0 +1,1 @@
+"""Expressions to OpenCL C, and launch geometry. Nothing here needs a device. Private."""

@@ -1,0 +1,235 @@
+"""How a kernel finds its operands: the C that does it, and the arguments that it reads.
+
+A kernel walks one inner axis, along which each operand has a step, and groups of outer axes.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import DType
+from gpuarray.kernels._axes import Axis, count
+from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._expression import Expression
+from gpuarray.kernels._operations import RANGE
+from gpuarray.runtime._capabilities import Capabilities
+
+PACK_BYTES = 16  # the widest access that GPUs have
+# The expression is compiled once for each lane, and packs live in registers.
+_MOST_UNROLLED_COST = 192
+_MOST_PACKED_BYTES = 256
+# Leaves room for an index to run a work-group's packs past its end.
+_MOST_32_BIT_INDEX = 2**31 - 2**20
+_WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
+
+KnownSteps = tuple[int | None, ...]
+
+
+class Operand(NamedTuple):
+    name: str
+    dtype: DType
+    step: str
+    is_range: bool  # its value is its own offset
+    is_output: bool
+
+    def at(self, index: str) -> str:
+        moved = {"0": "0", "1": index}.get(self.step, f"{index} * {self.step}")
+        return f"{self.name} + {moved}" if self.is_range else f"{self.name}[{moved}]"
+
+
+def known_steps(inner: Axis) -> KnownSteps:
+    """The steps that are compiled in; any other is an argument."""
+    return tuple(step if -1 <= step <= 1 else None for step in inner.strides)
+
+
+def operand_names(inputs: int, outputs: int) -> list[str]:
+    return [f"in{n}" for n in range(inputs)] + [f"out{n}" for n in range(outputs)]
+
+
+def index_bits(axes: Sequence[Axis], capabilities: Capabilities) -> int:
+    """32 where every count and relative offset fits, because GPUs emulate 64-bit arithmetic."""
+    if capabilities.kernel_shape != "gpu":
+        return 64
+    reaches = zip(
+        *([(a.size - 1) * abs(stride) for stride in a.strides] for a in axes), strict=True
+    )
+    return 32 if max([count(axes), *map(sum, reaches)]) <= _MOST_32_BIT_INDEX else 64
+
+
+def pack_lanes(expression: Expression, steps: KnownSteps, outputs: Sequence[DType]) -> int:
+    """Elements in a pack: a power of two that gives the widest moving operand one full access."""
+    moving = zip(expression.inputs, steps, strict=False)
+    sizes = [form.output.itemsize for form, step in moving if step != 0 and form.op is not RANGE]
+    sizes += [dtype.itemsize for dtype in outputs]
+    lanes = PACK_BYTES // max(sizes, default=4)
+    while lanes > 1 and lanes * sum(sizes) > _MOST_PACKED_BYTES:
+        lanes //= 2
+    return affordable_lanes(expression, lanes)
+
+
+def affordable_lanes(expression: Expression, lanes: int) -> int:
+    """Halve `lanes` until that many copies of the expression compile quickly."""
+    while lanes > 1 and lanes * expression.cost > _MOST_UNROLLED_COST:
+        lanes //= 2
+    return lanes
+
+
+def pack_fields(length: int, lanes: int, bits: int) -> dict[str, int]:
+    """The packs in a row. Only long rows are worth a short first pack that aligns the others."""
+    head_mask = lanes - 1 if length > 256 * lanes else 0
+    packs = (length + head_mask + lanes - 1) // lanes
+    return {"head_mask": head_mask, **divider_fields("packs", packs, bits)}
+
+
+def divider_fields(name: str, divisor: int, bits: int) -> dict[str, int]:
+    """What `divide_index` needs to divide by `divisor` (Granlund and Montgomery's method)."""
+    shift = (divisor - 1).bit_length()
+    multiplier = (((1 << shift) - divisor) << bits) // divisor + 1
+    signed = multiplier - (1 << 64) if multiplier >> 63 else multiplier
+    return {name: divisor, f"{name}_multiplier": signed, f"{name}_shift": shift}
+
+
+def stride_fields(
+    names: Sequence[str], inner: Axis, groups: Mapping[str, Sequence[Axis]], bits: int
+) -> dict[str, int]:
+    """The arguments that `Addressing.split` and `Addressing.pointers` read."""
+    fields = {"length": inner.size}
+    for name, stride, known in zip(names, inner.strides, known_steps(inner), strict=True):
+        if known is None:
+            fields[f"{name}_step"] = stride
+    for group, axes in groups.items():
+        for d, axis in enumerate(axes):
+            if d > 0:
+                fields |= divider_fields(f"{group}{d}_size", axis.size, bits)
+            fields |= {f"{n}_{group}{d}": s for n, s in zip(names, axis.strides, strict=True)}
+    return fields
+
+
+class Addressing:
+    """Writes the C that reaches the operands. `groups` counts the outer axes of each group."""
+
+    def __init__(
+        self,
+        expression: Expression,
+        outputs: Sequence[DType],
+        steps: KnownSteps,
+        groups: Mapping[str, int],
+    ) -> None:
+        kinds = [(form.output, form.op is RANGE, False) for form in expression.inputs]
+        kinds += [(dtype, False, True) for dtype in outputs]
+        names = operand_names(len(expression.inputs), len(outputs))
+        self._operands = [
+            Operand(
+                name, dtype, f"(index_t)args.{name}_step" if step is None else str(step), *flags
+            )
+            for name, (dtype, *flags), step in zip(names, kinds, steps, strict=True)
+        ]
+        self.inputs = self._operands[: len(expression.inputs)]
+        self.outputs = self._operands[len(expression.inputs) :]
+        self._constant_words = expression.constant_words
+        self._groups = groups
+
+    def argument_struct(self, fields: Iterable[str]) -> str:
+        """Offsets, constants, then `fields`: all 64 bits wide, so no compiler pads them."""
+        offsets = [f"{operand.name}_offset" for operand in self._operands]
+        members = "".join(
+            f"    long {name};\n" for name in [*offsets, *self._constant_words, *fields]
+        )
+        return f"typedef struct {{\n{members}}} args_t;"
+
+    def parameters(self) -> list[str]:
+        return [f"{self._pointer(o)}{o.name}_buffer," for o in self._operands if not o.is_range]
+
+    def split(self, group: str) -> list[str]:
+        """Turn `rest` into the coordinates of a group's axes."""
+        lines = []
+        for d in reversed(range(1, self._groups[group])):
+            lines += self._take_remainder(f"{group}{d}", f"{group}{d}_size")
+        if self._groups[group]:
+            lines.append(f"const index_t {group}0 = rest;")
+        return lines
+
+    def split_pack(self, group: str) -> list[str]:
+        """Turn `rest` into `pack`, `row` and the row's coordinates."""
+        if not self._groups[group]:
+            return ["const index_t pack = rest, row = 0;"]
+        return [
+            *self._take_remainder("pack", "packs"),
+            "const index_t row = rest;",
+            *self.split(group),
+        ]
+
+    def pointers(self) -> list[str]:
+        """Point each operand at its row, and load those that stay the same along it."""
+        axes = [f"{group}{d}" for group, size in self._groups.items() for d in range(size)]
+        lines = []
+        for o in self._operands:
+            moves = " + ".join(f"{axis} * (index_t)args.{o.name}_{axis}" for axis in axes)
+            place = f"args.{o.name}_offset" + (f" + ({moves})" if moves else "")
+            if o.is_range:
+                lines.append(f"const long {o.name} = {place};")
+            else:
+                lines.append(f"{self._pointer(o)}{o.name} = {o.name}_buffer + {place};")
+            if self._is_fixed(o):
+                lines.append(f"const {C_TYPE[o.dtype]} {o.name}_value = {o.at('0')};")
+        return lines
+
+    def head(self) -> str:
+        """Elements by which the row starts past a pack's boundary, in the operand to align."""
+        for o in [*self.outputs, *self.inputs]:
+            if o.step == "1" and not o.is_range:
+                return f"(index_t)((size_t){o.name} / sizeof(*{o.name}) & args.head_mask)"
+        return "0"
+
+    def element_values(self) -> list[str]:
+        """The arguments of `compute` for element i."""
+        return [
+            "args",
+            *(f"{o.name}_value" if self._is_fixed(o) else o.at("i") for o in self.inputs),
+        ]
+
+    def lane_values(self) -> list[str]:
+        """The arguments of `compute` for lane k of the packs."""
+        values = ["args"]
+        for o in self.inputs:
+            if self._is_fixed(o):
+                values.append(f"{o.name}_value")
+            else:
+                values.append(o.at("(first + k)") if o.is_range else f"{o.name}_pack.lane[k]")
+        return values
+
+    def load_packs(self) -> list[str]:
+        return [
+            f"const pack_{C_TYPE[o.dtype]} {o.name}_pack = "
+            f"load_{C_TYPE[o.dtype]}(&{o.at('first')}, {o.step});"
+            for o in self._packed()
+            if not o.is_output
+        ]
+
+    def pack_macros(self, lanes: int) -> dict[str, str]:
+        return {f"WORD_{C_TYPE[o.dtype]}": _WORDS[lanes * o.dtype.itemsize] for o in self._packed()}
+
+    def _packed(self) -> list[Operand]:
+        return [o for o in self._operands if not (o.is_range or self._is_fixed(o))]
+
+    @staticmethod
+    def _is_fixed(operand: Operand) -> bool:
+        return operand.step == "0" and not operand.is_output
+
+    @staticmethod
+    def _pointer(operand: Operand) -> str:
+        return f"{'' if operand.is_output else 'const '}global {C_TYPE[operand.dtype]} *"
+
+    @staticmethod
+    def _take_remainder(name: str, divisor: str) -> list[str]:
+        quotient = f"divide_index(rest, args.{divisor}_multiplier, args.{divisor}_shift)"
+        return [
+            f"const index_t {name}_rest = {quotient};",
+            f"const index_t {name} = rest - {name}_rest * (index_t)args.{divisor};",
+            f"rest = {name}_rest;",
+        ]
+
+
+def common_macros(gpu: bool, group_size: int, bits: int) -> dict[str, int | str]:
+    index_type = C_TYPE[dt.INT32 if bits == 32 else dt.INT64]
+    return {"GROUP": group_size, "INDEX_BITS": bits, "index_t": index_type, "NATIVE_HALF": int(gpu)}

@@ -1,0 +1,129 @@
+"""An expression's structure, and the C function that computes one element of it."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from string import Template
+from typing import Any, TypeAlias, TypeVar
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import DType
+from gpuarray.kernels import _ctypes
+from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._operations import CAST, CONSTANT, COPY, LOAD, RANGE, Op
+from gpuarray.kernels._plan import SOURCES_KEPT
+
+_Item = TypeVar("_Item", bound=Hashable)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Form:
+    """An operation at fixed dtypes. `form_of` makes one of each, so they hash by identity."""
+
+    op: Op
+    inputs: tuple[DType, ...]
+    output: DType
+    cost: int
+
+
+@cache
+def form_of(op: Op, inputs: tuple[DType, ...], output: DType) -> Form:
+    complex_math = op.cost > 1 and any(dtype.kind == "c" for dtype in inputs)
+    return Form(op, inputs, output, op.cost * (4 if complex_math else 1))
+
+
+# A form, then the positions of its operands among the steps. The results come first. No value,
+# size or offset is part of a step, so the steps serve as a cache key.
+Step: TypeAlias = tuple[Any, ...]
+Steps: TypeAlias = tuple[Step, ...]
+
+
+def operands_first(
+    roots: Iterable[_Item], operands: Callable[[_Item], Sequence[_Item]]
+) -> Iterator[_Item]:
+    """Each item of a graph once, after its operands, depth first and without recursion."""
+    done: set[_Item] = set()
+    stack = list(roots)[::-1]
+    while stack:
+        item = stack[-1]
+        waiting = [operand for operand in operands(item) if operand not in done]
+        if waiting:
+            stack += reversed(waiting)
+        elif stack.pop() not in done:
+            done.add(item)
+            yield item
+
+
+def c_expression(form: Form, operands: Sequence[str]) -> str:
+    """C for one operation on the variables `operands`."""
+    if form.op is CAST:
+        return _ctypes.cast(operands[0], form.inputs[0], form.output)
+    dtype = form.inputs[-1]
+    by_kind = {kind: text for kinds, text in form.op.forms.items() for kind in kinds}
+    through_float = dtype is dt.FLOAT16 and "e" not in by_kind
+    kind = "e" if dtype is dt.FLOAT16 and not through_float else dtype.kind
+    if through_float:
+        operands = [
+            f"widen_half({name})" if given is dt.FLOAT16 else name
+            for name, given in zip(operands, form.inputs, strict=True)
+        ]
+    names = _ctypes.type_names(dt.FLOAT32 if through_float else dtype)
+    text = Template(by_kind[kind]).substitute(names, **dict(zip("abcde", operands, strict=False)))
+    return f"narrow_half({text})" if through_float and form.output is dt.FLOAT16 else text
+
+
+class Expression:
+    """The parts of a kernel's source that follow from the steps alone."""
+
+    def __init__(self, steps: Steps, results: int) -> None:
+        self._steps = steps
+        self._order = list(operands_first(range(results), lambda index: steps[index][1:]))
+        forms: list[Form] = [step[0] for step in steps]
+        self.cost = sum(form.cost for form in forms if form.inputs)
+        self.results = [form.output for form in forms[:results]]
+        # Leaves are numbered in the order of the steps, in which the caller passes them.
+        self.inputs: list[Form] = []
+        self.constant_words: list[str] = []
+        self._leaves: dict[int, str] = {}
+        for index, form in enumerate(forms):
+            if form.op is CONSTANT:
+                name = f"constant{len(self.constant_words)}"
+                self._leaves[index] = _ctypes.read_constant(name, form.output)
+                self.constant_words += _ctypes.constant_words(name, form.output)
+            elif form.op in (LOAD, RANGE):
+                # A view can show any byte as a bool.
+                normalise = " != 0" if form.output is dt.BOOL else ""
+                self._leaves[index] = f"x{len(self.inputs)}{normalise}"
+                self.inputs.append(form)
+
+    def argument_bytes(self, outputs: int, fields: int) -> int:
+        """At most: a pointer and an offset for each operand, the constants and `fields` words."""
+        return 8 * (2 * (len(self.inputs) + outputs) + len(self.constant_words) + fields)
+
+    def name(self, prefix: str) -> str:
+        """A kernel name that lists the first few operations."""
+        forms = (self._steps[index][0] for index in self._order)
+        names = dict.fromkeys(form.op.name for form in forms if form.inputs and form.op is not COPY)
+        return "_".join([prefix, *list(names)[:4]])
+
+    def function(self, *, returning: bool) -> str:
+        """`compute(args, inputs...)`: it returns its one result, or stores each through a pointer."""
+        parameters = ["const args_t args"]
+        parameters += [f"{C_TYPE[form.output]} x{n}" for n, form in enumerate(self.inputs)]
+        names = {index: f"v{n}" for n, index in enumerate(self._order)}
+        lines = []
+        for index in self._order:
+            form, *operands = self._steps[index]
+            value = self._leaves.get(index) or c_expression(form, [names[i] for i in operands])
+            lines.append(f"const {C_TYPE[form.output]} {names[index]} = {value};")
+        if returning:
+            lines.append(f"return {names[0]};")
+        else:
+            parameters += [f"private {C_TYPE[dtype]} *y{n}" for n, dtype in enumerate(self.results)]
+            lines += [f"*y{n} = {names[n]};" for n in range(len(self.results))]
+        returned = C_TYPE[self.results[0]] if returning else "void"
+        body = "".join(f"    {line}\n" for line in lines)
+        return f"INLINE {returned} compute({', '.join(parameters)}) {{\n{body}}}"
+
+
+expression_of = lru_cache(SOURCES_KEPT)(Expression)

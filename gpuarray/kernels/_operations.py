@@ -1,0 +1,128 @@
+"""The table of element-wise operations. Functions, operators, fusion and tests all read it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+CHEAP, MODERATE, COSTLY = 1, 3, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Op:
+    """One element-wise operation.
+
+    `forms` maps kinds of operand to a C expression. The kinds are NumPy's letters b, i, u, f
+    and c, taken from the last operand. Under f, float16 operands arrive as float and the result
+    is rounded to float16; the extra kind e gets their bits instead. In an expression, $a, $b
+    and so on are the operands, $T is their C type, $R its real counterpart and $U an unsigned
+    type in which arithmetic wraps. Named functions come from library/.
+    """
+
+    name: str
+    forms: Mapping[str, str]
+    cost: int = CHEAP  # roughly the size of its code, for the budgets on kernel size
+
+    @property
+    def type_rule(self) -> np.ufunc:
+        """NumPy's ufunc of the same name, which decides the dtypes."""
+        rule: np.ufunc = getattr(np, self.name)
+        return rule
+
+
+def _wrapping(sign: str) -> str:
+    # Signed overflow is undefined in C, and short operands are promoted to signed int.
+    return f"($U)$a {sign} ($U)$b"
+
+
+_ROWS = (
+    Op("add", {"b": "$a | $b", "iu": _wrapping("+"), "fc": "$a + $b"}),
+    Op("subtract", {"iu": _wrapping("-"), "fc": "$a - $b"}),
+    Op("multiply", {"b": "$a & $b", "iu": _wrapping("*"), "f": "$a * $b", "c": "times_$T($a, $b)"}),
+    Op("divide", {"f": "$a / $b", "c": "quotient_$T($a, $b)"}, MODERATE),
+    Op("floor_divide", {"iuf": "floor_divide_$T($a, $b)"}, COSTLY),
+    Op("remainder", {"iuf": "remainder_$T($a, $b)"}, COSTLY),
+    Op("power", {"iuc": "power_$T($a, $b)", "f": "pow($a, $b)"}, COSTLY),
+    Op("negative", {"iu": "0 - ($U)$a", "e": "$a ^ 0x8000", "fc": "-$a"}),
+    Op("positive", {"iuefc": "$a"}),
+    Op(
+        "absolute",
+        {
+            "bu": "$a",
+            "i": "$a < 0 ? 0 - ($U)$a : ($U)$a",
+            "e": "$a & 0x7fff",
+            "f": "fabs($a)",
+            "c": "hypot($a.x, $a.y)",
+        },
+    ),
+    Op("conjugate", {"iuef": "$a", "c": "($T)($a.x, -$a.y)"}),
+    Op("square", {"iu": "($U)$a * ($U)$a", "f": "$a * $a", "c": "times_$T($a, $a)"}),
+    Op("reciprocal", {"iu": "reciprocal_$T($a)", "f": "1 / $a", "c": "inverse_$T($a)"}, MODERATE),
+    Op("sqrt", {"f": "sqrt($a)", "c": "sqrt_$T($a)"}, MODERATE),
+    Op("exp", {"f": "exp($a)", "c": "exp_$T($a)"}, COSTLY),
+    Op("log", {"f": "log($a)", "c": "log_$T($a)"}, COSTLY),
+    Op("sin", {"f": "sin($a)", "c": "sin_$T($a)"}, COSTLY),
+    Op("cos", {"f": "cos($a)", "c": "cos_$T($a)"}, COSTLY),
+    Op("floor", {"biu": "$a", "f": "floor($a)"}),
+    Op("ceil", {"biu": "$a", "f": "ceil($a)"}),
+    # fmax and fmin would drop a NaN; NumPy keeps it.
+    Op(
+        "maximum",
+        {
+            "biu": "max($a, $b)",
+            "f": "$a > $b || $a != $a ? $a : $b",
+            "c": "isnan_$T($a) || less_equal_$T($b, $a) ? $a : $b",
+        },
+    ),
+    Op(
+        "minimum",
+        {
+            "biu": "min($a, $b)",
+            "f": "$a < $b || $a != $a ? $a : $b",
+            "c": "isnan_$T($a) || less_equal_$T($a, $b) ? $a : $b",
+        },
+    ),
+    Op("equal", {"biuf": "$a == $b", "c": "$a.x == $b.x && $a.y == $b.y"}),
+    Op("not_equal", {"biuf": "$a != $b", "c": "$a.x != $b.x || $a.y != $b.y"}),
+    Op("less", {"biuf": "$a < $b", "c": "less_$T($a, $b)"}),
+    Op("less_equal", {"biuf": "$a <= $b", "c": "less_equal_$T($a, $b)"}),
+    Op("greater", {"biuf": "$a > $b", "c": "less_$T($b, $a)"}),
+    Op("greater_equal", {"biuf": "$a >= $b", "c": "less_equal_$T($b, $a)"}),
+    Op("isnan", {"biu": "0", "f": "$a != $a", "c": "isnan_$T($a)"}),
+    Op("isinf", {"biu": "0", "f": "isinf($a) != 0", "c": "isinf($a.x) || isinf($a.y)"}),
+    Op("isfinite", {"biu": "1", "f": "isfinite($a) != 0", "c": "isfinite($a.x) && isfinite($a.y)"}),
+    Op("logical_and", {"biuf": "$a != 0 && $b != 0", "c": "nonzero_$T($a) && nonzero_$T($b)"}),
+    Op("logical_or", {"biuf": "$a != 0 || $b != 0", "c": "nonzero_$T($a) || nonzero_$T($b)"}),
+    Op("logical_xor", {"biuf": "($a != 0) != ($b != 0)", "c": "nonzero_$T($a) != nonzero_$T($b)"}),
+    Op("logical_not", {"biuf": "$a == 0", "c": "!nonzero_$T($a)"}),
+    Op("bitwise_and", {"biu": "$a & $b"}),
+    Op("bitwise_or", {"biu": "$a | $b"}),
+    Op("bitwise_xor", {"biu": "$a ^ $b"}),
+    Op("invert", {"b": "!$a", "iu": "~$a"}),
+    # OpenCL reduces a shift count modulo the width; NumPy shifts every bit out.
+    Op("left_shift", {"iu": "($U)$b < 8 * sizeof($T) ? ($U)$a << $b : 0"}),
+    Op(
+        "right_shift",
+        {
+            "i": "$a >> (($U)$b < 8 * sizeof($T) ? $b : 8 * sizeof($T) - 1)",
+            "u": "$b < 8 * sizeof($T) ? $a >> $b : 0",
+        },
+    ),
+)
+
+ELEMENTWISE: Mapping[str, Op] = {op.name: op for op in _ROWS}
+
+# Leaves of an expression, and the conversion whose C depends on two dtypes.
+LOAD = Op("load", {}, 4)
+CONSTANT = Op("constant", {})
+RANGE = Op("range", {})
+CAST = Op("cast", {})
+
+# Operations without a ufunc: their callers choose the dtypes.
+COPY = Op("copy", {"biuefc": "$a"})
+WHERE = Op("where", {"biuefc": "$a ? $b : $c"})
+REAL_TIMES = Op("real_times", {"fc": "$a * $b"})  # real a: no 0 * inf from its imaginary part
+MAGNITUDE_SUM = Op("magnitude", {"f": "fabs($a)", "c": "fabs($a.x) + fabs($a.y)"})
+# The first operand picks one of the routine's results.
+ROTG = Op("rotg", {"fc": "rotg_$T($a, $b, $c)"}, COSTLY)
+ROTMG = Op("rotmg", {"f": "rotmg_$T($a, $b, $c, $d, $e)"}, COSTLY)

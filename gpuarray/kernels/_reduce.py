@@ -1,0 +1,219 @@
+"""The reduce skeleton: any expression, over any axes, by any reducer."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from gpuarray._dtypes import DType, Shape
+from gpuarray.kernels import _addressing, _axes, _ctypes, _templates
+from gpuarray.kernels._addressing import Addressing, KnownSteps
+from gpuarray.kernels._axes import Axis, Layout
+from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._expression import Expression, Steps, expression_of
+from gpuarray.kernels._plan import (
+    PLANS_KEPT,
+    SOURCES_KEPT,
+    Launch,
+    Plan,
+    ceil_divide,
+    group_size,
+    words,
+)
+from gpuarray.kernels._reducers import Reducer
+from gpuarray.runtime._capabilities import Capabilities
+
+RUN = 32  # elements that are added plainly, between compensated merges
+# Work-groups for each compute unit. Many short ones end closer together than few long ones.
+_GPU_GROUPS_PER_UNIT = 32
+_CPU_GROUPS_PER_UNIT = 8
+# Less work than this isn't worth another work-item, or another work-group.
+_GPU_PACKS_PER_MEMBER = 4
+_GPU_PACKS_PER_SPLIT_MEMBER = 8
+_CPU_ELEMENTS_PER_SPLIT = 32768
+_GPU_ADJACENT_COLUMNS = 64  # a few memory transactions wide
+_CPU_STRIP = 256  # outputs whose accumulators a work-group keeps
+_CPU_SHORT_ROW = 64
+_CPU_ROW_LANES = {"cpu-items": 1, "cpu-loops": 16}
+
+
+class Reduction(NamedTuple):
+    """What to reduce, apart from the expression."""
+
+    reducer: Reducer
+    shape: Shape  # not empty
+    kept: tuple[int, ...]  # the axes of the dense result, outermost first
+    dtype: DType  # of the result
+
+
+class _Walk(NamedTuple):
+    """How one kernel shape covers a reduction."""
+
+    skeleton: str
+    kept: Sequence[Axis]
+    rows: Sequence[Axis]
+    inner: Axis
+    lanes: int
+    groups: int
+    fields: dict[str, int]
+
+
+@lru_cache(PLANS_KEPT)
+def plan_reduce(
+    steps: Steps, reduction: Reduction, layouts: tuple[Layout, ...], device: Capabilities
+) -> Plan:
+    expression = expression_of(steps, 1)
+    axes = _axes.broadcast_axes(reduction.shape, layouts)
+    leaders = _axes.largest_first(axes, len(layouts))
+    kept = _axes.merged(axes[d] for d in reduction.kept)
+    reduced = [axis for d, axis in enumerate(axes) if d not in reduction.kept]
+    shifts = [0] * len(layouts)
+    if layouts and not reduction.reducer.positional:
+        reduced = _axes.forwards(_axes.in_memory_order(reduced, leaders), leaders[0], shifts)
+    rows, inner = _axes.split_inner(reduced, len(layouts))
+    columns = bool(kept) and (inner.size == 1 or _axes.is_inside(kept[-1], inner, leaders))
+    bits = _addressing.index_bits(axes, device)
+    if device.kernel_shape == "gpu":
+        walk = _gpu_walk(expression, kept, rows, inner, columns, bits, device)
+    elif kept and (columns or inner.size < _CPU_SHORT_ROW):
+        walk = _cpu_column_walk(kept, [*rows, inner], device)
+    else:
+        walk = _cpu_row_walk(expression, kept, rows, inner, device)
+
+    names = _addressing.operand_names(len(layouts), 0)
+    groups = {"kept": walk.kept, "row": walk.rows}
+    fields = walk.fields | _addressing.stride_fields(names, walk.inner, groups, bits)
+    size = group_size(device)
+    name = expression.name(f"{reduction.reducer.name}_of")
+    source = _source(
+        name,
+        expression,
+        reduction.reducer,
+        reduction.dtype,
+        walk.skeleton,
+        _addressing.known_steps(walk.inner),
+        (len(walk.kept), len(walk.rows)),
+        tuple(fields),
+        (size, walk.lanes, bits),
+    )
+    main = Launch(name, walk.groups, size, words(fields.values()))
+    argument_bytes = expression.argument_bytes(2, len(fields))
+    outputs, splits = _axes.count(kept), fields["splits"]
+    if splits == 1:
+        return Plan(source, main, tuple(shifts), argument_bytes)
+    team = min(size, _power_of_two(splits))
+    finish_fields = words([outputs, splits, team.bit_length() - 1])
+    finish = Launch("finish", ceil_divide(outputs * team, size), size, finish_fields)
+    scratch_bytes = outputs * splits * reduction.reducer.accumulator_bytes
+    return Plan(source, main, tuple(shifts), argument_bytes, finish, scratch_bytes)
+
+
+def _gpu_walk(
+    expression: Expression,
+    kept: list[Axis],
+    rows: list[Axis],
+    inner: Axis,
+    columns: bool,
+    bits: int,
+    device: Capabilities,
+) -> _Walk:
+    lanes = _addressing.pack_lanes(expression, _addressing.known_steps(inner), [])
+    fields = _addressing.pack_fields(inner.size, lanes, bits)
+    items, outputs, size = (
+        _axes.count(rows) * fields["packs"],
+        _axes.count(kept),
+        group_size(device),
+    )
+    team = min(size, _power_of_two(items // _GPU_PACKS_PER_MEMBER))
+    if columns:
+        team = min(team, max(1, size // _power_of_two(min(kept[-1].size, _GPU_ADJACENT_COLUMNS))))
+    batches = ceil_divide(outputs, size // team)
+    most = device.compute_units * _GPU_GROUPS_PER_UNIT // batches
+    fields |= _split(items, min(most, items // (team * _GPU_PACKS_PER_SPLIT_MEMBER)), team)
+    fields |= {
+        "outputs": outputs,
+        "batches": batches,
+        "team_bits": team.bit_length() - 1,
+        "columns": columns,
+    }
+    return _Walk("gpu", kept, rows, inner, lanes, batches * fields["splits"], fields)
+
+
+def _cpu_row_walk(
+    expression: Expression, kept: list[Axis], rows: list[Axis], inner: Axis, device: Capabilities
+) -> _Walk:
+    lanes = _addressing.affordable_lanes(expression, _CPU_ROW_LANES[device.kernel_shape])
+    blocks = ceil_divide(inner.size, RUN * group_size(device) * lanes)
+    fields = _addressing.divider_fields("packs", blocks, 64)
+    outputs, elements = _axes.count(kept), _axes.count(rows) * inner.size
+    fields |= _split(_axes.count(rows) * blocks, _cpu_splits(outputs, elements, device), 1)
+    return _Walk("cpu_rows", kept, rows, inner, lanes, outputs * fields["splits"], fields)
+
+
+def _cpu_column_walk(kept: list[Axis], reduced: list[Axis], device: Capabilities) -> _Walk:
+    *lines, inner = kept
+    strips = ceil_divide(inner.size, _CPU_STRIP)
+    batches, items = _axes.count(lines) * strips, _axes.count(reduced)
+    fields = _split(items, _cpu_splits(batches, items * min(inner.size, _CPU_STRIP), device), 1)
+    fields |= {"strips": strips, "batches": batches}
+    lanes = _CPU_STRIP // group_size(device)
+    return _Walk("cpu_columns", lines, reduced, inner, lanes, batches * fields["splits"], fields)
+
+
+def _cpu_splits(batches: int, elements: int, device: Capabilities) -> int:
+    most = device.compute_units * _CPU_GROUPS_PER_UNIT // batches
+    return min(most, elements // _CPU_ELEMENTS_PER_SPLIT)
+
+
+def _split(items: int, parts: int, multiple: int) -> dict[str, int]:
+    """Cut `items` into at most `parts` chunks, each a multiple of `multiple`."""
+    chunk = ceil_divide(items, max(1, parts) * multiple) * multiple
+    return {"items": items, "chunk": chunk, "splits": ceil_divide(items, chunk)}
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (max(1, least) - 1).bit_length()
+
+
+@lru_cache(SOURCES_KEPT)
+def _source(
+    name: str,
+    expression: Expression,
+    reducer: Reducer,
+    dtype: DType,
+    skeleton: str,
+    known: KnownSteps,
+    outer_axes: tuple[int, int],
+    fields: tuple[str, ...],
+    geometry: tuple[int, int, int],
+) -> str:
+    size, lanes, bits = geometry
+    gpu = skeleton == "gpu"
+    addressing = Addressing(expression, [], known, {"kept": outer_axes[0], "row": outer_axes[1]})
+    split_row = addressing.split if skeleton == "cpu_columns" else addressing.split_pack
+    macros = _addressing.common_macros(gpu, size, bits)
+    macros |= {"LANES": lanes, "RUN": RUN, "FINISH_UNROLL": 8 if gpu else 1}
+    values: dict[str, str | list[str]] = {
+        "name": name,
+        "parameters": addressing.parameters(),
+        "Result": C_TYPE[dtype],
+        "Concluded": C_TYPE[reducer.output],
+        "result": _ctypes.cast("value", reducer.output, dtype),
+        "locate_output": addressing.split("kept"),
+        "locate_row": [*split_row("row"), *addressing.pointers()],
+        "element": f"compute({', '.join(addressing.element_values())})",
+    }
+    if gpu:
+        macros |= addressing.pack_macros(lanes)
+        values |= {
+            "head": addressing.head(),
+            "load_packs": addressing.load_packs(),
+            "lane": f"compute({', '.join(addressing.lane_values())})",
+        }
+    return _templates.program(
+        macros,
+        addressing.argument_struct(fields),
+        expression.function(returning=True),
+        reducer.source,
+        _templates.fill("skeletons/reduce_common.cl", values),
+        _templates.fill(f"skeletons/reduce_{skeleton}.cl", values),
+    )

@@ -1,0 +1,103 @@
+"""The ways to reduce: each is a template of reducers/ filled in for one dtype."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import DType
+from gpuarray.kernels import _templates
+from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._expression import c_expression, form_of
+from gpuarray.kernels._operations import ELEMENTWISE
+
+# Exponents of two for the norm: the largest unscaled part, and the scale. They leave room for
+# 2^39 squares in each sum, and keep the square of the smallest subnormal number normal.
+_NORM_EXPONENTS = {dt.FLOAT32: (44, 86), dt.FLOAT64: (480, 600)}
+
+
+@dataclass(frozen=True, eq=False)
+class Reducer:
+    name: str
+    source: str
+    input: DType  # never float16, which callers widen
+    output: DType
+    accumulator_bytes: int  # at most
+    positional: bool = False  # the order of the elements matters
+
+
+@cache
+def fold(name: str, dtype: DType) -> Reducer:
+    """Reduce by the operation `name`: add, multiply, maximum or minimum."""
+    if name == "add" and dtype.kind in "fc":
+        return _total("sum", dtype, "total")
+    identity = {
+        "add": _literal("0", "0", dtype),
+        "multiply": _literal("1", "0", dtype),
+        "maximum": _extreme(dtype, highest=False),
+        "minimum": _extreme(dtype, highest=True),
+    }[name]
+    source = _fill("fold", dtype, identity=identity, combined=_c(name, dtype, dtype, "a", "b"))
+    return Reducer(name, source, dtype, dtype, dtype.itemsize)
+
+
+@cache
+def root_of_sum(dtype: DType) -> Reducer:
+    return _total("root_of_sum", dtype, "sqrt(total)")
+
+
+@cache
+def norm(dtype: DType) -> Reducer:
+    real = dt.real_counterpart(dtype)
+    limit, scale = _NORM_EXPONENTS[real]
+    suffix = _templates.type_values(real)["F"]
+    both_parts = "include_part(include_part(acc, value.x), value.y)"
+    source = _fill(
+        "norm",
+        dtype,
+        limit=f"0x1p{limit}{suffix}",
+        up=f"0x1p{scale}{suffix}",
+        down=f"0x1p-{scale}{suffix}",
+        included=both_parts if dtype.kind == "c" else "include_part(acc, value)",
+    )
+    return Reducer("norm", source, dtype, real, 6 * real.itemsize)
+
+
+@cache
+def search(dtype: DType, *, highest: bool) -> Reducer:
+    source = _fill(
+        "search",
+        dtype,
+        worst=_extreme(dtype, highest=not highest),
+        a_beats_b=_c("greater" if highest else "less", dtype, dt.BOOL, "a", "b"),
+        a_is_nan=_c("isnan", dtype, dt.BOOL, "a"),
+    )
+    name = "argmax" if highest else "argmin"
+    return Reducer(name, source, dtype, dt.INT64, 2 * max(8, dtype.itemsize), positional=True)
+
+
+def _total(name: str, dtype: DType, concluded: str) -> Reducer:
+    return Reducer(name, _fill("sum", dtype, concluded=concluded), dtype, dtype, 2 * dtype.itemsize)
+
+
+def _fill(template: str, dtype: DType, **values: str) -> str:
+    return _templates.fill(f"reducers/{template}.cl", _templates.type_values(dtype) | values)
+
+
+def _c(name: str, dtype: DType, output: DType, *operands: str) -> str:
+    return c_expression(form_of(ELEMENTWISE[name], (dtype,) * len(operands), output), operands)
+
+
+def _literal(real: str, imag: str, dtype: DType) -> str:
+    return f"({C_TYPE[dtype]})({real}, {imag})" if dtype.kind == "c" else real
+
+
+def _extreme(dtype: DType, *, highest: bool) -> str:
+    if dtype.kind in "fc":
+        infinity = "INFINITY" if highest else "-INFINITY"
+        return _literal(infinity, infinity, dtype)
+    if dtype is dt.BOOL or (not highest and np.iinfo(dtype).min == 0):
+        return str(int(highest))
+    limits = {"short": "SHRT", "ushort": "USHRT"}.get(C_TYPE[dtype], C_TYPE[dtype].upper())
+    return f"{limits}_{'MAX' if highest else 'MIN'}"

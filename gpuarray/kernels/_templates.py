@@ -1,0 +1,98 @@
+"""Reading the .cl files, filling them in, and adding the library functions that they call."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import DType
+from gpuarray.kernels._ctypes import type_names
+
+_REAL = (dt.FLOAT32, dt.FLOAT64)
+_COMPLEX = (dt.COMPLEX64, dt.COMPLEX128)
+# Each file of library/, and the dtypes for which its definitions exist.
+_LIBRARY: Mapping[str, tuple[DType, ...]] = {
+    "indexing": (dt.INT64,),
+    "half": (dt.FLOAT16,),
+    "packs": (*dt.INTEGERS, *_REAL, *_COMPLEX),
+    "integer": dt.INTEGERS,
+    "real": _REAL,
+    "complex": _COMPLEX,
+    "totals": (*_REAL, *_COMPLEX),
+    "rotations": _REAL,
+}
+_DEFINED_NAME = re.compile(r"^(?:INLINE .*?(\w+)\(|} (\w+);)", re.MULTILINE)
+_COMMENT = re.compile(r"//.*")
+_WORD = re.compile(r"\w+")
+
+
+def fill(path: str, values: Mapping[str, str | Iterable[str]]) -> str:
+    """Fill a template. A placeholder alone on its line takes a list of lines, and indents them."""
+    lines = []
+    for line in _read(path).splitlines():
+        alone = re.fullmatch(r"( *)\$(\w+)", line)
+        if alone is None:
+            lines.append(Template(line).substitute(values))
+        elif block := values[alone[2]]:
+            text = block if isinstance(block, str) else "\n".join(block)
+            lines.append(textwrap.indent(text, alone[1]))
+    return "\n".join(lines)
+
+
+def type_values(dtype: DType) -> dict[str, str]:
+    """The placeholders of a template that is written once for several dtypes."""
+    values = type_names(dtype)
+    if dtype.kind in "fc":
+        info = np.finfo(dtype)
+        suffix = "f" if info.bits == 32 else ""
+        values["F"] = suffix  # of a literal
+        values["TINY"] = f"0x1p{info.minexp}{suffix}"  # the smallest normal number
+        values["HUGE"] = f"0x1p{-info.minexp}{suffix}"  # its inverse
+    return values
+
+
+def program(macros: Mapping[str, int | str], *parts: str) -> str:
+    """Join the parts of a program, after its macros and the library definitions that they need."""
+    body = "\n\n".join(parts)
+    needed: dict[str, str] = {}
+    _require(body, needed)
+    text = "\n\n".join([*needed.values(), body])
+    header = ["#pragma OPENCL FP_CONTRACT OFF"]  # a*b + c must round twice, as in NumPy
+    if "double" in text:
+        header.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
+    header.append("#define INLINE static inline __attribute__((always_inline))")
+    header += [f"#define {name} {value}" for name, value in macros.items()]
+    return "\n".join([*header, "", text, ""])
+
+
+def _require(code: str, needed: dict[str, str], caller: str = "") -> None:
+    library = _library()
+    for word in _WORD.findall(_COMMENT.sub("", code)):
+        if word in library and word not in needed and word != caller:
+            _require(library[word], needed, word)
+            needed[word] = library[word]
+
+
+@cache
+def _library() -> dict[str, str]:
+    """Every definition in library/ by name. Blank lines separate the definitions."""
+    definitions = {}
+    for name, dtypes in _LIBRARY.items():
+        for dtype in dtypes:
+            for text in fill(f"library/{name}.cl", type_values(dtype)).split("\n\n"):
+                defined = _DEFINED_NAME.search(text)
+                assert defined is not None, text
+                definitions[defined[1] or defined[2]] = text
+    return definitions
+
+
+@cache
+def _read(path: str) -> str:
+    """A template without its opening comment, which describes the placeholders."""
+    text = files(__package__).joinpath(path).read_text(encoding="utf-8")
+    return text.partition("\n\n")[2]

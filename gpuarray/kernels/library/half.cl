@@ -1,0 +1,36 @@
+// float16 without cl_khr_fp16: a value is its bits, and arithmetic is done in float.
+// With NATIVE_HALF the conversions are the device's own. CPU runtimes make a call of each,
+// which stops vectorisation, so they get the same results from integer arithmetic.
+
+INLINE float widen_half(ushort bits) {
+#if NATIVE_HALF
+    return vload_half(0, (const private half *)&bits);
+#else
+    const uint magnitude = bits & 0x7fff;
+    const uint rebiased = (magnitude << 13) + (magnitude < 0x7c00 ? 112 << 23 : 224 << 23);
+    const uint subnormal = as_uint((float)(int)magnitude * 0x1p-24f);
+    return as_float((magnitude < 0x400 ? subnormal : rebiased) | (uint)(bits & 0x8000) << 16);
+#endif
+}
+
+INLINE ushort narrow_half(float value) {
+#if NATIVE_HALF
+    ushort bits;
+    vstore_half_rte(value, 0, (private half *)&bits);
+    return bits;
+#else
+    const uint magnitude = as_uint(value) & 0x7fffffff;
+    // The last place of 0.5f is 2^-24, so this sum rounds as a subnormal float16 does.
+    const uint subnormal = as_uint(fabs(value) + 0.5f) - as_uint(0.5f);
+    const uint normal = (magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+    const uint number = magnitude < 113 << 23 ? subnormal : min(normal, 0x7c00u);
+    return (magnitude > 0x7f800000 ? 0x7e00 : number) | (as_uint(value) >> 16 & 0x8000);
+#endif
+}
+
+// The neighbouring float with an odd last bit, unless the value is exact.
+INLINE float round_to_odd(double value) {
+    const float nearest = (float)value;
+    const uint towards_zero = as_uint(nearest) - (fabs((double)nearest) > fabs(value));
+    return as_float(towards_zero | ((double)nearest != value));
+}

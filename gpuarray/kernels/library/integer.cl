@@ -1,0 +1,34 @@
+// NumPy's integer arithmetic for the type $T, also where C leaves the result undefined.
+// $U is an unsigned type in which arithmetic wraps.
+
+// Dividing by these would trap: by 0 always, and by -1 for the most negative dividend.
+INLINE bool may_trap_$T($T divisor) {
+    return divisor == 0 || (($T)-1 < 0 && divisor == ($T)-1);
+}
+
+INLINE $T floor_divide_$T($T a, $T b) {
+    const $T divisor = may_trap_$T(b) ? 1 : b;
+    const $T rest = a % divisor;
+    const $T quotient = a / divisor - (rest != 0 && (rest < 0) != (b < 0));
+    return may_trap_$T(b) ? ($T)(($U)a * ($U)b) : quotient;
+}
+
+INLINE $T remainder_$T($T a, $T b) {
+    const $T rest = a % (may_trap_$T(b) ? 1 : b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+INLINE $T reciprocal_$T($T a) {
+    return a == 1 || may_trap_$T(a) ? a : 0;
+}
+
+// The caller has refused negative exponents.
+INLINE $T power_$T($T a, $T b) {
+    $U result = 1;
+    $U base = a;
+    for ($U rest = b; rest != 0; rest >>= 1) {
+        result *= rest & 1 ? base : 1;
+        base *= base;
+    }
+    return result;
+}

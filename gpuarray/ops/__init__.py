@@ -1,0 +1,1 @@
+"""The public functions by family: they check arguments and build nodes. Private."""

@@ -1,0 +1,89 @@
+"""The checks that all level-1 routines share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import DType
+from gpuarray.graph import _build
+from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import compute, select
+from gpuarray.ops._operands import Operand
+from gpuarray.runtime._engine import Engine
+
+
+def vectors(
+    name: str, given: Mapping[str, Any], written: str = "", others: tuple[Any, ...] = ()
+) -> tuple[Engine, list[View]]:
+    """Check vectors by label: one device, one inexact dtype, one length, and `written` writeable.
+
+    `others` are the call's other arguments, which must be on the same device.
+    """
+    engine = _operands.common_engine(name, (*given.values(), *others))
+    views = []
+    for label, value in given.items():
+        if label in written:
+            view = _operands.writeable_view(name, label, value)
+        else:
+            view = _operands.array_operand(name, engine, value)._view
+        if view.dtype.kind not in "fc":
+            raise TypeError(
+                f"{name}: {label} has dtype {view.dtype}; level-1 routines take float16, float32, "
+                "float64, complex64 and complex128, so convert it with astype"
+            )
+        if len(view.shape) != 1:
+            raise ValueError(f"{name}: {label} has shape {view.shape}; pass a 1-D array")
+        views.append(view)
+    x, y = views[0], views[-1]
+    if x.dtype is not y.dtype:
+        raise TypeError(
+            f"{name}: x has dtype {x.dtype} and y has {y.dtype}; convert one with astype"
+        )
+    if x.shape != y.shape:
+        raise ValueError(
+            f"{name}: x has {x.shape[0]} elements and y has {y.shape[0]}; slice them to one length"
+        )
+    return engine, views
+
+
+def scalar(name: str, label: str, value: Any, dtype: DType | None = None) -> Operand:
+    """Check a host scalar or 0-d array; with a real `dtype`, that it isn't complex."""
+    if not isinstance(value, DeviceArray) and type(value) not in _operands.PYTHON_NUMBERS:
+        value = _operands.host_array(name, value)[()]
+    if getattr(value, "shape", ()):
+        raise ValueError(f"{name}: {label} has shape {value.shape}; pass a scalar or a 0-d array")
+    if dtype is not None and dtype.kind != "c" and _is_complex(value):
+        raise TypeError(f"{name}: {label} is complex, but must convert to {dtype}")
+    checked: Operand = value
+    return checked
+
+
+def coefficient(engine: Engine, value: Operand, dtype: DType) -> Node:
+    return _operands.as_node(engine, _operands.term(value), dtype)
+
+
+def is_host_zero(value: Operand) -> bool:
+    return not isinstance(value, DeviceArray) and bool(value == 0)
+
+
+def unless_zero(
+    engine: Engine, value: Operand, general: Callable[[], Node], dropped: Callable[[], Node]
+) -> Node:
+    """`general()`, or `dropped()` if `value` is zero. For a 0-d array the device decides."""
+    if not isinstance(value, DeviceArray):
+        return dropped() if value == 0 else general()
+    full = general()
+    return select(engine, _build.node_of(value._view), full, dropped(), full.dtype)
+
+
+def scaled(engine: Engine, value: Operand, node: Node) -> Node:
+    return compute(engine, "multiply", coefficient(engine, value, node.dtype), node)
+
+
+def _is_complex(value: Operand) -> bool:
+    return np.dtype(_operands.promotion_key(value)) in (dt.COMPLEX64, dt.COMPLEX128)

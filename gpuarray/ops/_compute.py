@@ -1,0 +1,103 @@
+"""Nodes for rows of the operation table, with NumPy's promotion. The caller holds the lock."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import DType
+from gpuarray.graph import _build, _transfer
+from gpuarray.graph._node import Node
+from gpuarray.kernels import _reducers
+from gpuarray.kernels._expression import Form, form_of
+from gpuarray.kernels._operations import ELEMENTWISE, WHERE, Op
+from gpuarray.ops._operands import Term, as_node, constant, promotion_key
+from gpuarray.runtime._engine import Engine
+
+_COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
+# pow(x, 2) is slower than x * x, and rounds differently.
+_POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
+
+
+def compute(
+    engine: Engine, name: str, *terms: Term, dtype: DType | None = None, casting: str = "same_kind"
+) -> Node:
+    keys = tuple(map(promotion_key, terms))
+    form = _resolve(name, keys, dtype, casting, engine.capabilities.float64)
+    if name in _COMPARISONS and form.inputs[0].kind in "iu":
+        return _compare_integers(engine, form, *terms)
+    operands = tuple([as_node(engine, t, d) for t, d in zip(terms, form.inputs, strict=True)])
+    if name == "power":
+        return _power(engine, form, operands, terms[1])
+    return _build.apply(engine, form, operands)
+
+
+def apply_op(engine: Engine, op: Op, output: DType, *operands: Node) -> Node:
+    """An operation without a ufunc, on operands that have the right dtypes."""
+    return _build.apply(engine, form_of(op, tuple(n.dtype for n in operands), output), operands)
+
+
+def select(engine: Engine, condition: Term, chosen: Term, other: Term, dtype: DType) -> Node:
+    choices = as_node(engine, chosen, dtype), as_node(engine, other, dtype)
+    return apply_op(engine, WHERE, dtype, as_node(engine, condition, dt.BOOL), *choices)
+
+
+@cache
+def _resolve(
+    name: str, keys: tuple[Any, ...], dtype: DType | None, casting: Any, float64: bool
+) -> Form:
+    op = ELEMENTWISE[name]
+    options: dict[str, Any] = {"casting": casting}
+    if dtype is not None:
+        options["signature"] = (*[None] * len(keys), dtype)
+    if name in _COMPARISONS and keys == (int, int):
+        keys = (dt.INT64, int)  # NumPy would compare them as objects
+    loop = [dt.canonical(d) for d in op.type_rule.resolve_dtypes((*keys, None), **options)]
+    if not float64:
+        loop = [dt.SINGLE_OF_DOUBLE.get(d, d) for d in loop]
+    return form_of(op, tuple(loop[:-1]), loop[-1])
+
+
+def _compare_integers(engine: Engine, form: Form, a: Term, b: Term) -> Node:
+    """Compare by value, also where no integer dtype holds both operands."""
+    rule = form.op.type_rule
+    for number, other, dtype in (a, b, form.inputs[0]), (b, a, form.inputs[1]):
+        if type(number) is int and not _limits(dtype)[0] <= number <= _limits(dtype)[1]:
+            # It lies beyond every value of the other operand, so it compares as with 0.
+            sign = 1 if number > 0 else -1
+            answer = rule(sign, 0) if number is a else rule(0, sign)
+            return _build.copy(constant(answer, dt.BOOL), getattr(other, "shape", ()))
+    x, y = as_node(engine, a, form.inputs[0]), as_node(engine, b, form.inputs[1])
+    if x.dtype is y.dtype:
+        return _build.apply(engine, form, (x, y))
+    # int64 against uint64: a negative operand is the lesser, and the rest are unsigned.
+    signed, answer = (x, rule(-1, 0)) if x.dtype.kind == "i" else (y, rule(0, -1))
+    unsigned = compute(engine, form.op.name, *(_build.cast(engine, n, dt.UINT64) for n in (x, y)))
+    return select(engine, compute(engine, "less", signed, 0), answer, unsigned, dt.BOOL)
+
+
+@cache
+def _limits(dtype: DType) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
+
+
+def _power(engine: Engine, form: Form, operands: tuple[Node, ...], exponent: Any) -> Node:
+    base, power = operands
+    on_host = type(exponent) is not Node
+    if form.output.kind == "i" and 0 not in base.shape + power.shape:
+        if on_host:
+            negative = exponent < 0
+        else:
+            negative = exponent.dtype.kind == "i" and _has_negative(engine, exponent)
+        if negative:
+            raise ValueError("Integers to negative integer powers are not allowed.")
+    if on_host and exponent in _POWERS and (form.output.kind in "fc" or exponent in (1, 2)):
+        return compute(engine, _POWERS[exponent], base)
+    return _build.apply(engine, form, operands)
+
+
+def _has_negative(engine: Engine, node: Node) -> bool:
+    """This waits for the device: the alternative is a wrong number."""
+    least = _build.reduce(engine, node, _reducers.fold("minimum", node.dtype), (), node.dtype)
+    return bool(_transfer.download(least) < 0)

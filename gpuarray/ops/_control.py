@@ -1,0 +1,69 @@
+"""Saying when pending work runs, and looking at it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gpuarray._array import DeviceArray
+from gpuarray.graph import _build, _explain, _storage
+from gpuarray.graph._execute import store
+from gpuarray.ops import _operands
+from gpuarray.runtime._device import open_engines
+from gpuarray.runtime._engine import Event
+
+
+def evaluate(*arrays: DeviceArray) -> Event:
+    """Start the pending work of `arrays`, and return an event for its end, without waiting.
+
+    >>> y = gp.arange(3) * 2
+    >>> gp.evaluate(y).wait()
+    """
+    _check_arrays("evaluate", arrays)
+    engine = _operands.common_engine("evaluate", arrays)
+    with engine.lock:
+        for array in arrays:
+            store(engine, array._view.storage.node)
+        return engine.marker()
+
+
+def synchronize() -> None:
+    """Evaluate every live pending array, on all devices, and wait. Use it for timing."""
+    for key in list(_storage.deferred):
+        reference = _storage.deferred.get(key)
+        storage = None if reference is None else reference()
+        if storage is not None:
+            with storage.engine.lock:
+                store(storage.engine, storage.node)
+                _storage.deferred.pop(key, None)
+    for engine in open_engines():
+        engine.queue.finish()
+
+
+@contextmanager
+def fusion(enabled: bool, /) -> Iterator[None]:
+    """Inside `with gp.fusion(False):`, each operation of this thread runs at once as one kernel."""
+    token = _build.fusing.set(bool(enabled))
+    try:
+        yield
+    finally:
+        _build.fusing.reset(token)
+
+
+def explain(x: DeviceArray, /) -> str:
+    """Describe the kernels that `x` still needs, the bytes they move and their source.
+
+    It runs and compiles nothing.
+
+    >>> x = gp.asarray([1.0, 2.0])
+    >>> print(gp.explain(2 * x + 1))  # doctest: +ELLIPSIS
+    1 kernel on ...: reads 16 bytes, writes 16 bytes
+    ...
+    """
+    _check_arrays("explain", (x,))
+    with x._view.storage.engine.lock:
+        return _explain.describe(x._view.storage)
+
+
+def _check_arrays(name: str, arrays: tuple[object, ...]) -> None:
+    for array in arrays:
+        if not isinstance(array, DeviceArray):
+            raise TypeError(f"{name}: expected device arrays, got {type(array).__name__}")

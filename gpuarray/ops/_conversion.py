@@ -1,0 +1,145 @@
+"""Arrays from data, copies, casts, and transfers to the host and between devices."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.graph import _build, _layout, _transfer
+from gpuarray.graph._execute import store
+from gpuarray.ops import _operands
+from gpuarray.runtime._device import Device, engine_for
+
+_LARGEST_BLOCK = 1 << 16  # elements that iteration downloads at a time
+
+
+def asarray(
+    obj: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str | None = None,
+    *,
+    device: Device | None = None,
+    copy: bool | None = None,
+) -> DeviceArray:
+    """Return `obj` as a device array. Host data is copied at the call, which waits for the copy.
+
+    A device array that needs no change is returned itself, on its own device.
+
+    >>> gp.asarray([1, 2], dtype=gp.float32)
+    DeviceVector([1., 2.], dtype=float32)
+    """
+    if isinstance(obj, DeviceArray):
+        if device is not None and engine_for(device) is not obj._view.storage.engine:
+            if copy is False:
+                raise ValueError("asarray: moving to another device needs a copy, but copy=False")
+            return asarray(asnumpy(obj), dtype, order, device=device)
+        wanted = obj.dtype if dtype is None else dtype
+        if copy is False and _needs_copy(obj, wanted, order or "K"):
+            raise ValueError("asarray: this dtype or order needs a copy, but copy=False")
+        result = astype(obj, wanted, order=order or "K", copy=bool(copy) or obj._scalar)
+        return wrap(result._view) if result._scalar else result
+    if copy is False:
+        raise ValueError("asarray: host data must be copied to the device, but copy=False")
+    engine = engine_for(device)
+    wanted = None if dtype is None else engine.capabilities.require(dtype)
+    with np.errstate(all="ignore"):
+        host = _operands.host_array("asarray", obj, wanted)
+        found = _operands.own_dtype(engine, obj, host) if wanted is None else wanted
+        return wrap(_transfer.upload(engine, host, found, order or "K"))
+
+
+def array(
+    object: Any,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    ndmin: int = 0,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Like `asarray`, but a copy by default, with at least `ndmin` axes."""
+    result = asarray(object, dtype, order, device=device, copy=copy)
+    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
+
+
+def astype(
+    x: DeviceArray,
+    dtype: DTypeLike,
+    /,
+    order: str = "K",
+    casting: Any = "unsafe",
+    *,
+    copy: bool = True,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Convert `x` to `dtype`, without waiting. The conversion fuses into what uses it."""
+    if not isinstance(x, DeviceArray):
+        x = asarray(x, device=device)
+    if not np.can_cast(x.dtype, dtype, casting):
+        raise TypeError(
+            f"astype: cannot cast {x.dtype} to {np.dtype(dtype)} by the rule {casting!r}"
+        )
+    if device is not None and device is not x.device:
+        return asarray(x, dtype, order, device=device)
+    view = x._view
+    engine = view.storage.engine
+    wanted = engine.capabilities.require(dtype)
+    if not copy and not _needs_copy(x, wanted, order):
+        return x
+    _operands.warn_if_imaginary_lost(view.dtype, wanted)
+    strides = _layout.copy_strides(view.shape, view.strides, order)
+    with engine.lock:
+        node = _build.cast(engine, _build.node_of(view), wanted)
+        return wrap(_build.defer(engine, node, strides), scalar=x._scalar)
+
+
+def copy(a: Any, order: str = "K") -> DeviceArray:
+    """Return a copy of `a`, without waiting."""
+    return asarray(a, order=order, copy=True)
+
+
+def asnumpy(x: Any, /) -> NDArray[Any]:
+    """Copy `x` to a new NumPy array, waiting for the work that it needs.
+
+    >>> gp.asnumpy(gp.arange(3))
+    array([0, 1, 2])
+    """
+    return _transfer.download(x._view) if isinstance(x, DeviceArray) else np.asarray(x)
+
+
+def to_device(x: DeviceArray, device: Device) -> DeviceArray:
+    if device is None:
+        raise TypeError("to_device: device must be one of gp.devices(), not None")
+    if engine_for(device) is x._view.storage.engine:
+        return x
+    return wrap(asarray(x, device=device)._view, scalar=x._scalar)
+
+
+def elements(x: DeviceArray) -> Iterator[DeviceArray]:
+    """Yield a vector's elements as scalars, downloading blocks until a write outdates them."""
+    engine = x._view.storage.engine
+    with engine.lock:
+        memory = store(engine, x._view.storage.node)
+    position, block = 0, 256
+    while position < len(x):
+        version = memory.version
+        for value in asnumpy(x[position : position + (1 if memory.exported else block)]):
+            with engine.lock:
+                element = _operands.new_result(engine, _operands.constant(value, x.dtype), ())
+            yield element
+            position += 1
+            if memory.version != version or memory.exported:
+                block = 1
+                break
+        else:
+            block = min(2 * block, _LARGEST_BLOCK)
+
+
+def _needs_copy(x: DeviceArray, dtype: DTypeLike, order: str) -> bool:
+    view = x._view
+    axes = _layout.copy_order(view.shape, view.strides, order)
+    laid_out = order.upper() == "K" or _layout.is_dense(view.shape, view.strides, axes)
+    return np.dtype(dtype) != view.dtype or not laid_out

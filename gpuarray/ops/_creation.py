@@ -1,0 +1,278 @@
+"""New arrays. Constants and ranges stay pending, so they cost no memory inside an expression."""
+
+import math
+import operator
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray.graph import _build, _layout, _node
+from gpuarray.graph._storage import allocate_view
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import compute, select
+from gpuarray.ops._conversion import asarray
+from gpuarray.runtime._device import Device, engine_for
+from gpuarray.runtime._engine import Engine
+
+ShapeLike: TypeAlias = int | Iterable[int]
+_UNSET = object()  # in place of a fill value
+
+
+def as_shape(shape: Any, *, signed: bool = False) -> Shape:
+    sizes = shape if np.iterable(shape) else (shape,)
+    result = tuple(operator.index(size) for size in sizes)
+    if not signed and any(size < 0 for size in result):
+        raise ValueError(f"negative dimensions are not allowed, got shape {result}")
+    if len(result) > _layout.MOST_DIMENSIONS:
+        raise ValueError(f"an array has at most {_layout.MOST_DIMENSIONS} axes, got {len(result)}")
+    return result
+
+
+def empty(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Allocate an array without setting its elements."""
+    return _new("empty", shape, _UNSET, dtype, order, engine_for(device))
+
+
+def zeros(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return an array of zeros."""
+    return _new("zeros", shape, 0, dtype, order, engine_for(device))
+
+
+def ones(
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return an array of ones."""
+    return _new("ones", shape, 1, dtype, order, engine_for(device))
+
+
+def full(
+    shape: ShapeLike,
+    fill_value: Any,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return an array filled with `fill_value`, which may be an array that broadcasts.
+
+    >>> gp.full(2, 7, dtype=gp.int8).tolist()
+    [7, 7]
+    """
+    engine = _operands.common_engine("full", [fill_value]) if device is None else engine_for(device)
+    if dtype is None:
+        fill_value = _operands.operand("full", engine, fill_value)
+        dtype = _operands.result_type(engine, [fill_value])
+    return _new("full", shape, fill_value, dtype, order, engine)
+
+
+def empty_like(
+    x: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    *,
+    shape: ShapeLike | None = None,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Allocate an array with the shape, dtype, layout and device of `x`."""
+    return full_like(x, _UNSET, dtype, order, shape=shape, device=device)
+
+
+def zeros_like(
+    x: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    *,
+    shape: ShapeLike | None = None,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return zeros with the shape, dtype, layout and device of `x`."""
+    return full_like(x, 0, dtype, order, shape=shape, device=device)
+
+
+def ones_like(
+    x: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    *,
+    shape: ShapeLike | None = None,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return ones with the shape, dtype, layout and device of `x`."""
+    return full_like(x, 1, dtype, order, shape=shape, device=device)
+
+
+def full_like(
+    x: Any,
+    /,
+    fill_value: Any,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    *,
+    shape: ShapeLike | None = None,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return `fill_value` with the shape, dtype, layout and device of `x`."""
+    name = "full_like"
+    engine = (
+        _operands.common_engine(name, [x, fill_value]) if device is None else engine_for(device)
+    )
+    model = x if isinstance(x, DeviceArray) else _operands.host_array(name, x)
+    if dtype is None:
+        dtype = _operands.own_dtype(engine, x, model)
+    sizes = model.shape if shape is None else as_shape(shape)
+    axes = _layout.copy_order(model.shape, tuple(s // model.itemsize for s in model.strides), order)
+    if len(sizes) != model.ndim:
+        axes = _layout.copy_order(sizes, _layout.dense_strides(sizes), order)
+    strides = _layout.dense_strides(sizes, axes)
+    return _filled(name, engine, sizes, strides, engine.capabilities.require(dtype), fill_value)
+
+
+def arange(
+    start: Any,
+    /,
+    stop: Any = None,
+    step: Any = 1,
+    dtype: DTypeLike | None = None,
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return evenly spaced real values from `start` up to `stop`, as NumPy computes them.
+
+    >>> gp.arange(1, 8, 3).tolist()
+    [1, 4, 7]
+    """
+    engine = engine_for(device)
+    bounds = (0, start) if stop is None else (start, stop)
+    start, stop, step = (_number("arange", v) for v in (*bounds, 1 if step is None else step))
+    if dtype is None:
+        own = (np.asarray(value).dtype for value in (start, stop, step))
+        dtype = engine.capabilities.fit(dt.canonical(np.result_type(dt.INT64, *own)))
+    dtype = engine.capabilities.require(dtype)
+    if any(isinstance(value, (complex, np.complexfloating)) for value in (start, stop, step)):
+        raise TypeError(f"arange: start, stop and step must be real, got {start, stop, step}")
+    start, stop, step = (v.item() if isinstance(v, np.integer) else v for v in (start, stop, step))
+    if step == 0:
+        raise ZeroDivisionError("arange: step is zero")
+    steps = (stop - start) / step
+    if not math.isfinite(steps):
+        raise ValueError(f"arange: cannot compute the length from {start, stop, step}")
+    length = max(0, math.ceil(steps), stop != start and math.copysign(1, steps) > 0)
+    if dtype is dt.BOOL and length > 2:
+        raise TypeError("arange: a boolean range has at most two elements")
+    engine.pool.check_size(length * dtype.itemsize)
+    with engine.lock:
+        index = _node.positions((int(length),), (1,))
+        first = _operands.constant(start if length else 0, dtype)
+        second = _operands.constant(start + step if length > 1 else 0, dtype)
+        # NumPy sets two elements, and continues by their difference.
+        wide = dt.INT8 if dtype is dt.BOOL else dt.accumulator(dtype)
+        base = _build.cast(engine, first, wide)
+        delta = compute(engine, "subtract", _build.cast(engine, second, wide), base)
+        moved = compute(engine, "multiply", _build.cast(engine, index, wide), delta)
+        node = _build.cast(engine, compute(engine, "add", base, moved), dtype)
+        if dtype.kind in "fc":
+            given = select(engine, index, second, first, dtype)
+            node = select(engine, compute(engine, "less", index, 2), given, node, dtype)
+        return _operands.new_result(engine, node, ())
+
+
+def linspace(
+    start: Any,
+    stop: Any,
+    /,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    *,
+    device: Device | None = None,
+) -> Any:
+    """Return `num` evenly spaced values between the scalars `start` and `stop`.
+
+    >>> gp.linspace(0, 1, 5).tolist()
+    [0.0, 0.25, 0.5, 0.75, 1.0]
+    """
+    engine = engine_for(device)
+    num = operator.index(num)
+    if num < 0:
+        raise ValueError(f"linspace: the number of samples, {num}, must not be negative")
+    start, stop = _number("linspace", start), _number("linspace", stop)
+    exact = _operands.result_type(engine, [start, stop, 1.0])
+    wanted = exact if dtype is None else engine.capabilities.require(dtype)
+    engine.pool.check_size(num * wanted.itemsize)
+    intervals = num - 1 if endpoint else num
+    with engine.lock, np.errstate(all="ignore"):
+        first, last = exact.type(start), exact.type(stop)
+        step = (last - first) / intervals if intervals > 0 else exact.type(np.nan)
+        index = _node.positions((num,), (1,))
+        node = _build.cast(engine, index, exact)
+        if step == 0:  # it may have underflowed
+            node = compute(engine, "divide", node, intervals)
+        node = compute(engine, "multiply", node, step if step and intervals > 0 else last - first)
+        node = compute(engine, "add", node, first)
+        if endpoint and num > 1:
+            node = select(engine, compute(engine, "equal", index, num - 1), last, node, exact)
+        if wanted.kind in "iu":
+            node = compute(engine, "floor", node)
+        result = _operands.new_result(engine, _build.cast(engine, node, wanted), ())
+    return (result, step) if retstep else result
+
+
+def _number(name: str, value: Any) -> Any:
+    if type(value) in _operands.PYTHON_NUMBERS:
+        return value
+    host = _operands.host_array(name, value)
+    if host.ndim:
+        raise TypeError(f"{name}: expected a scalar, got an array of shape {host.shape}")
+    return host[()]
+
+
+def _new(
+    name: str, shape: ShapeLike, value: Any, dtype: DTypeLike | None, order: str, engine: Engine
+) -> DeviceArray:
+    sizes = as_shape(shape)
+    if order not in ("C", "F", "c", "f"):
+        raise ValueError(f"{name}: order must be 'C' or 'F', not {order!r}")
+    strides = _layout.copy_strides(sizes, _layout.dense_strides(sizes), order)
+    capabilities = engine.capabilities
+    found = capabilities.fit(dt.FLOAT64) if dtype is None else capabilities.require(dtype)
+    return _filled(name, engine, sizes, strides, found, value)
+
+
+def _filled(
+    name: str, engine: Engine, shape: Shape, strides: Strides, dtype: DType, value: Any
+) -> DeviceArray:
+    if value is _UNSET:
+        return wrap(allocate_view(engine, dtype, shape, strides))
+    engine.pool.check_size(math.prod(shape) * dtype.itemsize)
+    if not _operands.is_host_scalar(value):
+        value = asarray(value, dtype, device=engine.device)
+    with engine.lock:
+        node = _operands.as_node(engine, _operands.term(value), dtype)
+        if not _layout.broadcasts_to(node.shape, shape):
+            raise ValueError(f"{name}: could not broadcast shape {node.shape} into shape {shape}")
+        return wrap(_build.defer(engine, _build.copy(node, shape), strides))

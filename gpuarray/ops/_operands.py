@@ -1,0 +1,182 @@
+"""Turning a call's arguments into nodes, and a node into the call's result."""
+
+import struct
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import DType, Shape
+from gpuarray.graph import _build, _layout, _node, _transfer
+from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View
+from gpuarray.graph._write import write
+from gpuarray.runtime._device import engine_for
+from gpuarray.runtime._engine import Engine
+
+# A Python number is weak: it takes the dtype of what it meets. A NumPy scalar has its own.
+HostScalar: TypeAlias = bool | int | float | complex | np.generic
+Operand: TypeAlias = DeviceArray | HostScalar
+Term: TypeAlias = Node | HostScalar
+
+PYTHON_NUMBERS = (bool, int, float, complex)
+HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, list, tuple, range)
+_PACK_FLOAT = {dt.FLOAT32: struct.Struct("f").pack, dt.FLOAT64: struct.Struct("d").pack}
+
+
+def common_engine(name: str, arguments: Iterable[object]) -> Engine:
+    """The device of the arrays among `arguments`, or the current one if there are none."""
+    engine = None
+    for argument in arguments:
+        if isinstance(argument, DeviceArray):
+            own = argument._view.storage.engine
+            if engine is not None and own is not engine:
+                raise ValueError(
+                    f"{name}: the arrays are on different devices, {engine.device} and "
+                    f"{own.device}; move one with x.to_device(device)"
+                )
+            engine = own
+    return engine or engine_for(None)
+
+
+def host_array(name: str, data: object, dtype: DType | None = None) -> NDArray[Any]:
+    """`data` as a NumPy array of numbers, converted to `dtype` if one is given."""
+    if isinstance(data, np.ma.MaskedArray):
+        raise TypeError(f"{name}: a masked array would lose its mask; pass its .filled(value)")
+    host = np.asarray(data)
+    if host.dtype.kind not in "biufc" and not (dtype is not None and _holds_numbers(host)):
+        raise TypeError(
+            f"{name}: got {type(data).__name__} with dtype {host.dtype}; a device holds only numbers"
+        )
+    # Python's integers are converted from the original, so that one out of range is an error.
+    return host if dtype is None or host.dtype == dtype else np.asarray(data, dtype)
+
+
+def own_dtype(engine: Engine, data: object, host: NDArray[Any] | DeviceArray) -> DType:
+    """The dtype for `data` on the device: its own, or the device's default for Python's numbers."""
+    if hasattr(data, "dtype"):
+        return engine.capabilities.require(host.dtype)
+    return engine.capabilities.fit(dt.canonical(host.dtype))
+
+
+def operand(name: str, engine: Engine, argument: object) -> Operand:
+    """Leave device arrays and scalars as they are, and upload anything else."""
+    if isinstance(argument, DeviceArray) or type(argument) in PYTHON_NUMBERS:
+        return argument  # type: ignore[return-value]
+    host = host_array(name, argument)
+    dtype = own_dtype(engine, argument, host)
+    if host.ndim == 0:
+        scalar: np.generic = dtype.type(host)
+        return scalar
+    return wrap(_transfer.upload(engine, host, dtype))
+
+
+def array_operand(name: str, engine: Engine, argument: object) -> DeviceArray:
+    """Like `operand`, but a scalar becomes a 0-d array."""
+    if isinstance(argument, DeviceArray):
+        return argument
+    host = host_array(name, argument)
+    return wrap(_transfer.upload(engine, host, own_dtype(engine, argument, host)))
+
+
+def mask_operand(name: str, engine: Engine, where: object) -> Operand:
+    mask = operand(name, engine, where)
+    if promotion_key(mask) != dt.BOOL:
+        raise TypeError(f"{name}: where must be boolean, not {np.dtype(promotion_key(mask))}")
+    return mask
+
+
+def is_host_scalar(value: object) -> bool:
+    return isinstance(value, (*PYTHON_NUMBERS, np.number, np.bool))
+
+
+def term(value: Operand) -> Term:
+    return _build.node_of(value._view) if isinstance(value, DeviceArray) else value
+
+
+def promotion_key(value: Term | Operand) -> Any:
+    """What NumPy's promotion sees of `value`: a dtype, or the type of a weak Python number."""
+    kind = type(value)
+    if kind is float or kind is int or kind is complex:
+        return kind
+    return dt.BOOL if kind is bool else value.dtype  # type: ignore[union-attr]
+
+
+def result_type(engine: Engine, values: Iterable[Term | Operand]) -> DType:
+    keys = (v if type(v) in PYTHON_NUMBERS else promotion_key(v) for v in values)
+    return engine.capabilities.fit(dt.canonical(np.result_type(*keys)))
+
+
+def constant(value: HostScalar, dtype: DType) -> Node:
+    """Convert as NumPy's assignment does: an integer out of range is an OverflowError."""
+    pack = _PACK_FLOAT.get(dtype)
+    if pack and (type(value) is float or type(value) is int) and -1e15 < value < 1e15:
+        return _node.constant(pack(value), dtype)
+    converted = np.empty((), dtype)
+    with np.errstate(all="ignore"):
+        converted[()] = value
+    return _node.constant(converted.tobytes(), dtype)
+
+
+def as_node(engine: Engine, value: Term, dtype: DType) -> Node:
+    if type(value) is Node:
+        return _build.cast(engine, value, dtype)
+    return constant(value, dtype)  # type: ignore[arg-type]
+
+
+def warn_if_imaginary_lost(source: DType, target: DType) -> None:
+    if source.kind == "c" and target.kind not in "cb":
+        message = "Casting complex values to real discards the imaginary part"
+        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=4)
+
+
+def new_result(engine: Engine, node: Node, operands: Sequence[object]) -> DeviceArray:
+    """A pending array for `node`, laid out like the operands. Without axes it is a scalar."""
+    shape = node.shape
+    if len(shape) < 2:
+        return wrap(_build.defer(engine, node, (1,) if shape else ()), scalar=not shape)
+    views = (value._view for value in operands if isinstance(value, DeviceArray))
+    order = _layout.result_order(shape, tuple((view.shape, view.strides) for view in views))
+    return wrap(_build.defer(engine, node, _layout.dense_strides(shape, order)))
+
+
+def writeable_view(name: str, label: str, target: object) -> View:
+    """The view of an argument that the call will write."""
+    if not isinstance(target, DeviceArray):
+        raise TypeError(
+            f"{name}: {label} is written, so it must be a device array, not "
+            f"{type(target).__name__}; make one with gp.asarray"
+        )
+    if target._scalar:
+        raise TypeError(
+            f"{name}: {label} is a scalar value, such as x[3]; pass a view, such as x[3:4]"
+        )
+    if not target._view.writeable:
+        raise ValueError(f"{name}: {label} is read-only")
+    return target._view
+
+
+def check_output(name: str, view: View, shape: Shape, dtype: DType, casting: Any) -> None:
+    """Raise unless a result of this shape and dtype can go to `view`, by a ufunc's rules."""
+    if dtype is not view.dtype and not np.can_cast(dtype, view.dtype, casting):
+        raise TypeError(
+            f"{name}: cannot cast the result from {dtype} to the output's {view.dtype} "
+            f"with casting rule {casting!r}"
+        )
+    if shape != view.shape and not _layout.broadcasts_to(shape, view.shape):
+        raise ValueError(
+            f"{name}: the output has shape {view.shape}, which doesn't match the result's {shape}"
+        )
+
+
+def assign(engine: Engine, view: View, node: Node) -> None:
+    write(engine, (view,), (_build.cast(engine, node, view.dtype),))
+
+
+def _holds_numbers(host: NDArray[Any]) -> bool:
+    """Integers beyond 64 bits make an array of objects, which a float dtype can still take."""
+    return host.dtype.kind == "O" and all(type(item) in PYTHON_NUMBERS for item in host.flat)

@@ -1,0 +1,274 @@
+"""NumPy's reductions. Each starts at the call, fuses its input, and doesn't wait."""
+
+import operator
+from collections.abc import Sequence
+from math import prod as product_of
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import DType, Shape
+from gpuarray.graph import _build, _layout
+from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View
+from gpuarray.kernels import _reducers
+from gpuarray.kernels._reducers import Reducer
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import compute, select
+from gpuarray.runtime._engine import Engine
+
+Axes: TypeAlias = int | tuple[int, ...] | None
+_IDENTITIES = {"add": 0, "multiply": 1}
+
+
+def sum(
+    x: Any,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: DeviceArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> DeviceArray:
+    """Sum over `axis`. float16 is summed in float32 and rounded once.
+
+    >>> gp.sum(gp.arange(6).reshape(2, 3), axis=1).tolist()
+    [3, 12]
+    """
+    return _Call("sum", x, axis, out, keepdims, where).fold("add", dtype, initial)
+
+
+def prod(
+    x: Any,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: DeviceArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> DeviceArray:
+    """Multiply over `axis`."""
+    return _Call("prod", x, axis, out, keepdims, where).fold("multiply", dtype, initial)
+
+
+def max(
+    x: Any,
+    /,
+    axis: Axes = None,
+    out: DeviceArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> DeviceArray:
+    """The largest value over `axis`, or NaN if there is one."""
+    return _Call("max", x, axis, out, keepdims, where).fold("maximum", None, initial)
+
+
+def min(
+    x: Any,
+    /,
+    axis: Axes = None,
+    out: DeviceArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> DeviceArray:
+    """The smallest value over `axis`, or NaN if there is one."""
+    return _Call("min", x, axis, out, keepdims, where).fold("minimum", None, initial)
+
+
+def any(
+    x: Any,
+    /,
+    axis: Axes = None,
+    out: DeviceArray | None = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> DeviceArray:
+    """Whether any element over `axis` is nonzero."""
+    return _Call("any", x, axis, out, keepdims, where).fold("add", dt.BOOL, None)
+
+
+def all(
+    x: Any,
+    /,
+    axis: Axes = None,
+    out: DeviceArray | None = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> DeviceArray:
+    """Whether all elements over `axis` are nonzero."""
+    return _Call("all", x, axis, out, keepdims, where).fold("multiply", dt.BOOL, None)
+
+
+def mean(
+    x: Any,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: DeviceArray | None = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> DeviceArray:
+    """The average over `axis`; NaN where there are no elements."""
+    return _Call("mean", x, axis, out, keepdims, where).mean(dtype)
+
+
+def argmax(
+    x: Any, /, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
+) -> DeviceArray:
+    """The position of the first NaN, or else of the first largest value."""
+    return _Call("argmax", x, _one_axis(axis), out, keepdims, True).search(highest=True)
+
+
+def argmin(
+    x: Any, /, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
+) -> DeviceArray:
+    """The position of the first NaN, or else of the first smallest value."""
+    return _Call("argmin", x, _one_axis(axis), out, keepdims, True).search(highest=False)
+
+
+def reduce_node(
+    engine: Engine, node: Node, reducer: Reducer, kept: Sequence[int], dtype: DType, empty: Any = 0
+) -> View:
+    """Reduce to `kept`, the result's axes from outermost in memory. No elements give `empty`."""
+    if 0 not in node.shape:
+        return _build.reduce(engine, node, reducer, kept, dtype)
+    shape = tuple(node.shape[axis] for axis in sorted(kept))
+    filled = _build.copy(_operands.constant(empty, dtype), shape)
+    return _build.defer(engine, filled, _layout.dense_strides(shape))
+
+
+def result_target(name: str, out: object, shape: Shape) -> View | None:
+    """The view of `out`, at `shape`. One element of a vector can take a 0-d result."""
+    if out is None:
+        return None
+    view = _operands.writeable_view(name, "out", out)
+    if not shape and view.shape == (1,):
+        return view.restrided((), ())
+    if view.shape != shape:
+        raise ValueError(f"{name}: out has shape {view.shape}, but the result has shape {shape}")
+    return view
+
+
+def deliver(result: View, out: DeviceArray | None, target: View | None) -> DeviceArray:
+    if out is None or target is None:
+        return wrap(result, scalar=not result.shape)
+    _operands.assign(result.storage.engine, target, _build.node_of(result))
+    return out
+
+
+def _one_axis(axis: Any) -> int | None:
+    return None if axis is None else operator.index(axis)
+
+
+class _Call:
+    """A reduction's checked arguments."""
+
+    def __init__(
+        self, name: str, x: Any, axis: Axes, out: DeviceArray | None, keepdims: bool, where: Any
+    ) -> None:
+        self.name, self.out = name, out
+        self.engine = _operands.common_engine(name, (x, out, where))
+        self.view = view = _operands.array_operand(name, self.engine, x)._view
+        self.mask = None if where is True else _operands.mask_operand(name, self.engine, where)
+        if not _layout.broadcasts_to(getattr(self.mask, "shape", ()), view.shape):
+            raise ValueError(f"{name}: where doesn't broadcast to the array's shape {view.shape}")
+        if not view.shape and axis in (0, -1):  # NumPy allows these for a scalar
+            axis = None
+        self.axes = _layout.normalise_axes(axis, len(view.shape))
+        self.count = product_of(view.shape[a] for a in self.axes)
+        self.kept: list[int] = []
+        if axis is not None:
+            order = _layout.result_order(view.shape, ((view.shape, view.strides),))
+            self.kept = [a for a in order if a not in self.axes]
+        self.keepdims = keepdims
+        sizes = [(1 if a in self.axes else n) for a, n in enumerate(view.shape)]
+        self.shape = tuple(sizes if keepdims else (sizes[a] for a in sorted(self.kept)))
+        self.target = result_target(name, out, self.shape)
+
+    def fold(self, op: str, dtype: DTypeLike | None, initial: Any) -> DeviceArray:
+        engine, found = self.engine, self.view.dtype
+        if dtype is not None:
+            found = engine.capabilities.require(dtype)
+        elif self.target is not None:
+            found = engine.capabilities.fit(dt.canonical(np.result_type(found, self.target.dtype)))
+        elif op in _IDENTITIES and found.kind in "biu":
+            found = dt.UINT64 if found.kind == "u" else dt.INT64
+        if initial is None and op not in _IDENTITIES and (self.count == 0 or self.mask is not None):
+            cause = "of no elements" if self.mask is None else "with where="
+            raise ValueError(f"{self.name} {cause} has no identity; pass initial=")
+        if initial is not None:
+            _operands.common_engine(self.name, (wrap(self.view), initial))
+            initial = _operands.operand(self.name, engine, initial)
+            if getattr(initial, "shape", ()):
+                raise ValueError(
+                    f"{self.name}: initial must be a scalar, not shape {initial.shape}"
+                )
+        _operands.warn_if_imaginary_lost(self.view.dtype, found)
+        with engine.lock:
+            if initial is None:
+                return self._deliver(self._fold(op, found, found, _IDENTITIES.get(op, 0)))
+            wide = dt.accumulator(found)
+            start = _operands.as_node(engine, _operands.term(initial), found)
+            node = _build.cast(engine, start, wide)
+            folded = self._fold(op, found, wide, _IDENTITIES.get(op, start))
+            if self.count:
+                node = compute(engine, op, node, _build.node_of(folded))
+            node = _build.copy(_build.cast(engine, node, found), folded.shape)
+            return self._deliver(_build.defer(engine, node, folded.strides))
+
+    def mean(self, dtype: DTypeLike | None) -> DeviceArray:
+        engine, own = self.engine, self.view.dtype
+        if dtype is None:
+            found = own if own.kind in "fc" else engine.capabilities.fit(dt.FLOAT64)
+        else:
+            found = engine.capabilities.require(dtype)
+        _operands.warn_if_imaginary_lost(own, found)
+        with engine.lock:
+            total = self._fold("add", found, dt.accumulator(found), 0)
+            count: _operands.Term = self.count
+            if self.mask is not None:
+                ones = _operands.as_node(engine, _operands.term(self.mask), dt.INT64)
+                ones = _build.copy(ones, self.view.shape)
+                counts = self._reduce(ones, _reducers.fold("add", dt.INT64), dt.INT64)
+                count = _build.node_of(counts)
+            node = compute(engine, "divide", _build.node_of(total), count)
+            return self._deliver(
+                _build.defer(engine, _build.cast(engine, node, found), total.strides)
+            )
+
+    def search(self, *, highest: bool) -> DeviceArray:
+        if self.count == 0:
+            raise ValueError(f"attempt to get {self.name} of an empty sequence")
+        if self.target is not None and self.target.dtype is not dt.INT64:
+            raise TypeError(f"{self.name}: out has dtype {self.target.dtype}, not int64")
+        self.kept.sort()  # NumPy's positions are in C order
+        reducer = _reducers.search(dt.accumulator(self.view.dtype), highest=highest)
+        with self.engine.lock:
+            return self._deliver(self._reduce(_build.node_of(self.view), reducer, dt.INT64))
+
+    def _fold(self, op: str, dtype: DType, result: DType, neutral: _operands.Term) -> View:
+        node = _build.cast(self.engine, _build.node_of(self.view), dtype)
+        if self.mask is not None:
+            node = select(self.engine, _operands.term(self.mask), node, neutral, dtype)
+        reducer = _reducers.fold(op, dt.accumulator(dtype))
+        return self._reduce(node, reducer, result, _IDENTITIES.get(op, 0))
+
+    def _reduce(self, node: Node, reducer: Reducer, dtype: DType, empty: int = 0) -> View:
+        return reduce_node(self.engine, node, reducer, self.kept, dtype, empty)
+
+    def _deliver(self, result: View) -> DeviceArray:
+        if self.keepdims:
+            strides = iter(result.strides)
+            every = (0 if a in self.axes else next(strides) for a in range(len(self.shape)))
+            result = result.restrided(self.shape, tuple(every))
+        return deliver(result, self.out, self.target)

@@ -1,0 +1,130 @@
+"""Other shapes, axis orders and dtypes for the same storage."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.graph import _layout
+from gpuarray.graph._storage import View
+from gpuarray.kernels._axes import broadcast_axes
+from gpuarray.ops._conversion import asarray
+from gpuarray.ops._creation import ShapeLike, as_shape, zeros_like
+
+
+def shareable(x: Any) -> View:
+    """The view that views of `x` start from. A scalar is a value, so they get a copy."""
+    return (x if isinstance(x, DeviceArray) and not x._scalar else asarray(x))._view
+
+
+def reshape(
+    x: Any, /, shape: ShapeLike, order: str = "C", *, copy: bool | None = None
+) -> DeviceArray:
+    """Give `x` a new shape: as a view where NumPy's would be one, else as a copy.
+
+    >>> gp.reshape(gp.arange(4), (2, -1)).tolist()
+    [[0, 1], [2, 3]]
+    """
+    view = shareable(x)
+    sizes = _resolve_shape(as_shape(shape, signed=True), prod(view.shape))
+    if order in ("K", "k"):
+        raise ValueError("order 'K' is not permitted for reshaping")
+    axes = _layout.copy_order(view.shape, view.strides, order)
+    if order in ("F", "f") or axes != sorted(axes):
+        return transpose(reshape(transpose(wrap(view)), sizes[::-1], copy=copy))
+    strides = None if copy else _layout.reshaped_strides(view.shape, view.strides, sizes)
+    if strides is None:
+        if copy is False:
+            raise ValueError(f"reshape: shape {view.shape} can't become {sizes} without a copy")
+        view, strides = wrap(view).copy()._view, _layout.dense_strides(sizes)
+    return wrap(view.restrided(sizes, strides))
+
+
+def ravel(a: Any, order: str = "C") -> DeviceArray:
+    """Flatten `a` to a contiguous vector: a view if it is contiguous in this order, else a copy."""
+    view = shareable(a)
+    ordered = transpose(wrap(view), _layout.copy_order(view.shape, view.strides, order))
+    return reshape(ordered, -1, copy=not ordered.flags.c_contiguous)
+
+
+def transpose(a: Any, axes: Sequence[int] | None = None) -> DeviceArray:
+    """Return a view with the axes permuted; reversed by default."""
+    view = shareable(a)
+    ndim = len(view.shape)
+    order = range(ndim)[::-1] if axes is None else _layout.normalise_axes(axes, ndim)
+    if len(order) != ndim:
+        raise ValueError(f"transpose: axes {axes} don't match an array of {ndim} axes")
+    shape, strides = (
+        tuple(values[axis] for axis in order) for values in (view.shape, view.strides)
+    )
+    return wrap(view.restrided(shape, strides))
+
+
+def broadcast_to(x: Any, /, shape: ShapeLike) -> DeviceArray:
+    """Return a read-only view of `x` repeated to `shape`."""
+    view, sizes = shareable(x), as_shape(shape)
+    if not _layout.broadcasts_to(view.shape, sizes):
+        raise ValueError(f"broadcast_to: shape {view.shape} can't be broadcast to {sizes}")
+    strides = tuple(axis.strides[0] for axis in broadcast_axes(sizes, [(view.shape, view.strides)]))
+    return wrap(View(view.storage, view.dtype, sizes, strides, view.offset, writeable=False))
+
+
+def real(x: Any, /) -> DeviceArray:
+    """Return a view of the real parts of `x`."""
+    return _part(x if isinstance(x, DeviceArray) else asarray(x), 0)
+
+
+def imag(x: Any, /) -> DeviceArray:
+    """Return a view of the imaginary parts of `x`; read-only zeros if it is real."""
+    return _part(x if isinstance(x, DeviceArray) else asarray(x), 1)
+
+
+def reinterpret(x: DeviceArray, dtype: DTypeLike) -> DeviceArray:
+    view = shareable(x)
+    if not np.dtype(dtype).isnative:
+        raise TypeError(f"view: a device has only the native byte order, not {np.dtype(dtype).str}")
+    new = view.storage.engine.capabilities.require(dtype)
+    old_size, size = view.dtype.itemsize, new.itemsize
+    shape, strides = list(view.shape), [stride * old_size for stride in view.strides]
+    if size != old_size:
+        if not shape:
+            raise ValueError(f"view: a 0-d {view.dtype} can only be viewed at the same size")
+        if view.strides[-1] != 1 and shape[-1] != 1 and 0 not in shape:
+            raise ValueError("view: the last axis must be contiguous to change the element size")
+        if shape[-1] * old_size % size or (size < old_size and old_size % size):
+            raise ValueError(f"view: {shape[-1] * old_size} bytes are no whole number of {new}")
+        shape[-1], strides[-1] = shape[-1] * old_size // size, size
+    places = [view.offset * old_size, *(s for s, n in zip(strides, shape, strict=True) if n > 1)]
+    if 0 not in shape and any(place % size for place in places):
+        raise ValueError(f"view: the elements would not be aligned for {new}; view a .copy()")
+    steps = tuple(stride // size for stride in strides)
+    result = View(view.storage, new, tuple(shape), steps, places[0] // size, view.writeable)
+    return wrap(result, scalar=x._scalar)
+
+
+def _part(x: DeviceArray, which: int) -> DeviceArray:
+    if x.dtype.kind == "c":
+        view = shareable(x)
+        strides, offset = tuple(2 * s for s in view.strides), 2 * view.offset + which
+        dtype = dt.real_counterpart(view.dtype)
+        return wrap(
+            View(view.storage, dtype, view.shape, strides, offset, view.writeable), x._scalar
+        )
+    if which == 0:
+        return x
+    view = zeros_like(x)._view
+    return wrap(View(view.storage, view.dtype, view.shape, view.strides, 0, x._scalar), x._scalar)
+
+
+def _resolve_shape(shape: tuple[int, ...], size: int) -> tuple[int, ...]:
+    unknown = sum(n < 0 for n in shape)
+    known = prod(n for n in shape if n >= 0)
+    if unknown > 1:
+        raise ValueError(f"reshape: shape {shape} has more than one unknown dimension")
+    if (known == 0 or size % known) if unknown else known != size:
+        raise ValueError(f"cannot reshape array of size {size} into shape {shape}")
+    return tuple(size // known if n < 0 else n for n in shape)

@@ -1,0 +1,1 @@
+"""Devices, memory, programs and counters: the layer that calls pyopencl. Private."""

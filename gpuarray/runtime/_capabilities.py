@@ -1,0 +1,68 @@
+"""The one record of what a device can do, which everything else consults."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pyopencl as cl
+from numpy.typing import DTypeLike
+
+from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType, canonical
+
+# "gpu": many work-items, each with one 16-byte pack.
+# "cpu-items": chunks shared by a few work-items, which the compiler turns into SIMD lanes.
+# "cpu-loops": chunks walked by one work-item, whose loops the compiler vectorises.
+KernelShape = Literal["gpu", "cpu-items", "cpu-loops"]
+
+
+@dataclass(frozen=True, eq=False)
+class Capabilities:
+    """Hashed by identity, because it is part of a cache key at every launch."""
+
+    name: str
+    kind: Literal["gpu", "cpu", "accelerator"]
+    kernel_shape: KernelShape
+    compute_units: int
+    max_group_size: int
+    argument_bytes: int
+    memory_bytes: int
+    max_buffer_bytes: int
+    float64: bool
+    exact_division_option: bool
+
+    def fit(self, dtype: DType) -> DType:
+        """Replace a double-precision dtype that the user didn't ask for, if the device must."""
+        return dtype if self.float64 else SINGLE_OF_DOUBLE.get(dtype, dtype)
+
+    def require(self, dtype: DTypeLike) -> DType:
+        """Return the canonical form of a dtype that the user asked for, or raise TypeError."""
+        found = canonical(dtype)
+        if not self.float64 and found in SINGLE_OF_DOUBLE:
+            raise TypeError(
+                f"{self.name} has no double precision, so it can't hold {found}; "
+                f"pass dtype=gp.{SINGLE_OF_DOUBLE[found]}, or choose another device"
+            )
+        return found
+
+
+def query(device: cl.Device) -> Capabilities:
+    kind: Literal["gpu", "cpu", "accelerator"] = "accelerator"
+    shape: KernelShape = "gpu"
+    if device.type & cl.device_type.GPU:
+        kind = "gpu"
+    elif device.type & cl.device_type.CPU:
+        kind = "cpu"
+        shape = "cpu-items" if "Intel" in device.platform.vendor else "cpu-loops"
+    return Capabilities(
+        name=device.name.strip(),
+        kind=kind,
+        kernel_shape=shape,
+        compute_units=device.max_compute_units,
+        max_group_size=min(device.max_work_group_size, device.max_work_item_sizes[0]),
+        argument_bytes=device.max_parameter_size,
+        memory_bytes=device.global_mem_size,
+        max_buffer_bytes=device.max_mem_alloc_size,
+        float64="cl_khr_fp64" in device.extensions.split(),
+        exact_division_option=bool(
+            device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+        ),
+    )

@@ -1,0 +1,178 @@
+"""Devices as users see them, and the choice of the current one."""
+
+import dataclasses
+import os
+import threading
+import weakref
+from collections.abc import Iterable
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, Self
+
+import pyopencl as cl
+
+from gpuarray._dtypes import COMPLEX128, FLOAT64, INT64, DType
+from gpuarray.runtime import _capabilities, _discovery
+from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._engine import Engine
+
+_opening = threading.RLock()
+_open_by_queue: "weakref.WeakValueDictionary[int, Device]" = weakref.WeakValueDictionary()
+_entered: ContextVar[tuple["Device", ...]] = ContextVar("gpuarray_devices", default=())
+
+
+class Device:
+    """An OpenCL device with one in-order queue, opened at first use.
+
+    Get one from `gp.devices()`, `x.device` or `Device.from_queue`. Inside `with device:`,
+    this thread creates new arrays on it.
+    """
+
+    _handle: cl.Device
+    _capabilities: Capabilities
+    _opened: Engine | None
+
+    def __init__(self) -> None:
+        raise TypeError("get a Device from gp.devices() or gp.Device.from_queue(queue)")
+
+    @classmethod
+    def _create(cls, handle: cl.Device, capabilities: Capabilities | None = None) -> Self:
+        device = cls.__new__(cls)
+        device._handle = handle
+        device._capabilities = capabilities or _capabilities.query(handle)
+        device._opened = None
+        return device
+
+    @classmethod
+    def from_queue(cls, queue: cl.CommandQueue, /) -> "Device":
+        """Return the device that runs on the caller's in-order `queue`; one per queue."""
+        if not isinstance(queue, cl.CommandQueue):
+            raise TypeError(f"from_queue: expected a pyopencl.CommandQueue, got {queue!r}")
+        if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
+            raise ValueError("from_queue: the queue is out of order; gpuarray needs one in order")
+        with _opening:
+            device = _open_by_queue.get(queue.int_ptr)
+            if device is None:
+                device = cls._create(queue.device)
+                device._open(queue)
+            return device
+
+    @property
+    def name(self) -> str:
+        return self._capabilities.name
+
+    @property
+    def kind(self) -> str:
+        """One of "gpu", "cpu" and "accelerator"."""
+        return self._capabilities.kind
+
+    @property
+    def default_dtypes(self) -> dict[str, DType]:
+        """The dtypes that Python's numbers become, under the array API standard's names."""
+        return {
+            "real floating": self._capabilities.fit(FLOAT64),
+            "complex floating": self._capabilities.fit(COMPLEX128),
+            "integral": INT64,
+            "indexing": INT64,
+        }
+
+    @property
+    def queue(self) -> cl.CommandQueue:
+        """The queue on which all of this device's work runs."""
+        return self._engine.queue
+
+    def wait_for(self, events: cl.Event | Iterable[cl.Event], /) -> None:
+        """Hold back this device's later work until `events` end. The host doesn't wait."""
+        listed = [events] if isinstance(events, cl.Event) else list(events)
+        for event in listed:
+            if not isinstance(event, cl.Event):
+                raise TypeError(f"wait_for: expected pyopencl.Event objects, got {event!r}")
+            if event.context != self.queue.context:
+                raise ValueError(
+                    f"wait_for: an event belongs to another context than {self}; "
+                    "call its wait() instead, or use Device.from_queue on its queue"
+                )
+        if listed:
+            cl.enqueue_barrier(self.queue, wait_for=listed)
+
+    def __enter__(self) -> Self:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+    def __repr__(self) -> str:
+        return f"<Device {self.name} ({self.kind}, {self._handle.platform.name})>"
+
+    @property
+    def _engine(self) -> Engine:
+        if self._opened is not None:
+            return self._opened
+        with _opening:
+            if self._opened is not None:
+                return self._opened
+            context = cl.Context([self._handle])  # alive until the engine holds it
+            return self._open(cl.CommandQueue(context))
+
+    def _open(self, queue: cl.CommandQueue) -> Engine:
+        self._opened = Engine(self, queue, self._capabilities)
+        _open_by_queue[queue.int_ptr] = self
+        return self._opened
+
+    def _masked(self, **changes: Any) -> "Device":
+        """A separate device on the same hardware that claims other capabilities, for tests."""
+        return Device._create(self._handle, dataclasses.replace(self._capabilities, **changes))
+
+
+def devices() -> tuple[Device, ...]:
+    """List the machine's OpenCL devices. An index in GPUARRAY_DEVICE refers to this order."""
+    with _opening:
+        return _listed()
+
+
+def default_device() -> Device:
+    """Return the device of the innermost `with device:`, else the one chosen at start."""
+    entered = _entered.get()
+    return entered[-1] if entered else _choose(os.environ.get("GPUARRAY_DEVICE", ""))
+
+
+def engine_for(device: Device | None) -> Engine:
+    """Open the device that a `device=` argument names."""
+    if device is None:
+        return default_device()._engine
+    if not isinstance(device, Device):
+        raise TypeError(f"device must be one of gp.devices(), not {device!r}")
+    return device._engine
+
+
+def open_engines() -> list[Engine]:
+    with _opening:
+        return [device._engine for device in _open_by_queue.values()]
+
+
+@cache
+def _listed() -> tuple[Device, ...]:
+    return tuple(Device._create(handle) for handle in _discovery.find_devices())
+
+
+@cache
+def _choose(wish: str) -> Device:
+    available = devices()
+    if not available:
+        raise RuntimeError(_discovery.NO_DEVICE)
+    wanted = wish.strip().casefold()
+    if wanted.isdecimal() and int(wanted) < len(available):
+        return available[int(wanted)]
+    if wanted in ("gpu", "cpu"):
+        matches = [d for d in available if d.kind == wanted]
+    elif wanted.isdecimal() and len(wanted) < 3:  # an index out of range, not a model like 4090
+        matches = []
+    else:
+        matches = [
+            d for d in available if wanted in f"{d.name}\n{d._handle.platform.name}".casefold()
+        ]
+    if not matches:
+        listing = "".join(f"\n  {index}: {d}" for index, d in enumerate(available))
+        raise RuntimeError(f"GPUARRAY_DEVICE={wish!r} matches none of the devices:{listing}")
+    return min(matches, key=lambda device: _discovery.preference(device._handle))

@@ -1,0 +1,82 @@
+"""An open device: its queue, lock, pool and programs."""
+
+import threading
+from collections.abc import Sequence
+from itertools import starmap
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._counters import counters
+from gpuarray.runtime._pool import Pool
+from gpuarray.runtime._programs import Programs
+
+if TYPE_CHECKING:
+    from gpuarray.runtime._device import Device
+
+Buffer: TypeAlias = cl.Buffer
+Event: TypeAlias = cl.Event
+
+# The host runs at most twice this many launches ahead, so the driver's queue stays small.
+_LAUNCHES_PER_CHECKPOINT = 1024
+
+
+class Engine:
+    def __init__(
+        self, device: "Device", queue: cl.CommandQueue, capabilities: Capabilities
+    ) -> None:
+        self.device = device
+        self.queue = queue
+        self.context = queue.context  # on Intel's runtime, a queue doesn't keep its context valid
+        self.capabilities = capabilities
+        self.lock = threading.RLock()  # around graph changes and launches
+        self.pool = Pool(queue, capabilities)
+        self.programs = Programs(queue, capabilities)
+        self._checkpoint: Event | None = None
+        self._since_checkpoint = 0
+
+    def launch(
+        self,
+        source: str,
+        name: str,
+        groups: int,
+        group_size: int,
+        buffers: Sequence[Buffer],
+        arguments: bytes,
+        receipt: list[Event],
+    ) -> None:
+        """Enqueue a kernel. `receipt` gains its event if and only if it was enqueued."""
+        kernel = self.programs.kernel(source, name, len(arguments))
+        kernel.set_args(*buffers, arguments)
+        call = (self.queue, kernel, (groups * group_size,), (group_size,))
+        # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
+        receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
+        counters.launches += 1
+        self.queue.flush()
+        self._since_checkpoint += 1
+        if self._since_checkpoint >= _LAUNCHES_PER_CHECKPOINT:
+            earlier, self._checkpoint, self._since_checkpoint = self._checkpoint, receipt[-1], 0
+            if earlier is not None:
+                earlier.wait()
+
+    def upload(self, buffer: Buffer, host: NDArray[Any]) -> None:
+        """Copy a contiguous host array to the start of `buffer`, and wait."""
+        cl.enqueue_copy(self.queue, buffer, host, is_blocking=True)
+        counters.bytes_to_device += host.nbytes
+
+    def start_download(self, host: NDArray[Any], buffer: Buffer, byte_offset: int) -> Event:
+        event = cl.enqueue_copy(self.queue, host, buffer, src_offset=byte_offset, is_blocking=False)
+        counters.bytes_to_host += host.nbytes
+        return event
+
+    def copy(self, target: Buffer, source: Buffer, nbytes: int) -> None:
+        cl.enqueue_copy(self.queue, target, source, byte_count=nbytes)
+        counters.launches += 1
+
+    def marker(self) -> Event:
+        """An event for the end of all work enqueued so far."""
+        event = cl.enqueue_marker(self.queue)
+        self.queue.flush()
+        return event

@@ -1,0 +1,53 @@
+"""Buffers that the caller made."""
+
+from typing import NamedTuple
+
+import pyopencl as cl
+
+from gpuarray.runtime._device import Device, default_device, engine_for, open_engines
+from gpuarray.runtime._engine import Buffer, Engine
+
+_RESTRICTIONS = ("WRITE_ONLY", "HOST_NO_ACCESS", "HOST_WRITE_ONLY")
+
+
+class Foreign(NamedTuple):
+    engine: Engine
+    root: Buffer
+    """The buffer itself, or a sub-buffer's parent. Kernels get only roots, because OpenCL
+    leaves it undefined to use a buffer and its sub-buffer together."""
+    origin: int  # in bytes, within the root
+    nbytes: int
+    writeable: bool
+
+
+def inspect(buffer: Buffer, device: Device | None) -> Foreign:
+    if not isinstance(buffer, cl.Buffer):
+        raise TypeError(f"from_buffer: expected a pyopencl.Buffer, got {type(buffer).__name__}")
+    for name in _RESTRICTIONS:
+        if buffer.flags & getattr(cl.mem_flags, name):
+            raise ValueError(f"from_buffer: the buffer has the flag {name}, so it can't be read")
+    parent = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
+    return Foreign(
+        engine=_engine_of(buffer.context, device),
+        root=buffer if parent is None else cl.Buffer.from_int_ptr(parent.int_ptr),
+        origin=buffer.offset,
+        nbytes=buffer.size,
+        writeable=not buffer.flags & cl.mem_flags.READ_ONLY,
+    )
+
+
+def _engine_of(context: cl.Context, device: Device | None) -> Engine:
+    if device is not None:
+        candidates = [engine_for(device)]
+    else:
+        candidates = open_engines()
+    matches = [engine for engine in candidates if engine.queue.context == context]
+    if len(matches) > 1:
+        matches = [engine for engine in matches if engine.device is default_device()]
+    if not matches:
+        problem = "not the context of " + str(device) if device else "unknown or has several queues"
+        raise ValueError(
+            f"from_buffer: the buffer's context is {problem}; "
+            "pass device=gp.Device.from_queue(queue), with the queue that uses the buffer"
+        )
+    return matches[0]
