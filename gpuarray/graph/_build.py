@@ -23,14 +23,10 @@ from gpuarray.runtime._engine import Engine
 MOST_WEIGHT = 208
 
 
-def _fusion_at_start() -> bool:
-    setting = os.environ.get("GPUARRAY_FUSION", "").strip()
-    if setting not in ("", "0", "1"):
-        raise ValueError(f"GPUARRAY_FUSION is {setting!r}; set it to 0 or 1")
-    return setting != "0"
-
-
-fusing = ContextVar("gpuarray_fusing", default=_fusion_at_start())
+_FUSION_SETTING = os.environ.get("GPUARRAY_FUSION", "").strip()
+if _FUSION_SETTING not in ("", "0", "1"):
+    raise ValueError(f"GPUARRAY_FUSION is {_FUSION_SETTING!r}; set it to 0 or 1")
+fusing = ContextVar("gpuarray_fusing", default=_FUSION_SETTING != "0")
 
 
 def node_of(view: View) -> Node:
@@ -45,20 +41,19 @@ def node_of(view: View) -> Node:
 def apply(engine: Engine, form: Form, operands: tuple[Node, ...], shape: Shape = ()) -> Node:
     """A node for an operation, broadcast over its operands' shapes and `shape`."""
     weight = form.cost
-    broadcasts = False
     for operand in operands:
         weight += operand.weight
         if operand.shape != shape:
             if shape and operand.shape:
-                shape, broadcasts = _layout.broadcast_shapes(shape, operand.shape), True
+                shape = _layout.broadcast_shapes(shape, operand.shape)
             else:
                 shape = shape or operand.shape
     if weight > CHEAP_WEIGHT:
         for operand in operands:
             # A kernel would compute it again for each element that it is broadcast to.
-            if operand.weight > CHEAP_WEIGHT and (broadcasts or operand.shape != shape):
-                if operand.pending and 4 * prod(operand.shape) <= prod(shape):
-                    store(engine, operand)
+            costly = operand.weight > CHEAP_WEIGHT and operand.shape != shape and operand.pending
+            if costly and 4 * prod(operand.shape) <= prod(shape):
+                store(engine, operand)
         if weight > MOST_WEIGHT:
             weight = _cut(engine, form, operands)
             node = Node(form, shape, operands)

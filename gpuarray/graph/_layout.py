@@ -65,7 +65,7 @@ def copy_strides(shape: Shape, strides: Strides, order: str = "K") -> Strides:
 
 @lru_cache(1024)
 def result_order(shape: Shape, operands: tuple[Layout, ...]) -> tuple[int, ...]:
-    """The axes of a ufunc's result, outermost first: the operands' order, or C where they differ."""
+    """A ufunc result's axes, outermost first: the operands' order, or C where they differ."""
     axes = broadcast_axes(shape, operands)
     inner_first: list[int] = []
     for axis in reversed(range(len(shape))):

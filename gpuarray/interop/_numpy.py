@@ -11,7 +11,7 @@ from gpuarray.ops._ufunc import UFUNCS
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: Any) -> Any:
-    function = _products.matmul if ufunc is np.matmul else UFUNCS.get(ufunc.__name__)
+    function: Any = _products.matmul if ufunc is np.matmul else UFUNCS.get(ufunc.__name__)
     # Other libraries have ufuncs with NumPy's names.
     if method != "__call__" or function is None or ufunc is not getattr(np, ufunc.__name__):
         return NotImplemented

@@ -107,7 +107,7 @@ class Expression:
         return "_".join([prefix, *list(names)[:4]])
 
     def function(self, *, returning: bool) -> str:
-        """`compute(args, inputs...)`: it returns its one result, or stores each through a pointer."""
+        """`compute(args, inputs...)`: it returns its one result, or stores each by pointer."""
         parameters = ["const args_t args"]
         parameters += [f"{C_TYPE[form.output]} x{n}" for n, form in enumerate(self.inputs)]
         names = {index: f"v{n}" for n, index in enumerate(self._order)}

@@ -36,10 +36,10 @@ def asarray(
             if copy is False:
                 raise ValueError("asarray: moving to another device needs a copy, but copy=False")
             return asarray(asnumpy(obj), dtype, order, device=device)
-        wanted = obj.dtype if dtype is None else dtype
-        if copy is False and _needs_copy(obj, wanted, order or "K"):
+        dtype = obj.dtype if dtype is None else dtype
+        if copy is False and _needs_copy(obj, dtype, order or "K"):
             raise ValueError("asarray: this dtype or order needs a copy, but copy=False")
-        result = astype(obj, wanted, order=order or "K", copy=bool(copy) or obj._scalar)
+        result = astype(obj, dtype, order=order or "K", copy=bool(copy) or obj._scalar)
         return wrap(result._view) if result._scalar else result
     if copy is False:
         raise ValueError("asarray: host data must be copied to the device, but copy=False")

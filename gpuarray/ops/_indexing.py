@@ -86,7 +86,7 @@ def _same_view(a: View, b: View) -> bool:
 def _is_mask(key: Any) -> bool:
     if isinstance(key, list):
         key = np.asarray(key)
-    return isinstance(key, bool) or getattr(key, "dtype", None) == dt.BOOL
+    return isinstance(key, bool) or (hasattr(key, "dtype") and key.dtype == dt.BOOL)
 
 
 def _indexed(view: View, key: Any) -> tuple[View, bool]:
@@ -131,7 +131,8 @@ def _indexed(view: View, key: Any) -> tuple[View, bool]:
 
 def _position(item: Any, axis: int, size: int) -> int:
     if type(item) is not int:
-        if _is_mask(item) or isinstance(item, (list, tuple, range)) or getattr(item, "ndim", 0):
+        is_array = isinstance(item, (list, tuple, range)) or getattr(item, "ndim", 0) > 0
+        if is_array or _is_mask(item):
             raise NotImplementedError(
                 "indexing by masks and integer arrays is not supported, except x[mask] = scalar"
             )

@@ -50,7 +50,7 @@ def host_array(name: str, data: object, dtype: DType | None = None) -> NDArray[A
     host = np.asarray(data)
     if host.dtype.kind not in "biufc" and not (dtype is not None and _holds_numbers(host)):
         raise TypeError(
-            f"{name}: got {type(data).__name__} with dtype {host.dtype}; a device holds only numbers"
+            f"{name}: got {type(data).__name__} with dtype {host.dtype}; a device holds numbers"
         )
     # Python's integers are converted from the original, so that one out of range is an error.
     return host if dtype is None or host.dtype == dtype else np.asarray(data, dtype)

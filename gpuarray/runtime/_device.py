@@ -87,7 +87,7 @@ class Device:
         for event in listed:
             if not isinstance(event, cl.Event):
                 raise TypeError(f"wait_for: expected pyopencl.Event objects, got {event!r}")
-            if event.context != self.queue.context:
+            if event.get_info(cl.event_info.CONTEXT) != self.queue.context:
                 raise ValueError(
                     f"wait_for: an event belongs to another context than {self}; "
                     "call its wait() instead, or use Device.from_queue on its queue"

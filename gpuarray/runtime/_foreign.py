@@ -1,6 +1,6 @@
 """Buffers that the caller made."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyopencl as cl
 
@@ -26,10 +26,11 @@ def inspect(buffer: Buffer, device: Device | None) -> Foreign:
     for name in _RESTRICTIONS:
         if buffer.flags & getattr(cl.mem_flags, name):
             raise ValueError(f"from_buffer: the buffer has the flag {name}, so it can't be read")
-    parent = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
+    parent: Any = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
+    root: Any = buffer if parent is None else cl.Buffer.from_int_ptr(parent.int_ptr)
     return Foreign(
         engine=_engine_of(buffer.context, device),
-        root=buffer if parent is None else cl.Buffer.from_int_ptr(parent.int_ptr),
+        root=root,
         origin=buffer.offset,
         nbytes=buffer.size,
         writeable=not buffer.flags & cl.mem_flags.READ_ONLY,
@@ -37,10 +38,7 @@ def inspect(buffer: Buffer, device: Device | None) -> Foreign:
 
 
 def _engine_of(context: cl.Context, device: Device | None) -> Engine:
-    if device is not None:
-        candidates = [engine_for(device)]
-    else:
-        candidates = open_engines()
+    candidates = open_engines() if device is None else [engine_for(device)]
     matches = [engine for engine in candidates if engine.queue.context == context]
     if len(matches) > 1:
         matches = [engine for engine in matches if engine.device is default_device()]

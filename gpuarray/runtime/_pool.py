@@ -49,7 +49,7 @@ class Pool:
     instances: ClassVar["weakref.WeakSet[Pool]"] = weakref.WeakSet()
 
     def __init__(self, queue: cl.CommandQueue, capabilities: Capabilities) -> None:
-        flags = cl.mem_flags.READ_WRITE
+        flags: int = cl.mem_flags.READ_WRITE
         if capabilities.kind == "cpu":
             # Without it PoCL allocates at first use, and a failure there kills the process.
             flags |= cl.mem_flags.ALLOC_HOST_PTR

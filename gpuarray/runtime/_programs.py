@@ -19,7 +19,7 @@ class Programs:
     def __init__(self, queue: cl.CommandQueue, capabilities: Capabilities) -> None:
         self._context = queue.context
         self._device = queue.device
-        self._options = []
+        self._options = ["-w"]  # PoCL prints a count of warnings to stderr
         if capabilities.exact_division_option:
             self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
         self._built: OrderedDict[str, tuple[cl.Program, dict[str, cl.Kernel]]] = OrderedDict()
@@ -43,10 +43,11 @@ class Programs:
         return kernel
 
     def _build(self, source: str) -> cl.Program:
+        program = cl.Program(self._context, source)
         try:
             # Intel's compiler writes a log even when all is well.
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-                program = cl.Program(self._context, source).build(self._options, [self._device])
+                program.build(self._options, [self._device])
         except cl.Error as error:
             listing = "\n".join(f"{n:4} {line}" for n, line in enumerate(source.splitlines(), 1))
             raise RuntimeError(

@@ -95,7 +95,8 @@ INLINE $T hyperbolic_$T($R x, $R p, $R q) {
 }
 
 INLINE $T sin_$T($T a) {
-    if (!isfinite(a.x) && (a.y == 0 || isinf(a.y))) return ($T)(NAN, a.y);
+    if (!isfinite(a.x) && a.y == 0) return ($T)(NAN, a.y);
+    if (!isfinite(a.x) && isinf(a.y)) return ($T)(NAN, INFINITY);
     return hyperbolic_$T(a.y, sin(a.x), cos(a.x));
 }
 

@@ -1,0 +1,56 @@
+"""Settings shared by the tests and the package's doctests."""
+
+import dataclasses
+import os
+
+import hypothesis
+import numpy as np
+import pytest
+
+import gpuarray as gp
+
+pytest.register_assert_rewrite("support")
+
+_LENIENT = {"deadline": None, "suppress_health_check": list(hypothesis.HealthCheck)}
+hypothesis.settings.register_profile(
+    "quick", max_examples=20, derandomize=True, database=None, **_LENIENT
+)
+hypothesis.settings.register_profile("thorough", max_examples=500, **_LENIENT)
+hypothesis.settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--kernel-shape",
+        choices=["gpu", "cpu-items", "cpu-loops"],
+        help="run the kernels that another kind of device would get",
+    )
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    try:
+        device = gp.default_device()
+    except RuntimeError as error:
+        terminalreporter.write_line(str(error))
+    else:
+        shape = config.getoption("kernel_shape") or device._capabilities.kernel_shape
+        terminalreporter.write_line(f"device: {device}, kernel shape: {shape}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_device(pytestconfig, doctest_namespace):
+    """Every test fails without a device."""
+    doctest_namespace.update(gp=gp, np=np)
+    device = gp.default_device()
+    if shape := pytestconfig.getoption("kernel_shape"):
+        assert device._opened is None, "a test module used the device while it was imported"
+        device._capabilities = dataclasses.replace(device._capabilities, kernel_shape=shape)
+    return device
+
+
+@pytest.fixture(autouse=True)
+def _quiet_numpy_and_no_limit():
+    """NumPy, as the reference, meets overflow and NaN on purpose."""
+    with np.errstate(all="ignore"):
+        yield
+    gp.memory_limit(None)

@@ -1,0 +1,47 @@
+"""Conversions between dtypes."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+import gpuarray as gp
+from support.compare import ALL, assert_same_bits
+from support.strategies import edge_values
+
+
+@pytest.mark.parametrize("source", ALL)
+def test_every_cast(source):
+    for target in ALL:
+        host = edge_values(source)
+        if host.dtype.kind in "fc" and np.dtype(target).kind in "iu":  # C defines only these
+            host = host[(host.real > (-1 if np.dtype(target).kind == "u" else -128))]
+            host = host[host.real < 128]
+        with warnings.catch_warnings(action="ignore", category=np.exceptions.ComplexWarning):
+            assert_same_bits(gp.asarray(host).astype(target), host.astype(target))
+
+
+def test_every_float16_widens_exactly():
+    host = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    assert_same_bits(gp.asarray(host).astype(gp.float32), host.astype(np.float32))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_float16_rounds_once_at_every_halfway_point(dtype):
+    exact = np.append(np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(dtype), 65536)
+    halfway = ((exact[:-1] + exact[1:]) / 2).astype(dtype)
+    host = np.concatenate([halfway, np.nextafter(halfway, 0), -np.nextafter(halfway, np.inf)])
+    assert_same_bits(gp.asarray(host).astype(gp.float16), host.astype(np.float16))
+
+
+def test_casting_rules_and_warnings():
+    z = gp.asarray([1 + 2j])
+    with pytest.raises(TypeError, match=r"complex128.*float32.*safe"):
+        z.astype(gp.float32, casting="safe")
+    with pytest.warns(np.exceptions.ComplexWarning):
+        assert z.astype(float).tolist() == [1]
+    assert z.astype(complex, copy=False) is z
+
+
+def test_any_byte_viewed_as_bool_counts_once():
+    assert int(gp.asarray([0, 2, 255], gp.uint8).view(bool).sum()) == 2

@@ -1,0 +1,124 @@
+"""Operators and ufunc calls: broadcasting, promotion, layouts, out= and where=."""
+
+import operator
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import mutually_broadcastable_shapes
+
+import gpuarray as gp
+from support.compare import ALL, assert_equal, assert_same_bits
+from support.strategies import edge_values, small_values, strided
+
+ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow"]
+BITWISE = ["and_", "or_", "xor", "lshift", "rshift"]
+COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
+SCALARS = [True, 3, 2.5, 1j, np.int16(3), np.float32(2.5)]
+
+
+@pytest.mark.parametrize("name", ARITHMETIC + BITWISE + COMPARISONS)
+def test_result_dtypes_and_refusals_are_numpys(name):
+    function = getattr(operator, name)
+    hosts = [np.ones(0, dtype) for dtype in ALL]
+    twins = [(host, gp.asarray(host)) for host in hosts]
+    for a, x in twins:
+        for b, y in twins + [(scalar, scalar) for scalar in SCALARS]:
+            for host_pair, device_pair in ((a, b), (x, y)), ((b, a), (y, x)):
+                try:
+                    expected = function(*host_pair)
+                except TypeError:
+                    with pytest.raises(TypeError):
+                        function(*device_pair)
+                else:
+                    assert function(*device_pair).dtype == expected.dtype, host_pair
+
+
+@pytest.mark.parametrize("name", ARITHMETIC + BITWISE + COMPARISONS)
+def test_each_operator_plain_reflected_and_in_place(name):
+    function = getattr(operator, name)
+    a, b = np.array([1, 2, 4, 8]), np.array([2, 2, 1, 4])
+    x, y = gp.asarray(a), gp.asarray(b)
+    assert_equal(function(x, y), function(a, b))
+    assert_equal(function(b, x), function(b, a))
+    assert_equal(function(2, x), function(2, a))
+    if name not in [*COMPARISONS, "truediv"]:
+        in_place = getattr(operator, f"i{name.rstrip('_')}")
+        assert in_place(x, y) is x
+        assert_equal(x, in_place(a, b))
+
+
+@given(data=st.data(), shapes=mutually_broadcastable_shapes(num_shapes=2, max_dims=4, max_side=5))
+def test_broadcasting_gives_numpys_values_and_layout(data, shapes):
+    a, b = (data.draw(strided(shape, np.float32)) for shape in shapes.input_shapes)
+    expected, actual = a.host * 2 - b.host, a.device * 2 - b.device
+    assert_same_bits(actual, expected)
+    long_axes = [axis for axis, size in enumerate(expected.shape) if size > 1]
+    assert [actual.strides[n] for n in long_axes] == [expected.strides[n] for n in long_axes]
+
+
+@pytest.mark.parametrize("name", COMPARISONS)
+def test_integers_compare_by_value(name):
+    function = getattr(operator, name)
+    signed, unsigned = edge_values(np.int64)[:, None], edge_values(np.uint64)
+    assert_equal(function(gp.asarray(signed), unsigned), function(signed, unsigned))
+    assert_equal(function(unsigned, gp.asarray(signed)), function(unsigned, signed))
+    for number in -1, 2**64, -(2**70):
+        assert_equal(function(gp.asarray(unsigned), number), function(unsigned, number))
+        assert_equal(function(number, gp.asarray(unsigned)), function(number, unsigned))
+
+
+def test_errors_come_from_the_call_and_write_nothing():
+    x = gp.asarray([1, 2, 3], gp.int8)
+    with pytest.raises(OverflowError, match="300"):
+        x += 300
+    with pytest.raises(TypeError, match=r"float64.*int8"):
+        x *= 0.5
+    with pytest.raises(ValueError, match=r"\(3,\) \(2,\)"):
+        x + x[:2]
+    with pytest.raises(ValueError, match=r"\(3,\).*\(2, 3\)"):
+        x += gp.ones((2, 3), gp.int8)
+    with pytest.raises(ValueError, match="negative integer powers"):
+        x **= x - 2
+    with pytest.raises(TypeError):
+        x + "1"
+    assert x.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("exponent", [2, 0.5, -1, 1])
+def test_common_exponents_have_numpys_bits(exponent):
+    host = np.concatenate([edge_values(np.float32), np.linspace(0, 9, 999, dtype=np.float32)])
+    assert_same_bits(gp.asarray(host) ** exponent, host**exponent)
+
+
+def test_out_where_and_dtype():
+    a, out = small_values((3, 4), np.int16), np.full((2, 3, 4), 9.0)
+    target = gp.asarray(out)
+    assert gp.add(gp.asarray(a), 1, out=target, where=a > 0, dtype=gp.float32) is target
+    assert_equal(target, np.add(a, 1, out=out, where=a > 0, dtype=np.float32))
+
+
+def test_where_promotes_and_broadcasts():
+    a = small_values((3, 1), np.float32)
+    assert_equal(gp.where(gp.asarray([1, 0]), a, 7), np.where([1, 0], a, 7))
+
+
+def test_host_operands_are_copied_at_the_call():
+    host = np.ones(3)
+    result = gp.zeros(3) + host
+    host[:] = 5
+    assert result.tolist() == [1, 1, 1]
+
+
+def test_numpy_arrays_and_ufuncs_meet_device_arrays():
+    host, x = np.ones(3), gp.asarray([1.0, 4.0, 9.0])
+    alias = host
+    host += x
+    assert host is alias and host.tolist() == [2, 5, 10]
+    assert_equal(np.sqrt(x), [1.0, 2.0, 3.0])
+
+
+def test_only_host_scalars_give_numpys_scalar():
+    result = gp.sqrt(2.25)
+    assert type(result) is np.float64 and result == 1.5

@@ -1,0 +1,107 @@
+"""Basic indexing, assignment, and the other calls that share storage."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, basic_indices, broadcastable_shapes
+
+import gpuarray as gp
+from support.compare import assert_equal
+from support.strategies import Twin, small_values, strided
+
+shapes = array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5)
+
+
+def assert_shares_as_numpy_does(twin, function):
+    """Equal values, and a write through the result reaches the same elements."""
+    expected, actual = function(twin.host), function(twin.device)
+    assert_equal(actual, expected)
+    assert isinstance(actual, gp.DeviceVector) == (expected.ndim == 1)
+    assert gp.isscalar(actual) == np.isscalar(expected)
+    if not np.isscalar(expected):
+        expected[...] = actual[...] = 99
+    twin.check()
+
+
+@given(data=st.data(), shape=shapes)
+def test_basic_indexing(data, shape):
+    key = data.draw(basic_indices(shape, allow_newaxis=True))
+    assert_shares_as_numpy_does(data.draw(strided(shape, np.int32)), lambda x: x[key])
+
+
+@given(data=st.data(), shape=shapes)
+def test_assignment_broadcasts_and_casts(data, shape):
+    twin, key = data.draw(strided(shape, np.int32)), data.draw(basic_indices(shape))
+    target = twin.host[key].shape
+    sizes = data.draw(broadcastable_shapes(target, max_dims=len(target), min_side=0))
+    source = small_values(sizes if np.broadcast_shapes(sizes, target) == target else (), float)
+    twin.host[key] = source
+    twin.device[key] = data.draw(st.sampled_from([gp.asarray, np.asarray]))(source)
+    twin.check()
+
+
+@given(data=st.data(), order=st.sampled_from("CFA"))
+def test_reshape_and_ravel_copy_only_when_numpy_does(data, order):
+    sizes = st.sampled_from([(24,), (4, 6), (2, 1, 12), (2, 3, 4), (6, 2, 2), (3, 2, 2, 2)])
+    old, new = data.draw(sizes), data.draw(sizes)
+    assert_shares_as_numpy_does(
+        data.draw(strided(old, np.int32)), lambda x: x.reshape(new, order=order)
+    )
+    assert_shares_as_numpy_does(data.draw(strided(old, np.int32)), lambda x: x.ravel(order))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda z: z.T,
+        lambda z: z.real[::-1],
+        lambda z: z.T.imag,
+        lambda z: z.view(np.float32)[:, 3:],
+        lambda z: z[1].view(np.uint8)[8:16].view(np.int64),
+        lambda z: z.flatten(),
+        lambda z: z.conj(),
+    ],
+)
+def test_other_views(function):
+    assert_shares_as_numpy_does(Twin.of(small_values((3, 4), np.complex64)), function)
+
+
+def test_a_vector_knows_its_place():
+    x = gp.asarray(np.arange(20.0))[3:][::-2][1:]
+    assert (x.offset, x.inc, len(x), x.strides) == (17, -2, 8, (-16,))
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        (3, "index 3 is out of bounds for axis 0 with size 3"),
+        ((0, -5), "index -5 is out of bounds for axis 1 with size 4"),
+        ((0, 0, 0), "too many indices"),
+        ((..., ...), "single ellipsis"),
+        (1.0, "valid indices"),
+        ("a", "valid indices"),
+    ],
+)
+def test_bad_indices(key, message):
+    x = gp.zeros((3, 4))
+    with pytest.raises(IndexError, match=message):
+        x[key]
+    with pytest.raises(IndexError, match=message):
+        x[key] = 1
+    assert not x.any()
+
+
+def test_bad_views_and_assignments():
+    x = gp.arange(6)
+    with pytest.raises(ValueError, match=r"shape \(2,\) into shape \(3,\)"):
+        x[:3] = [1, 2]
+    with pytest.raises(ValueError, match=r"size 6 into shape \(4,\)"):
+        x.reshape(4)
+    with pytest.raises(ValueError, match="contiguous"):
+        x[::2].view(gp.int32)
+    with pytest.raises(ValueError, match="read-only"):
+        gp.broadcast_to(x, (2, 6))[0][1:] = 0
+    with pytest.raises(ValueError, match="NaN"):
+        x[0] = np.nan
+    assert x.tolist() == [0, 1, 2, 3, 4, 5]

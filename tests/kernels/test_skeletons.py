@@ -1,0 +1,78 @@
+"""The map and reduce skeletons in every kernel shape, whatever the device."""
+
+import numpy as np
+import pytest
+
+import gpuarray as gp
+from gpuarray.kernels import _addressing
+from support.compare import assert_equal
+from support.strategies import Twin, small_values
+
+VARIANTS = {
+    "gpu": {"kernel_shape": "gpu"},
+    "gpu, small groups": {"kernel_shape": "gpu", "max_group_size": 48},
+    "cpu-items": {"kernel_shape": "cpu-items"},
+    "cpu-loops": {"kernel_shape": "cpu-loops"},
+}
+
+
+@pytest.fixture(scope="module", params=VARIANTS, autouse=True)
+def _each_shape(request, default_device):
+    with default_device._masked(**VARIANTS[request.param]):
+        yield
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, np.complex128])
+def test_every_alignment_of_head_and_tail(dtype):
+    x, y = Twin.of(small_values(20_000, dtype)), Twin.of(small_values(20_000, dtype, seed=1))
+    for n in 1, 3, 16, 17, 4200, 16_390:
+        for source, target in (0, 0), (1, 1), (0, 3), (5, 0):
+            y.host[target : target + n] = x.host[source : source + n] + 1
+            y.device[target : target + n] = x.device[source : source + n] + 1
+            y.check()
+            part = np.s_[source : source + n]
+            assert_equal(x.device[part].argmax(), x.host[part].argmax())
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a: a[::-1, :, ::2] * a[:, ::-1, 1::2],
+        lambda a: a.transpose(2, 0, 1) + a[0].T[:, None],
+        lambda a: a[:, :, :1] - a[0, 0],
+        lambda a: (a.astype(np.int8) > 0) * a.astype(np.float64),
+    ],
+)
+def test_strided_and_mixed_maps(function):
+    host = small_values((5, 37, 130), np.float32)
+    assert_equal(function(gp.asarray(host)), function(host))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 40_001), (40_001, 3), (300, 257), (70, 5, 90)])
+@pytest.mark.parametrize("name", ["sum", "argmax"])
+def test_rows_columns_and_wholes(name, shape):
+    host = np.random.default_rng(0).integers(-99, 99, shape).astype(np.float32)
+    x = gp.asarray(host)
+    for axis in None, *range(len(shape)):
+        assert_equal(getattr(x, name)(axis), getattr(host, name)(axis))
+    assert_equal(getattr(x.T[::-1], name)(), getattr(host.T[::-1], name)())
+
+
+def test_separate_reduced_axes():
+    host = small_values((6, 7, 8, 90), np.int32)
+    assert_equal(gp.asarray(host).sum(axis=(0, 2)), host.sum(axis=(0, 2)))
+    assert_equal(gp.asarray(host).sum(axis=(1, 3)), host.sum(axis=(1, 3)))
+
+
+def test_64_bit_indices(monkeypatch):
+    monkeypatch.setattr(_addressing, "_MOST_32_BIT_INDEX", 0)
+    host = small_values((11, 13, 170), np.int16)
+    result = gp.asarray(host).T[::2] * 3
+    assert "#define index_t long" in gp.explain(result)
+    assert_equal(result, host.T[::2] * 3)
+    assert_equal(result.argmax(axis=1), host.T[::2].argmax(axis=1))
+
+
+def test_float16_conversions():
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    assert_equal(gp.asarray(halves) * 0.7 + 1e-5, halves * 0.7 + 1e-5)

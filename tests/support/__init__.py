@@ -1,0 +1,1 @@
+"""What the tests share: comparisons with NumPy, strategies, and counting."""
