@@ -1,0 +1,109 @@
+"""Work that is never read stays within bounds on memory, kernel size and recursion."""
+
+import numpy as np
+import pytest
+
+import gpuarray as gp
+from gpuarray.graph import _readers, _trace
+from support.compare import assert_equal, assert_same_bits
+from support.counting import counted
+
+STEPS = 100_000
+START = np.arange(256, dtype=np.float32)
+
+
+def add_one(xp, steps):
+    x = xp.asarray(START)
+    for _ in range(steps):
+        x = x + 1
+    return [x]
+
+
+def add_uploads(xp, steps):
+    x = xp.asarray(START)
+    for _ in range(steps):
+        x = x + xp.asarray(START)
+    return [x]
+
+
+def log_elements(xp, steps):
+    u, log = xp.asarray(START), []
+    for _ in range(steps):
+        u = u * 0.9
+        log.append(u[5])
+    return log
+
+
+@pytest.mark.parametrize("loop", [add_one, add_uploads, log_elements])
+def test_a_long_loop_leaves_no_pile_of_vectors(loop):
+    with counted() as counts:
+        results = loop(gp, STEPS)
+    assert counts.extra_bytes <= 2 * _readers.RETAINED_BUFFERS * START.nbytes + 4 * len(results)
+    assert counts.launches <= 2 * STEPS
+    assert counts.compiles <= 4
+    expected = loop(np, STEPS)
+    for place in 0, len(results) // 1000, -1:
+        assert_same_bits(results[place], expected[place])
+
+
+@pytest.mark.parametrize("loop", [add_one, add_uploads, log_elements])
+def test_the_graph_walked_grows_linearly(loop, monkeypatch):
+    walked, trace = [], _trace.Trace.__init__
+
+    def counting(self, *arguments):
+        trace(self, *arguments)
+        walked[-1] += len(self.steps)
+
+    monkeypatch.setattr(_trace.Trace, "__init__", counting)
+    for steps in 1000, 4000:
+        walked.append(0)
+        loop(gp, steps)
+    assert 0 < walked[1] < 5 * walked[0]
+
+
+def test_large_old_vectors_are_let_go(monkeypatch):
+    monkeypatch.setattr(_readers, "RETAINED_BYTES", 1 << 20)
+    u, log = gp.asarray(np.ones(1 << 18, np.float32)), []
+    with counted() as counts:
+        for _ in range(40):
+            u = u * 0.5
+            log.append(u[5])
+    assert counts.extra_bytes <= 7 * u.nbytes
+    assert [float(value) for value in log] == [0.5**n for n in range(1, 41)]
+
+
+def test_a_loop_that_is_read_each_step_does_not_redo_its_history():
+    x, sizes = gp.asarray(START), set()
+    for _ in range(50):
+        x = gp.sqrt(x * x + 1)
+        sizes.add(gp.explain(x).count("= sqrt("))
+        x.sum()
+    assert max(sizes) <= 2
+
+
+def test_shared_parts_are_counted_once():
+    x, host = gp.asarray(START), START
+    with counted() as counts:
+        for _ in range(30):
+            x, host = (x + x) * 0.5, (host + host) * 0.5
+        gp.evaluate(x)
+    assert counts.launches == 1
+    assert_equal(x, host)
+
+
+@pytest.mark.parametrize("argument_bytes", [256, 1024])
+def test_many_operands_fit_the_devices_arguments(default_device, argument_bytes):
+    device = default_device._masked(argument_bytes=argument_bytes)
+    hosts = np.random.default_rng(0).integers(-9, 9, (40, 4, 6, 8)).astype(np.float32)
+    launch, sizes = device._engine.launch, []
+
+    def recording(source, name, groups, size, buffers, arguments, receipt):
+        sizes.append(8 * len(buffers) + len(arguments))
+        launch(source, name, groups, size, buffers, arguments, receipt)
+
+    device._engine.launch = recording
+    total = sum(gp.asarray(host, device=device)[:, ::2, 1:] * n for n, host in enumerate(hosts))
+    expected = sum(host[:, ::2, 1:] * n for n, host in enumerate(hosts))
+    assert_equal(total.sum(), expected.sum())
+    assert_equal(total, expected)
+    assert max(sizes) <= argument_bytes

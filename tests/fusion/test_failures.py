@@ -1,0 +1,150 @@
+"""A failed evaluation leaves every array valid, and a write happens wholly or not at all."""
+
+import gc
+import itertools
+import sys
+
+import numpy as np
+import pytest
+
+import gpuarray as gp
+from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._pool import Pool
+from gpuarray.runtime._programs import Programs
+from support.compare import assert_equal
+
+
+def scene(xp):
+    x = xp.array(np.arange(1.0, 13.0))
+    square = x * x
+    chain = square + x[::-1]
+    return {"x": x, "square": square, "chain": chain, "late": chain * 2, "last": x[-1]}
+
+
+def add_reader(arrays):
+    arrays["x"] += arrays["square"]
+
+
+def shift(arrays):
+    arrays["x"][1:] = arrays["x"][:-1].copy()
+
+
+def write_part_of_pending(arrays):
+    arrays["chain"][::2] = -1
+
+
+def replace_pending(arrays):
+    arrays["square"] *= arrays["late"]
+
+
+def reduce_twice(arrays):
+    arrays["late"].sum()
+    arrays["x"][0] = arrays["late"].max()
+
+
+ACTIONS = [add_reader, shift, write_part_of_pending, replace_pending, reduce_twice]
+
+
+def values_of(arrays):
+    return {name: array.tolist() for name, array in arrays.items()}
+
+
+def before_and_after(action):
+    after = scene(np)
+    action(after)
+    return values_of(scene(np)), values_of(after)
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+@pytest.mark.parametrize(
+    ("owner", "method", "error"),
+    [
+        (Pool, "allocate", MemoryError),
+        (Programs, "kernel", RuntimeError),
+        (Engine, "launch", KeyboardInterrupt),
+    ],
+)
+def test_a_failure_at_each_step_in_turn(action, owner, method, error):
+    before, after = before_and_after(action)
+    original = getattr(owner, method)
+    gc.collect()
+    in_use = gp.stats().bytes_in_use
+    for failing in itertools.count():
+        arrays, calls = scene(gp), itertools.count()
+
+        def flaky(*arguments, calls=calls, failing=failing):
+            if next(calls) == failing:
+                raise error
+            return original(*arguments)
+
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(owner, method, flaky)
+                action(arrays)
+        except error:
+            assert values_of(arrays) == before
+            action(arrays)
+            assert values_of(arrays) == after
+        else:
+            break
+    assert failing > 0
+    assert values_of(arrays) == after
+    del arrays
+    gc.collect()
+    assert gp.stats().bytes_in_use == in_use
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+def test_an_interrupt_at_each_call_and_return_in_turn(action):
+    before, after = before_and_after(action)
+    action(scene(gp))  # so that no run has kernels to build
+    for failing in itertools.count():
+        arrays, events = scene(gp), itertools.count()
+
+        def interrupt(frame, event, argument, events=events, failing=failing):
+            # Python ignores what a finaliser raises, or a generator that is being closed.
+            callers = [frame]
+            while callers[-1].f_back is not None and callers[-1].f_code is not action.__code__:
+                callers.append(callers[-1].f_back)
+            names = {caller.f_code.co_name for caller in callers}
+            in_call = event in ("call", "c_return") and action.__name__ in names
+            if (
+                in_call
+                and not names & {"__del__", "<lambda>", "<genexpr>"}
+                and next(events) == failing
+            ):
+                raise KeyboardInterrupt
+
+        try:
+            sys.setprofile(interrupt)
+            action(arrays)
+            break
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.setprofile(None)
+        found = values_of(arrays)
+        assert found in (before, after), f"interrupted at event {failing}"
+    assert failing > 50
+
+
+def test_a_write_whose_readers_do_not_fit_does_not_happen():
+    x = gp.asarray(np.ones(1 << 16))
+    reader = x + 1
+    gp.memory_limit(0)
+    with pytest.raises(MemoryError, match=f"{x.nbytes} bytes were requested"):
+        x[0] = 5
+    gp.memory_limit(None)
+    assert float(x[0]) == 1
+    x[0] = 5
+    assert_equal(reader, np.full(1 << 16, 2.0))
+
+
+def test_a_compiler_error_shows_the_log_and_the_source(default_device, monkeypatch):
+    device = default_device._masked()
+    result = gp.asarray([1.0], device=device) * 3
+    with monkeypatch.context() as patch:
+        patch.setattr(device._engine.programs, "_options", ["-Dcompute=@"])
+        with pytest.raises(RuntimeError, match=r"(?s)could not build.*error.* 1 #pragma"):
+            result.get()
+    assert result.tolist() == [3]
