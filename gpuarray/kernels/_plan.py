@@ -43,5 +43,7 @@ def ceil_divide(a: int, b: int) -> int:
 
 def group_size(capabilities: Capabilities) -> int:
     """Work-items in a group: a power of two, fixed for a device, since PoCL compiles for each."""
-    best = {"gpu": 256, "cpu-items": 16, "cpu-loops": 1}[capabilities.kernel_shape]
+    # More work-items than SIMD lanes would walk each chunk of memory several times.
+    simd = 16 if capabilities.simd_lanes >= 16 else 8
+    best = {"gpu": 256, "cpu-items": simd, "cpu-loops": 1}[capabilities.kernel_shape]
     return min(best, 1 << capabilities.max_group_size.bit_length() - 1)

@@ -31,9 +31,9 @@ _GPU_PACKS_PER_MEMBER = 4
 _GPU_PACKS_PER_SPLIT_MEMBER = 8
 _CPU_ELEMENTS_PER_SPLIT = 32768
 _GPU_ADJACENT_COLUMNS = 64  # a few memory transactions wide
-_CPU_STRIP = 256  # outputs whose accumulators a work-group keeps
+_CPU_STRIP = 512  # outputs whose accumulators a work-group keeps
 _CPU_SHORT_ROW = 64
-_CPU_ROW_LANES = {"cpu-items": 1, "cpu-loops": 16}
+_CPU_LANES = 32  # over all the work-items of a group
 
 
 class Reduction(NamedTuple):
@@ -75,7 +75,7 @@ def plan_reduce(
     if device.kernel_shape == "gpu":
         walk = _gpu_walk(expression, kept, rows, inner, columns, bits, device)
     elif kept and (columns or inner.size < _CPU_SHORT_ROW):
-        walk = _cpu_column_walk(kept, [*rows, inner], device)
+        walk = _cpu_column_walk(expression, kept, [*rows, inner], device)
     else:
         walk = _cpu_row_walk(expression, kept, rows, inner, device)
 
@@ -141,7 +141,7 @@ def _gpu_walk(
 def _cpu_row_walk(
     expression: Expression, kept: list[Axis], rows: list[Axis], inner: Axis, device: Capabilities
 ) -> _Walk:
-    lanes = _addressing.affordable_lanes(expression, _CPU_ROW_LANES[device.kernel_shape])
+    lanes = _addressing.affordable_lanes(expression, _CPU_LANES // group_size(device))
     blocks = ceil_divide(inner.size, RUN * group_size(device) * lanes)
     fields = _addressing.divider_fields("packs", blocks, 64)
     outputs, elements = _axes.count(kept), _axes.count(rows) * inner.size
@@ -149,13 +149,13 @@ def _cpu_row_walk(
     return _Walk("cpu_rows", kept, rows, inner, lanes, outputs * fields["splits"], fields)
 
 
-def _cpu_column_walk(kept: list[Axis], reduced: list[Axis], device: Capabilities) -> _Walk:
+def _cpu_column_walk(expression: Expression, kept: list[Axis], reduced: list[Axis], device: Capabilities) -> _Walk:
     *lines, inner = kept
     strips = ceil_divide(inner.size, _CPU_STRIP)
     batches, items = _axes.count(lines) * strips, _axes.count(reduced)
     fields = _split(items, _cpu_splits(batches, items * min(inner.size, _CPU_STRIP), device), 1)
     fields |= {"strips": strips, "batches": batches}
-    lanes = _CPU_STRIP // group_size(device)
+    lanes = _addressing.affordable_lanes(expression, _CPU_LANES // group_size(device))
     return _Walk("cpu_columns", lines, reduced, inner, lanes, batches * fields["splits"], fields)
 
 
@@ -191,7 +191,7 @@ def _source(
     addressing = Addressing(expression, [], known, {"kept": outer_axes[0], "row": outer_axes[1]})
     split_row = addressing.split if skeleton == "cpu_columns" else addressing.split_pack
     macros = _addressing.common_macros(gpu, size, bits)
-    macros |= {"LANES": lanes, "RUN": RUN, "FINISH_UNROLL": 8 if gpu else 1}
+    macros |= {"LANES": lanes, "RUN": RUN, "STRIP": _CPU_STRIP, "FINISH_UNROLL": 8 if gpu else 1}
     values: dict[str, str | list[str]] = {
         "name": name,
         "parameters": addressing.parameters(),

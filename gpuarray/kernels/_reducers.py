@@ -52,14 +52,14 @@ def norm(dtype: DType) -> Reducer:
     real = dt.real_counterpart(dtype)
     limit, scale = _NORM_EXPONENTS[real]
     suffix = _templates.type_values(real)["F"]
-    both_parts = "include_part(include_part(acc, value.x), value.y)"
+    both_parts = "include_part(include_part(run, value.x), value.y)"
     source = _fill(
         "norm",
         dtype,
         limit=f"0x1p{limit}{suffix}",
         up=f"0x1p{scale}{suffix}",
         down=f"0x1p-{scale}{suffix}",
-        included=both_parts if dtype.kind == "c" else "include_part(acc, value)",
+        included=both_parts if dtype.kind == "c" else "include_part(run, value)",
     )
     return Reducer("norm", source, dtype, real, 6 * real.itemsize)
 

@@ -22,7 +22,9 @@ class Capabilities:
     kind: Literal["gpu", "cpu", "accelerator"]
     kernel_shape: KernelShape
     compute_units: int
+    simd_lanes: int  # of float32
     max_group_size: int
+    local_bytes: int
     argument_bytes: int
     memory_bytes: int
     max_buffer_bytes: int
@@ -57,6 +59,8 @@ def query(device: cl.Device) -> Capabilities:
         kind=kind,
         kernel_shape=shape,
         compute_units=device.max_compute_units,
+        simd_lanes=device.native_vector_width_float,
+        local_bytes=device.local_mem_size,
         max_group_size=min(device.max_work_group_size, device.max_work_item_sizes[0]),
         argument_bytes=device.max_parameter_size,
         memory_bytes=device.global_mem_size,

@@ -18,18 +18,34 @@ INLINE acc_t merge(acc_t a, acc_t b) {
     return a;
 }
 
-INLINE acc_t include_part(acc_t acc, $R part) {
+// A struct of up to 16 bytes is passed as a vector, which stops PoCL from vectorising the lanes.
+#define OWN_RUNS
+typedef struct {
+    $R small, medium, large, padding[2];
+} run_t;
+
+INLINE run_t empty_run(void) {
+    const run_t zero = {0};
+    return zero;
+}
+
+INLINE run_t include_part(run_t run, $R part) {
     const bool large = fabs(part) > $limit, small = fabs(part) < 1 / $limit;
     const $R scaled = part * (large ? $down : small ? $up : 1);
     const $R square = scaled * scaled;
-    acc.small.sum = small ? acc.small.sum + square : acc.small.sum;
-    acc.large.sum = large ? acc.large.sum + square : acc.large.sum;
-    acc.medium.sum = small || large ? acc.medium.sum : acc.medium.sum + square;  // NaN too
-    return acc;
+    run.small = small ? run.small + square : run.small;
+    run.large = large ? run.large + square : run.large;
+    run.medium = small | large ? run.medium : run.medium + square;  // NaN too
+    return run;
 }
 
-INLINE acc_t include(acc_t acc, $T value, index_t position) {
+INLINE run_t include(run_t run, $T value, index_t position) {
     return $included;
+}
+
+INLINE acc_t close_run(run_t run) {
+    const acc_t acc = {{run.small, 0}, {run.medium, 0}, {run.large, 0}};
+    return acc;
 }
 
 INLINE $R conclude(acc_t acc) {

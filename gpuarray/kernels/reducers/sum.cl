@@ -11,8 +11,19 @@ INLINE acc_t merge(acc_t a, acc_t b) {
     return merge_totals_$T(a, b);
 }
 
-INLINE acc_t include(acc_t acc, $T value, index_t position) {
-    acc.sum += value;
+#define OWN_RUNS
+typedef $T run_t;
+
+INLINE run_t empty_run(void) {
+    return ($T)(0);
+}
+
+INLINE run_t include(run_t run, $T value, index_t position) {
+    return run + value;
+}
+
+INLINE acc_t close_run(run_t run) {
+    const acc_t acc = {run, ($T)(0)};
     return acc;
 }
 

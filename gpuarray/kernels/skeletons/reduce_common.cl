@@ -3,6 +3,12 @@
 //   $Result    the C type of the result
 //   $result    C that converts `value`, of type $Concluded, to it
 
+#ifndef OWN_RUNS
+#define run_t acc_t
+#define empty_run identity
+#define close_run(run) (run)
+#endif
+
 // Merges the accumulators of each team of work-items, which sit `spacing` apart, into its
 // member 0. `team` is a power of two, the same for the whole work-group.
 INLINE acc_t merge_team(acc_t acc, local acc_t *shared, int member, int team, int spacing) {

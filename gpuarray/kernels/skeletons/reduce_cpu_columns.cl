@@ -1,6 +1,7 @@
 // Reduction for CPUs, across columns or short rows. Each work-group reduces one part of a strip
-// of GROUP * LANES neighbouring outputs, and these are the SIMD lanes. The inner axis, of
-// args.length, is the last one that is kept. Operands may have any strides.
+// of STRIP neighbouring outputs, in tiles of RUN rows by GROUP * LANES outputs, which are the
+// SIMD lanes. The inner axis, of args.length, is the last one that is kept. Operands may have any
+// strides.
 //   $locate_output   splits `rest` into the coordinates of the other kept axes
 //   $locate_row      splits `rest` into the reduced coordinates, and moves the pointers
 //   $element         the value of element i
@@ -12,32 +13,53 @@ void $name(
     global acc_t *partials,
     const args_t args
 ) {
+    local acc_t accs[STRIP];
     const index_t split = get_group_id(0) / args.batches;
     const index_t batch = get_group_id(0) - split * args.batches;
     const index_t line = batch / args.strips;
-    const index_t first = (batch - line * args.strips) * (GROUP * LANES);
-    const int lanes = min((index_t)LANES, (args.length - first + GROUP - 1) / GROUP);
-    const index_t end = min((split + 1) * args.chunk, args.items);
+    const index_t first = (batch - line * args.strips) * STRIP;
+    const index_t width = min((index_t)STRIP, args.length - first);
+    const index_t self = get_local_id(0);
+    const index_t last_item = min((split + 1) * args.chunk, args.items);
     index_t rest = line;
     $locate_output
-    acc_t accs[LANES], runs[LANES];
-    for (int k = 0; k < lanes; k++) accs[k] = identity();
-    for (index_t begin = split * args.chunk; begin < end; begin += RUN) {
-        for (int k = 0; k < lanes; k++) runs[k] = identity();
-        for (index_t item = begin; item < min(begin + RUN, end); item++) {
-            rest = item;
-            $locate_row
-            for (int k = 0; k < lanes; k++) {
-                const index_t i = first + k * GROUP + get_local_id(0);
-                if (GROUP == 1 || i < args.length) runs[k] = include(runs[k], $element, item);
+    for (index_t column = 0; column < width; column += GROUP) accs[column + self] = identity();
+    for (index_t begin = split * args.chunk; begin < last_item; begin += RUN) {
+        const index_t end = min(begin + RUN, last_item);
+        index_t column = 0;
+        for (; column + GROUP * LANES <= width; column += GROUP * LANES) {
+            run_t runs[LANES];
+            #pragma unroll
+            for (int k = 0; k < LANES; k++) runs[k] = empty_run();
+            for (index_t item = begin; item < end; item++) {
+                rest = item;
+                $locate_row
+                #pragma unroll
+                for (int k = 0; k < LANES; k++) {
+                    const index_t i = first + column + k * GROUP + self;
+                    runs[k] = include(runs[k], $element, item);
+                }
+            }
+            #pragma unroll
+            for (int k = 0; k < LANES; k++) {
+                const index_t place = column + k * GROUP + self;
+                accs[place] = merge(accs[place], close_run(runs[k]));
             }
         }
-        for (int k = 0; k < lanes; k++) accs[k] = merge(accs[k], runs[k]);
-    }
-    for (int k = 0; k < lanes; k++) {
-        const index_t i = first + k * GROUP + get_local_id(0);
-        if (i < args.length) {
-            deliver(accs[k], result, partials, line * args.length + i, split, args.splits);
+        #pragma unroll 1
+        for (; column < width; column += GROUP) {
+            const index_t i = first + min(column + self, width - 1);
+            run_t run = empty_run();
+            for (index_t item = begin; item < end; item++) {
+                rest = item;
+                $locate_row
+                run = include(run, $element, item);
+            }
+            accs[column + self] = merge(accs[column + self], close_run(run));
         }
+    }
+    for (index_t column = self; column < width; column += GROUP) {
+        const index_t output = line * args.length + first + column;
+        deliver(accs[column], result, partials, output, split, args.splits);
     }
 }

@@ -18,15 +18,18 @@ void $name(
     const index_t split = get_group_id(0) - output * args.splits;
     index_t rest = output;
     $locate_output
-    acc_t acc = identity();
-    for (index_t item = split * args.chunk; item < min((split + 1) * args.chunk, args.items); item++) {
+    const index_t last_item = min((split + 1) * args.chunk, args.items);
+    acc_t accs[LANES];
+    #pragma unroll
+    for (int k = 0; k < LANES; k++) accs[k] = identity();
+    for (index_t item = split * args.chunk; item < last_item; item++) {
         rest = item;
         $locate_row
         index_t first = pack * (RUN * GROUP * LANES);
         const index_t end = min(first + RUN * GROUP * LANES, args.length);
-        acc_t runs[LANES];
+        run_t runs[LANES];
         #pragma unroll
-        for (int k = 0; k < LANES; k++) runs[k] = identity();
+        for (int k = 0; k < LANES; k++) runs[k] = empty_run();
         for (; first + GROUP * LANES <= end; first += GROUP * LANES) {
             #pragma unroll
             for (int k = 0; k < LANES; k++) {
@@ -40,8 +43,11 @@ void $name(
             if (i < end) runs[0] = include(runs[0], $element, row * args.length + i);
         }
         #pragma unroll
-        for (int k = 0; k < LANES; k++) acc = merge(acc, runs[k]);
+        for (int k = 0; k < LANES; k++) accs[k] = merge(accs[k], close_run(runs[k]));
     }
+    acc_t acc = accs[0];
+    #pragma unroll
+    for (int k = 1; k < LANES; k++) acc = merge(acc, accs[k]);
 #if GROUP > 1
     shared[get_local_id(0)] = acc;
     barrier(CLK_LOCAL_MEM_FENCE);

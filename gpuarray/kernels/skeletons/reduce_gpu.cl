@@ -30,7 +30,7 @@ void $name(
     $locate_output
     acc_t acc = identity();
     for (index_t item = split * args.chunk + member; item < end;) {
-        acc_t run = identity();
+        run_t run = empty_run();
         #pragma unroll 1
         for (int count = 0; count < RUN / LANES && item < end; count++, item += team) {
             rest = item;
@@ -49,7 +49,7 @@ void $name(
                 }
             }
         }
-        acc = merge(acc, run);
+        acc = merge(acc, close_run(run));
     }
     acc = merge_team(acc, shared, member, team, spacing);
     if (member == 0 && output < args.outputs) {
