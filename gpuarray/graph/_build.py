@@ -13,7 +13,8 @@ from gpuarray.graph._schedule import CHEAP_WEIGHT, Job
 from gpuarray.graph._storage import View, allocate_view, whole_view
 from gpuarray.graph._trace import Trace
 from gpuarray.kernels._expression import Form, form_of
-from gpuarray.kernels._operations import CAST, COPY
+from gpuarray.kernels._operations import CAST, COPY, GATHER
+from gpuarray.kernels._plan import Consumer
 from gpuarray.kernels._reduce import Reduction
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.runtime._engine import Engine
@@ -36,6 +37,20 @@ def node_of(view: View) -> Node:
         return node
     memory = node.memory or store(view.storage.engine, node)
     return _node.load(memory, view.dtype, view.shape, view.strides, view.offset)
+
+
+def table_of(view: View) -> Node:
+    """The address of the view's first element, for an operation that reads at any distance."""
+    return _node.table(store(view.storage.engine, view.storage.node), view.dtype, view.offset)
+
+
+def gather(view: View, distances: Node) -> Node:
+    """The elements at int64 `distances` from the view's first, such as `index * stride`.
+
+    A kernel reads at every distance, also where a `where` drops the value, so all must be valid.
+    """
+    form = form_of(GATHER, (distances.dtype, view.dtype), view.dtype)
+    return apply(view.storage.engine, form, (distances, table_of(view)))
 
 
 def apply(engine: Engine, form: Form, operands: tuple[Node, ...], shape: Shape = ()) -> Node:
@@ -92,13 +107,22 @@ def reduce(engine: Engine, node: Node, reducer: Reducer, kept: Sequence[int], dt
     shape = tuple(node.shape[axis] for axis in axes)
     strides = _layout.dense_strides(shape, [axes.index(axis) for axis in kept]) if kept else ()
     result = allocate_view(engine, dtype, shape, strides)
-    # The copy gives the kernel's value a node apart from any that the schedule stores.
-    value = (
-        copy(node, node.shape) if node.dtype is reducer.input else cast(engine, node, reducer.input)
-    )
     reduction = Reduction(reducer, node.shape, tuple(kept), dtype)
-    run(engine, Job(node.shape, (value,), reduction=reduction), result.storage.node.memory)
+    consume(engine, reduction, node.shape, [cast(engine, node, reducer.input)], [result])
     return result
+
+
+def consume(
+    engine: Engine,
+    consumer: Consumer,
+    shape: Shape,
+    values: Sequence[Node],
+    results: Sequence[View],
+) -> None:
+    """Run a skeleton over `values`, broadcast to a non-empty `shape`, into `results`' buffers."""
+    # The copies give the kernel's values nodes apart from any that the schedule stores.
+    job = Job(shape, [copy(value, shape) for value in values], consumer=consumer)
+    run(engine, job, [store(engine, view.storage.node) for view in results])
 
 
 def _cut(engine: Engine, form: Form, operands: tuple[Node, ...]) -> int:

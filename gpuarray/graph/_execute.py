@@ -9,7 +9,7 @@ from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job, Kernel, schedule, storing
 from gpuarray.kernels._plan import Launch
-from gpuarray.runtime._engine import Buffer, Engine, Event
+from gpuarray.runtime._engine import Engine, Event
 
 
 def store(engine: Engine, node: Node) -> Memory:
@@ -24,29 +24,37 @@ def store(engine: Engine, node: Node) -> Memory:
     return node.memory
 
 
-def run(engine: Engine, job: Job, result: Memory | None = None) -> None:
-    """Enqueue `job`. A reduction goes to `result`. If it fails, no target has been written."""
+def run(engine: Engine, job: Job, results: Sequence[Memory] = ()) -> None:
+    """Enqueue `job`. A consumer fills `results`. If it fails, no target has been written."""
     for kernel in schedule(job, engine.capabilities):
-        _run_kernel(engine, kernel, result)
+        _run_kernel(engine, kernel, results if kernel.job.consumer else ())
 
 
-def _run_kernel(engine: Engine, kernel: Kernel, result: Memory | None) -> None:
+def launch(engine: Engine, source: str, kernel: Launch, memories: Sequence[Memory]) -> None:
+    """Enqueue a kernel that takes no expression. It may write only what no array shows yet."""
+    engine.launch(source, kernel, [memory.buffer for memory in memories], kernel.fields, [])
+
+
+def _run_kernel(engine: Engine, kernel: Kernel, results: Sequence[Memory]) -> None:
     job, trace, plan = kernel
     memories = [_memory.allocate(engine, prod(job.shape) * n.dtype.itemsize) for n in job.kept]
     operands = [*trace.inputs, *job.targets]
     buffers = [node.memory.buffer for node in operands if node.memory is not None]
-    buffers += [memory.buffer for memory in memories]
+    outputs = [memory.buffer for memory in memories or results]
     offsets = [node.offset for node in operands] + [0] * len(memories)
     if any(plan.shifts):
         offsets = [offset + shift for offset, shift in zip(offsets, plan.shifts, strict=True)]
-    arguments = struct.pack(f"{len(offsets)}q", *offsets) + trace.constants
-    if job.reduction is not None:
-        assert result is not None
-        scratch = engine.pool.allocate(plan.scratch_bytes) if plan.finish else result
-        buffers += result.buffer, scratch.buffer
+    data = struct.pack(f"{len(offsets)}q", *offsets) + trace.constants
+    if plan.scratch_bytes is not None:
+        scratch = engine.pool.allocate(plan.scratch_bytes) if plan.scratch_bytes else results[0]
+        outputs.append(scratch.buffer)
     receipt: list[Event] = []
     try:
-        _launch(engine, plan.source, plan.main, buffers, arguments, receipt)
+        for step in plan.launches:
+            if step.fused:
+                engine.launch(plan.source, step, buffers + outputs, data + step.fields, receipt)
+            else:
+                engine.launch(plan.source, step, outputs, step.fields, receipt)
         _commit(job.kept, memories)
     except BaseException:
         # The kernel may have overwritten what the kept nodes read, so they must not stay pending.
@@ -55,22 +63,6 @@ def _run_kernel(engine: Engine, kernel: Kernel, result: Memory | None) -> None:
         raise
     for node in trace.operations:
         node.fused = True
-    if plan.finish is not None:
-        _launch(engine, plan.source, plan.finish, buffers[-2:], b"", receipt)
-
-
-def _launch(
-    engine: Engine,
-    source: str,
-    launch: Launch,
-    buffers: Sequence[Buffer],
-    data: bytes,
-    receipt: list[Event],
-) -> None:
-    arguments = data + launch.fields
-    engine.launch(
-        source, launch.name, launch.groups, launch.group_size, buffers, arguments, receipt
-    )
 
 
 def _commit(nodes: Sequence[Node], memories: Sequence[Memory]) -> None:

@@ -5,7 +5,7 @@ from math import prod
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Kernel, schedule, storing
 from gpuarray.graph._storage import Storage
-from gpuarray.kernels._operations import RANGE
+from gpuarray.kernels._operations import GATHER, RANGE, TABLE
 
 
 def describe(storage: Storage) -> str:
@@ -17,14 +17,16 @@ def describe(storage: Storage) -> str:
     plural = "" if len(kernels) == 1 else "s"
     lines = [f"{len(kernels)} kernel{plural} on {device.name}: {_moves(read, written)}"]
     for number, kernel in enumerate(kernels, 1):
-        title = f"kernel {number}, {kernel.plan.main.name}, over shape {kernel.job.shape}"
+        title = f"kernel {number}, {kernel.plan.launches[0].name}, over shape {kernel.job.shape}"
         lines += "", f"{title}: {_moves(*_traffic(kernel))}", "", kernel.plan.source
     return "\n".join(lines)
 
 
 def _traffic(kernel: Kernel) -> tuple[int, int]:
-    loads = (node for node in kernel.trace.inputs if node.form.op is not RANGE)
-    return sum(map(_distinct_bytes, loads)), sum(map(_distinct_bytes, kernel.job.kept))
+    loads = (node for node in kernel.trace.inputs if node.form.op not in (RANGE, TABLE))
+    gathers = (node for node in kernel.trace.operations if node.form.op is GATHER)
+    read = sum(map(_distinct_bytes, loads)) + sum(prod(n.shape) * n.dtype.itemsize for n in gathers)
+    return read, sum(map(_distinct_bytes, kernel.job.kept))
 
 
 def _distinct_bytes(node: Node) -> int:

@@ -12,7 +12,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph._memory import Memory, Users
 from gpuarray.kernels._expression import Form, form_of
-from gpuarray.kernels._operations import CONSTANT, LOAD, RANGE
+from gpuarray.kernels._operations import CONSTANT, LOAD, RANGE, TABLE
 
 if TYPE_CHECKING:
     from gpuarray.graph._storage import Storage
@@ -92,6 +92,13 @@ def load(memory: Memory, dtype: DType, shape: Shape, strides: Strides, offset: i
     node.offset = offset + memory.origin // dtype.itemsize
     node.users = memory.users  # all views of a memory share one list
     node.volatile = memory.exported
+    return node
+
+
+def table(memory: Memory, dtype: DType, offset: int) -> Node:
+    """The address of an element. Its user may read anywhere in the memory."""
+    node = load(memory, dtype, (), (), offset)
+    node.form = form_of(TABLE, (), dtype)
     return node
 
 

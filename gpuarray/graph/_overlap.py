@@ -5,6 +5,7 @@ from math import gcd
 from gpuarray.graph._layout import extent
 from gpuarray.graph._node import Node
 from gpuarray.kernels._axes import broadcast_axes
+from gpuarray.kernels._operations import TABLE
 
 
 def may_overlap(a: Node, b: Node) -> bool:
@@ -15,6 +16,8 @@ def may_overlap(a: Node, b: Node) -> bool:
         a.memory.exported and a.memory.buffer.int_ptr == b.memory.buffer.int_ptr
     ):
         return False
+    if TABLE in (a.form.op, b.form.op):
+        return True
     (a_start, a_end, a_period), (b_start, b_end, b_period) = _bytes(a), _bytes(b)
     if a_end <= b_start or b_end <= a_start:
         return False
@@ -29,6 +32,8 @@ def conflicts(source: Node, target: Node) -> bool:
     """Whether one kernel can't read `source` while it writes `target`, element by element."""
     if not may_overlap(source, target):
         return False
+    if TABLE in (source.form.op, target.form.op):
+        return True
     if source.offset != target.offset or source.dtype.itemsize != target.dtype.itemsize:
         return True
     assert source.strides is not None and target.strides is not None

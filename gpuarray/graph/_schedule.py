@@ -10,8 +10,8 @@ from gpuarray.graph._node import Node, live_users
 from gpuarray.graph._trace import Trace
 from gpuarray.kernels._expression import operands_first
 from gpuarray.kernels._map import plan_map
-from gpuarray.kernels._plan import Plan
-from gpuarray.kernels._reduce import Reduction, plan_reduce
+from gpuarray.kernels._operations import TABLE
+from gpuarray.kernels._plan import Consumer, Plan
 from gpuarray.runtime._capabilities import Capabilities
 
 # A graph this light may be cheaper to compute again than to store and load.
@@ -19,13 +19,13 @@ CHEAP_WEIGHT = 16
 
 
 class Job(NamedTuple):
-    """Work for one kernel. The values go to the targets, or the one value is reduced."""
+    """Work for one kernel. The values go to the targets, or to a consumer such as a reduction."""
 
     shape: Shape  # not empty
     values: Sequence[Node] = ()
     targets: Sequence[Node] = ()  # loads that say where
     kept: Sequence[Node] = ()  # nodes of this shape to store, and so turn into loads
-    reduction: Reduction | None = None
+    consumer: Consumer | None = None
 
 
 class Kernel(NamedTuple):
@@ -52,7 +52,7 @@ def schedule(job: Job, device: Capabilities) -> list[Kernel]:
                 continue
         trace = Trace([*job.values, *job.kept], stored)
         if trace.repeats_work and (again := _worth_storing(trace, job.kept)):
-            apart = [node for node in again if job.reduction or node.shape != job.shape]
+            apart = [node for node in again if job.consumer or node.shape != job.shape]
             if apart:
                 jobs.append(storing(apart[0]))
                 continue
@@ -74,13 +74,14 @@ def is_cheap(node: Node) -> bool:
         return False
     size = prod(node.shape)
     loads = [leaf for leaf in Trace([node]).inputs if leaf.memory is not None]
-    read = sum(prod(leaf.shape) * leaf.dtype.itemsize for leaf in loads)
+    counts = (size if leaf.form.op is TABLE else prod(leaf.shape) for leaf in loads)
+    read = sum(count * leaf.dtype.itemsize for count, leaf in zip(counts, loads, strict=True))
     return size == 1 or read < size * node.dtype.itemsize
 
 
 def _plan(job: Job, trace: Trace, device: Capabilities) -> Plan:
-    if job.reduction is not None:
-        return plan_reduce(trace.steps, job.reduction, tuple(trace.layouts), device)
+    if job.consumer is not None:
+        return job.consumer.plan(trace.steps, tuple(trace.layouts), device)
     layouts = trace.layouts.copy()
     for node in (*job.targets, *job.kept):
         if node.strides is None:

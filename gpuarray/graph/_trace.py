@@ -24,7 +24,9 @@ class Trace:
         nodes = list(roots)
         places = {node: place for place, node in enumerate(nodes)}
         for node in nodes:  # which grows
-            if node.memory is not None or node in stored:
+            if node.memory is not None:
+                steps.append((node.form,))
+            elif node in stored:
                 steps.append((LOADS[node.dtype],))
             elif node.operands:
                 step: list[object] = [node.form]

@@ -3,12 +3,14 @@
 import weakref
 from collections.abc import Sequence
 
+from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _memory, _node, _overlap, _readers
 from gpuarray.graph._execute import run, store
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job
 from gpuarray.graph._storage import View
 from gpuarray.graph._trace import Trace
+from gpuarray.kernels._plan import Consumer
 from gpuarray.runtime._engine import Engine
 
 
@@ -48,6 +50,24 @@ def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None
         run(engine, Job(shape, values, targets, [node for node in riders if node.pending]))
     for memory in memories:
         memory.users.clear()
+
+
+def scatter(
+    engine: Engine, view: View, consumer: Consumer, shape: Shape, values: Sequence[Node]
+) -> None:
+    """Run a skeleton that reads `values` over a non-empty `shape`, and writes anywhere in `view`.
+
+    The skeleton gets the view's whole buffer. If pending readers of it can't be stored, nothing
+    is written.
+    """
+    memory = store(engine, view.storage.node)
+    _readers.settle(memory)
+    anywhere = [_node.table(memory, view.dtype, 0)]
+    values = [_build.copy(value, shape) for value in values]
+    values = [_through_temporary(engine, v) if _conflict([v], anywhere) else v for v in values]
+    memory.version += 1
+    run(engine, Job(shape, values, consumer=consumer), [memory])
+    memory.users.clear()
 
 
 def _riders(readers: list[Node], values: Sequence[Node], targets: list[Node]) -> list[Node]:

@@ -11,7 +11,7 @@ from gpuarray._dtypes import DType
 from gpuarray.kernels._axes import Axis, count
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression
-from gpuarray.kernels._operations import RANGE
+from gpuarray.kernels._operations import RANGE, TABLE
 from gpuarray.runtime._capabilities import Capabilities
 
 PACK_BYTES = 16  # the widest access that GPUs have
@@ -30,6 +30,7 @@ class Operand(NamedTuple):
     dtype: DType
     step: str
     is_range: bool  # its value is its own offset
+    is_table: bool  # its value is its own address
     is_output: bool
 
     def at(self, index: str) -> str:
@@ -115,8 +116,8 @@ class Addressing:
         steps: KnownSteps,
         groups: Mapping[str, int],
     ) -> None:
-        kinds = [(form.output, form.op is RANGE, False) for form in expression.inputs]
-        kinds += [(dtype, False, True) for dtype in outputs]
+        kinds = [(f.output, f.op is RANGE, f.op is TABLE, False) for f in expression.inputs]
+        kinds += [(dtype, False, False, True) for dtype in outputs]
         names = operand_names(len(expression.inputs), len(outputs))
         self._operands = [
             Operand(
@@ -170,7 +171,9 @@ class Addressing:
                 lines.append(f"const long {o.name} = {place};")
             else:
                 lines.append(f"{self._pointer(o)}{o.name} = {o.name}_buffer + {place};")
-            if self._is_fixed(o):
+            if o.is_table:
+                lines.append(f"{self._pointer(o)}{o.name}_value = {o.name};")
+            elif self._is_fixed(o):
                 lines.append(f"const {C_TYPE[o.dtype]} {o.name}_value = {o.at('0')};")
         return lines
 

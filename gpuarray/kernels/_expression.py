@@ -10,7 +10,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.kernels import _ctypes
 from gpuarray.kernels._ctypes import C_TYPE
-from gpuarray.kernels._operations import CAST, CONSTANT, COPY, LOAD, RANGE, Op
+from gpuarray.kernels._operations import CAST, CONSTANT, COPY, LOAD, RANGE, TABLE, Op
 from gpuarray.kernels._plan import SOURCES_KEPT
 
 _Item = TypeVar("_Item", bound=Hashable)
@@ -72,6 +72,11 @@ def c_expression(form: Form, operands: Sequence[str]) -> str:
     return f"narrow_half({text})" if through_float and form.output is dt.FLOAT16 else text
 
 
+def _declaration(form: Form, name: str) -> str:
+    ctype = C_TYPE[form.output]
+    return f"const global {ctype} *{name}" if form.op is TABLE else f"const {ctype} {name}"
+
+
 class Expression:
     """The parts of a kernel's source that follow from the steps alone."""
 
@@ -90,9 +95,9 @@ class Expression:
                 name = f"constant{len(self.constant_words)}"
                 self._leaves[index] = _ctypes.read_constant(name, form.output)
                 self.constant_words += _ctypes.constant_words(name, form.output)
-            elif form.op in (LOAD, RANGE):
+            elif form.op in (LOAD, RANGE, TABLE):
                 # A view can show any byte as a bool.
-                normalise = " != 0" if form.output is dt.BOOL else ""
+                normalise = " != 0" if form.output is dt.BOOL and form.op is LOAD else ""
                 self._leaves[index] = f"x{len(self.inputs)}{normalise}"
                 self.inputs.append(form)
 
@@ -109,13 +114,13 @@ class Expression:
     def function(self, *, returning: bool) -> str:
         """`compute(args, inputs...)`: it returns its one result, or stores each by pointer."""
         parameters = ["const args_t args"]
-        parameters += [f"{C_TYPE[form.output]} x{n}" for n, form in enumerate(self.inputs)]
+        parameters += [_declaration(form, f"x{n}") for n, form in enumerate(self.inputs)]
         names = {index: f"v{n}" for n, index in enumerate(self._order)}
         lines = []
         for index in self._order:
             form, *operands = self._steps[index]
             value = self._leaves.get(index) or c_expression(form, [names[i] for i in operands])
-            lines.append(f"const {C_TYPE[form.output]} {names[index]} = {value};")
+            lines.append(f"{_declaration(form, names[index])} = {value};")
         if returning:
             lines.append(f"return {names[0]};")
         else:

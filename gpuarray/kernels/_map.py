@@ -50,7 +50,7 @@ def plan_map(
         groups = ceil_divide(rows, batch) * chunks
     source = _source(expression, known, len(outer), tuple(fields), size, lanes, bits)
     launch = Launch(expression.name("map"), groups, size, words(fields.values()))
-    return Plan(source, launch, tuple(shifts), expression.argument_bytes(outputs, len(fields)))
+    return Plan(source, (launch,), tuple(shifts), expression.argument_bytes(outputs, len(fields)))
 
 
 @lru_cache(SOURCES_KEPT)

@@ -114,12 +114,14 @@ ELEMENTWISE: Mapping[str, Op] = {op.name: op for op in _ROWS}
 
 # Leaves of an expression, and the conversion whose C depends on two dtypes.
 LOAD = Op("load", {}, 4)
+TABLE = Op("table", {}, 4)  # its value is a pointer, which its user may index
 CONSTANT = Op("constant", {})
 RANGE = Op("range", {})
 CAST = Op("cast", {})
 
 # Operations without a ufunc: their callers choose the dtypes.
 COPY = Op("copy", {"biuefc": "$a"})
+GATHER = Op("gather", {"b": "$b[$a] != 0", "iuefc": "$b[$a]"}, MODERATE)
 WHERE = Op("where", {"biuefc": "$a ? $b : $c"})
 REAL_TIMES = Op("real_times", {"fc": "$a * $b"})  # real a: no 0 * inf from its imaginary part
 MAGNITUDE_SUM = Op("magnitude", {"f": "fabs($a)", "c": "fabs($a.x) + fabs($a.y)"})

@@ -1,35 +1,47 @@
-"""What a skeleton hands to the graph: a kernel, and everything about its launch but the data."""
+"""What a skeleton hands to the graph: kernels, and everything about their launch but the data."""
 
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
+from gpuarray.kernels._axes import Layout
 from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._engine import Grid
+
+if TYPE_CHECKING:
+    from gpuarray.kernels._expression import Steps
 
 PLANS_KEPT = 4096
 SOURCES_KEPT = 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Launch:
-    name: str
-    groups: int
-    group_size: int
-    fields: bytes  # the end of its argument struct
+class Launch(Grid):
+    """One kernel of a plan. It takes buffers, then one struct of 64-bit words.
+
+    The buffers are the expression's operands if it is `fused`, then the job's results, then the
+    scratch buffer if the plan has one. The struct of a fused kernel starts with the operands'
+    offsets and the constants, and every struct ends with `fields`.
+    """
+
+    fields: bytes
+    fused: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """The kernel takes the operands' buffers, then a struct of their offsets, the constants
-    and `main.fields`. A reduction also takes its result and `scratch_bytes` of partial results,
-    which `finish` merges."""
-
     source: str
-    main: Launch
+    launches: tuple[Launch, ...]
     shifts: tuple[int, ...]  # to add to each operand's offset
-    argument_bytes: int
-    finish: Launch | None = None
-    scratch_bytes: int = 0
+    argument_bytes: int  # at most, in any launch
+    scratch_bytes: int | None = None  # with 0, the kernels take a buffer that they don't use
+
+
+class Consumer(Protocol):
+    """A skeleton that reads an expression's values and fills buffers of its own."""
+
+    def plan(self, steps: "Steps", layouts: tuple[Layout, ...], device: Capabilities) -> Plan: ...
 
 
 def words(values: Iterable[int]) -> bytes:

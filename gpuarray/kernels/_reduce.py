@@ -44,6 +44,9 @@ class Reduction(NamedTuple):
     kept: tuple[int, ...]  # the axes of the dense result, outermost first
     dtype: DType  # of the result
 
+    def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
+        return _plan(steps, self, layouts, device)
+
 
 class _Walk(NamedTuple):
     """How one kernel shape covers a reduction."""
@@ -58,7 +61,7 @@ class _Walk(NamedTuple):
 
 
 @lru_cache(PLANS_KEPT)
-def plan_reduce(
+def _plan(
     steps: Steps, reduction: Reduction, layouts: tuple[Layout, ...], device: Capabilities
 ) -> Plan:
     expression = expression_of(steps, 1)
@@ -99,12 +102,12 @@ def plan_reduce(
     argument_bytes = expression.argument_bytes(2, len(fields))
     outputs, splits = _axes.count(kept), fields["splits"]
     if splits == 1:
-        return Plan(source, main, tuple(shifts), argument_bytes)
+        return Plan(source, (main,), tuple(shifts), argument_bytes, scratch_bytes=0)
     team = min(size, _power_of_two(splits))
     finish_fields = words([outputs, splits, team.bit_length() - 1])
-    finish = Launch("finish", ceil_divide(outputs * team, size), size, finish_fields)
+    finish = Launch("finish", ceil_divide(outputs * team, size), size, finish_fields, fused=False)
     scratch_bytes = outputs * splits * reduction.reducer.accumulator_bytes
-    return Plan(source, main, tuple(shifts), argument_bytes, finish, scratch_bytes)
+    return Plan(source, (main, finish), tuple(shifts), argument_bytes, scratch_bytes)
 
 
 def _gpu_walk(
@@ -149,7 +152,9 @@ def _cpu_row_walk(
     return _Walk("cpu_rows", kept, rows, inner, lanes, outputs * fields["splits"], fields)
 
 
-def _cpu_column_walk(expression: Expression, kept: list[Axis], reduced: list[Axis], device: Capabilities) -> _Walk:
+def _cpu_column_walk(
+    expression: Expression, kept: list[Axis], reduced: list[Axis], device: Capabilities
+) -> _Walk:
     *lines, inner = kept
     strips = ceil_divide(inner.size, _CPU_STRIP)
     batches, items = _axes.count(lines) * strips, _axes.count(reduced)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -23,6 +24,15 @@ Event: TypeAlias = cl.Event
 _LAUNCHES_PER_CHECKPOINT = 1024
 
 
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A kernel's name, and its work-groups in one dimension."""
+
+    name: str
+    groups: int
+    group_size: int
+
+
 class Engine:
     def __init__(
         self, device: "Device", queue: cl.CommandQueue, capabilities: Capabilities
@@ -40,17 +50,15 @@ class Engine:
     def launch(
         self,
         source: str,
-        name: str,
-        groups: int,
-        group_size: int,
+        grid: Grid,
         buffers: Sequence[Buffer],
         arguments: bytes,
         receipt: list[Event],
     ) -> None:
         """Enqueue a kernel. `receipt` gains its event if and only if it was enqueued."""
-        kernel = self.programs.kernel(source, name, len(arguments))
+        kernel = self.programs.kernel(source, grid.name, len(arguments))
         kernel.set_args(*buffers, arguments)
-        call = (self.queue, kernel, (groups * group_size,), (group_size,))
+        call = (self.queue, kernel, (grid.groups * grid.group_size,), (grid.group_size,))
         # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
         receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
         counters.launches += 1
