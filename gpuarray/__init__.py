@@ -1,273 +1,39 @@
 """NumPy vector code on any OpenCL device, with element-wise work fused into single kernels.
 
-The public names are those in `__all__`, here and in `gpuarray.blas`.
+The public names are those in `__all__`, here and in the modules that it lists.
 """
 
-from numpy import (
-    bool,
-    bool_,
-    complex64,
-    complex128,
-    dtype,
-    e,
-    float16,
-    float32,
-    float64,
-    inf,
-    int8,
-    int16,
-    int32,
-    int64,
-    nan,
-    newaxis,
-    pi,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
+from types import ModuleType as _ModuleType
 
-from gpuarray._array import DeviceArray
+from gpuarray._array import DeviceArray as DeviceArray
 
 # isort: split
 # _array comes first: it and the modules under ops import each other.
-from gpuarray import blas
-from gpuarray._vector import DeviceVector
-from gpuarray.blas import (
-    asum,
-    axpby,
-    axpy,
-    dotc,
-    dotu,
-    iamax,
-    iamin,
-    imax,
-    imin,
-    nrm2,
-    rot,
-    rotg,
-    rotm,
-    rotmg,
-    scal,
-    swap,
-)
-from gpuarray.ops._control import evaluate, explain, fusion, synchronize
-from gpuarray.ops._conversion import array, asarray, asnumpy, astype, copy
-from gpuarray.ops._creation import (
-    arange,
-    empty,
-    empty_like,
-    full,
-    full_like,
-    linspace,
-    ones,
-    ones_like,
-    zeros,
-    zeros_like,
-)
-from gpuarray.ops._elementwise import (
-    abs,
-    absolute,
-    add,
-    bitwise_and,
-    bitwise_invert,
-    bitwise_left_shift,
-    bitwise_not,
-    bitwise_or,
-    bitwise_right_shift,
-    bitwise_xor,
-    ceil,
-    conj,
-    conjugate,
-    cos,
-    divide,
-    equal,
-    exp,
-    floor,
-    floor_divide,
-    greater,
-    greater_equal,
-    invert,
-    isfinite,
-    isinf,
-    isnan,
-    left_shift,
-    less,
-    less_equal,
-    log,
-    logical_and,
-    logical_not,
-    logical_or,
-    logical_xor,
-    maximum,
-    minimum,
-    mod,
-    multiply,
-    negative,
-    not_equal,
-    positive,
-    pow,
-    power,
-    reciprocal,
-    remainder,
-    right_shift,
-    sin,
-    sqrt,
-    square,
-    subtract,
-    true_divide,
-    where,
-)
-from gpuarray.ops._hadamard import hadamard
-from gpuarray.ops._inquiry import isscalar
-from gpuarray.ops._packed import add8pk, mul8pk, sub8pk
-from gpuarray.ops._products import dot, matmul
-from gpuarray.ops._reductions import all, any, argmax, argmin, max, mean, min, prod, sum
-from gpuarray.ops._views import broadcast_to, imag, ravel, real, reshape, transpose
-from gpuarray.runtime._counters import reset_stats, stats
-from gpuarray.runtime._device import Device, default_device, devices
-from gpuarray.runtime._pool import free_cached_memory, memory_limit
+from gpuarray import blas as blas
+from gpuarray import fft as fft
+from gpuarray import linalg as linalg
+from gpuarray import random as random
+from gpuarray._vector import DeviceVector as DeviceVector
+from gpuarray.interop._public import *
+from gpuarray.ops._control import *
+from gpuarray.ops._inquiry import *
+from gpuarray.ops.algebra._public import *
+from gpuarray.ops.calculus._public import *
+from gpuarray.ops.creation._public import *
+from gpuarray.ops.elementwise._public import *
+from gpuarray.ops.indexing._public import *
+from gpuarray.ops.level1._public import *
+from gpuarray.ops.ordering._public import *
+from gpuarray.ops.reductions._public import *
+from gpuarray.ops.scans._public import *
+from gpuarray.ops.shaping._public import *
+from gpuarray.runtime._public import *
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "Device",
-    "DeviceArray",
-    "DeviceVector",
-    "abs",
-    "absolute",
-    "add",
-    "add8pk",
-    "all",
-    "any",
-    "arange",
-    "argmax",
-    "argmin",
-    "array",
-    "asarray",
-    "asnumpy",
-    "astype",
-    "asum",
-    "axpby",
-    "axpy",
-    "bitwise_and",
-    "bitwise_invert",
-    "bitwise_left_shift",
-    "bitwise_not",
-    "bitwise_or",
-    "bitwise_right_shift",
-    "bitwise_xor",
-    "blas",
-    "bool",
-    "bool_",
-    "broadcast_to",
-    "ceil",
-    "complex64",
-    "complex128",
-    "conj",
-    "conjugate",
-    "copy",
-    "cos",
-    "default_device",
-    "devices",
-    "divide",
-    "dot",
-    "dotc",
-    "dotu",
-    "dtype",
-    "e",
-    "empty",
-    "empty_like",
-    "equal",
-    "evaluate",
-    "exp",
-    "explain",
-    "float16",
-    "float32",
-    "float64",
-    "floor",
-    "floor_divide",
-    "free_cached_memory",
-    "full",
-    "full_like",
-    "fusion",
-    "greater",
-    "greater_equal",
-    "hadamard",
-    "iamax",
-    "iamin",
-    "imag",
-    "imax",
-    "imin",
-    "inf",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "invert",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "isscalar",
-    "left_shift",
-    "less",
-    "less_equal",
-    "linspace",
-    "log",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "matmul",
-    "max",
-    "maximum",
-    "mean",
-    "memory_limit",
-    "min",
-    "minimum",
-    "mod",
-    "mul8pk",
-    "multiply",
-    "nan",
-    "negative",
-    "newaxis",
-    "not_equal",
-    "nrm2",
-    "ones",
-    "ones_like",
-    "pi",
-    "positive",
-    "pow",
-    "power",
-    "prod",
-    "ravel",
-    "real",
-    "reciprocal",
-    "remainder",
-    "reset_stats",
-    "reshape",
-    "right_shift",
-    "rot",
-    "rotg",
-    "rotm",
-    "rotmg",
-    "scal",
-    "sin",
-    "sqrt",
-    "square",
-    "stats",
-    "sub8pk",
-    "subtract",
-    "sum",
-    "swap",
-    "synchronize",
-    "transpose",
-    "true_divide",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "where",
-    "zeros",
-    "zeros_like",
-]
+__all__ = ["blas", "fft", "linalg", "random"]
+__all__ += sorted(
+    name
+    for name, value in globals().items()
+    if not name.startswith("_") and not isinstance(value, _ModuleType)
+)

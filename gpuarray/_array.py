@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+import gpuarray
 from gpuarray._dtypes import DType, Shape
 from gpuarray.graph import _layout
 from gpuarray.graph._storage import View
@@ -32,23 +33,23 @@ def _unary(name: str) -> _Unary:
 
 def _binary(name: str, reflected: bool = False) -> _Binary:
     def method(self: "DeviceArray", other: Any, /) -> Any:
-        return _ufunc.operate(name, self, other, reflected)
+        return _operators.operate(name, self, other, reflected)
 
     return method
 
 
-def _operators(name: str) -> tuple[_Binary, _Binary, _Binary]:
+def _arithmetic(name: str) -> tuple[_Binary, _Binary, _Binary]:
     """The plain, reflected and in-place forms of an operator."""
 
     def in_place(self: "DeviceArray", other: Any, /) -> Any:
-        return _ufunc.operate_in_place(name, self, other)
+        return _operators.operate_in_place(name, self, other)
 
     return _binary(name), _binary(name, reflected=True), in_place
 
 
-def _reduction(name: str) -> Callable[..., "DeviceArray"]:
+def _function(name: str) -> Callable[..., "DeviceArray"]:
     def method(self: "DeviceArray", /, *arguments: Any, **options: Any) -> Any:
-        return getattr(_reductions, name)(self, *arguments, **options)
+        return getattr(gpuarray, name)(self, *arguments, **options)
 
     method.__name__, method.__doc__ = name, f"The same as `gpuarray.{name}(self, ...)`."
     return method
@@ -69,7 +70,7 @@ class DeviceArray:
     def __new__(
         cls, shape: Any, dtype: DTypeLike | None = None, *, device: Device | None = None
     ) -> "DeviceArray":
-        return _creation.empty(shape, dtype, device=device)
+        return _filled.empty(shape, dtype, device=device)
 
     @property
     def shape(self) -> Shape:
@@ -157,10 +158,10 @@ class DeviceArray:
         return _views.reinterpret(self, self.dtype if dtype is None else dtype)
 
     def __getitem__(self, key: Any, /) -> "DeviceArray":
-        return _indexing.get_item(self, key)
+        return _basic.get_item(self, key)
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
-        _indexing.set_item(self, key, value)
+        _basic.set_item(self, key, value)
 
     def fill(self, value: Any) -> None:
         if np.ndim(value):
@@ -281,18 +282,18 @@ class DeviceArray:
 
     # Arithmetic
 
-    __add__, __radd__, __iadd__ = _operators("add")
-    __sub__, __rsub__, __isub__ = _operators("subtract")
-    __mul__, __rmul__, __imul__ = _operators("multiply")
-    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
-    __mod__, __rmod__, __imod__ = _operators("remainder")
-    __pow__, __rpow__, __ipow__ = _operators("power")
-    __and__, __rand__, __iand__ = _operators("bitwise_and")
-    __or__, __ror__, __ior__ = _operators("bitwise_or")
-    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
-    __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
-    __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
+    __add__, __radd__, __iadd__ = _arithmetic("add")
+    __sub__, __rsub__, __isub__ = _arithmetic("subtract")
+    __mul__, __rmul__, __imul__ = _arithmetic("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = _arithmetic("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic("floor_divide")
+    __mod__, __rmod__, __imod__ = _arithmetic("remainder")
+    __pow__, __rpow__, __ipow__ = _arithmetic("power")
+    __and__, __rand__, __iand__ = _arithmetic("bitwise_and")
+    __or__, __ror__, __ior__ = _arithmetic("bitwise_or")
+    __xor__, __rxor__, __ixor__ = _arithmetic("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = _arithmetic("left_shift")
+    __rshift__, __rrshift__, __irshift__ = _arithmetic("right_shift")
     __eq__ = _binary("equal")  # type: ignore[assignment]
     __ne__ = _binary("not_equal")  # type: ignore[assignment]
     __lt__ = _binary("less")
@@ -345,15 +346,15 @@ class DeviceArray:
     def mul8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
         return _packed.mul8pk(self, b, out=out)
 
-    sum = _reduction("sum")
-    prod = _reduction("prod")
-    mean = _reduction("mean")
-    max = _reduction("max")
-    min = _reduction("min")
-    argmax = _reduction("argmax")
-    argmin = _reduction("argmin")
-    any = _reduction("any")
-    all = _reduction("all")
+    sum = _function("sum")
+    prod = _function("prod")
+    mean = _function("mean")
+    max = _function("max")
+    min = _function("min")
+    argmax = _function("argmax")
+    argmin = _function("argmin")
+    any = _function("any")
+    all = _function("all")
 
 
 def wrap(view: View, scalar: bool = False) -> DeviceArray:
@@ -364,17 +365,21 @@ def wrap(view: View, scalar: bool = False) -> DeviceArray:
 
 
 # These modules need the class above, and it needs them only once its methods are called.
-from gpuarray import _vector  # noqa: E402
-from gpuarray.interop import _numpy  # noqa: E402
-from gpuarray.ops import (  # noqa: E402
-    _conversion,
-    _creation,
-    _hadamard,
-    _indexing,
-    _packed,
+from gpuarray import _vector
+from gpuarray.interop import _numpy
+from gpuarray.ops import (
+    _operators,
     _printing,
-    _products,
-    _reductions,
-    _ufunc,
-    _views,
 )
+from gpuarray.ops.algebra import _products
+from gpuarray.ops.creation import (
+    _conversion,
+    _filled,
+)
+from gpuarray.ops.elementwise import _ufunc
+from gpuarray.ops.indexing import _basic
+from gpuarray.ops.level1 import (
+    _hadamard,
+    _packed,
+)
+from gpuarray.ops.shaping import _views

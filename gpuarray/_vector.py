@@ -7,7 +7,9 @@ from numpy.typing import DTypeLike
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _export
 from gpuarray.graph._storage import View
-from gpuarray.ops import _blas_reductions, _blas_rotations, _blas_updates, _buffers, _conversion
+from gpuarray.ops import _buffers
+from gpuarray.ops.creation import _conversion
+from gpuarray.ops.level1 import _numbers, _rotations, _updates
 from gpuarray.runtime._device import Device
 from gpuarray.runtime._engine import Buffer
 
@@ -73,45 +75,45 @@ class DeviceVector(DeviceArray):
         return _export.export(self._view)
 
     def swap(self, y: DeviceArray, /) -> None:
-        _blas_updates.swap(self, y)
+        _updates.swap(self, y)
 
     def scal(self, alpha: Any, /) -> Self:
-        return _blas_updates.scal(alpha, self)
+        return _updates.scal(alpha, self)
 
     def axpy(self, alpha: Any, x: Any, /) -> Self:
         """Add `alpha * x` to this vector."""
-        return _blas_updates.axpy(alpha, x, self)
+        return _updates.axpy(alpha, x, self)
 
     def axpby(self, alpha: Any, x: Any, beta: Any, /) -> Self:
         """Set this vector to `alpha * x + beta * self`."""
-        return _blas_updates.axpby(alpha, x, beta, self)
+        return _updates.axpby(alpha, x, beta, self)
 
     def dotu(self, y: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
-        return _blas_reductions.dotu(self, y, out=out)
+        return _numbers.dotu(self, y, out=out)
 
     def dotc(self, y: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
-        return _blas_reductions.dotc(self, y, out=out)
+        return _numbers.dotc(self, y, out=out)
 
     def nrm2(self, *, out: DeviceArray | None = None) -> DeviceArray:
-        return _blas_reductions.nrm2(self, out=out)
+        return _numbers.nrm2(self, out=out)
 
     def asum(self, *, out: DeviceArray | None = None) -> DeviceArray:
-        return _blas_reductions.asum(self, out=out)
+        return _numbers.asum(self, out=out)
 
     def iamax(self, *, out: DeviceArray | None = None) -> DeviceArray:
-        return _blas_reductions.iamax(self, out=out)
+        return _numbers.iamax(self, out=out)
 
     def iamin(self, *, out: DeviceArray | None = None) -> DeviceArray:
-        return _blas_reductions.iamin(self, out=out)
+        return _numbers.iamin(self, out=out)
 
     def imax(self, *, out: DeviceArray | None = None) -> DeviceArray:
-        return _blas_reductions.imax(self, out=out)
+        return _numbers.imax(self, out=out)
 
     def imin(self, *, out: DeviceArray | None = None) -> DeviceArray:
-        return _blas_reductions.imin(self, out=out)
+        return _numbers.imin(self, out=out)
 
     def rot(self, y: DeviceArray, c: Any, s: Any, /) -> tuple[DeviceArray, DeviceArray]:
-        return _blas_rotations.rot(self, y, c, s)
+        return _rotations.rot(self, y, c, s)
 
     def rotm(self, y: DeviceArray, param: Any, /) -> tuple[DeviceArray, DeviceArray]:
-        return _blas_rotations.rotm(self, y, param)
+        return _rotations.rotm(self, y, param)

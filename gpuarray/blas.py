@@ -4,9 +4,9 @@ A vector's offset and increment are those of its view: `x[3::2]`, `x[::-1]`. Vec
 have one dtype and one length. Coefficients are host scalars or 0-d arrays.
 """
 
-from gpuarray.ops._blas_reductions import asum, dot, dotc, dotu, iamax, iamin, imax, imin, nrm2, sum
-from gpuarray.ops._blas_rotations import rot, rotg, rotm, rotmg
-from gpuarray.ops._blas_updates import axpby, axpy, copy, scal, swap
+from gpuarray.ops.level1._numbers import asum, dot, dotc, dotu, iamax, iamin, imax, imin, nrm2, sum
+from gpuarray.ops.level1._rotations import rot, rotg, rotm, rotmg
+from gpuarray.ops.level1._updates import axpby, axpy, copy, scal, swap
 
 __all__ = [
     "asum",

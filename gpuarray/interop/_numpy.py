@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from gpuarray._array import DeviceArray
-from gpuarray.ops import _operands, _products
-from gpuarray.ops._conversion import asarray
-from gpuarray.ops._ufunc import UFUNCS
+from gpuarray.ops import _operands
+from gpuarray.ops.algebra import _products
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.elementwise._ufunc import UFUNCS
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: Any) -> Any:

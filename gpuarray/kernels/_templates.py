@@ -13,19 +13,14 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.kernels._ctypes import type_names
 
-_REAL = (dt.FLOAT32, dt.FLOAT64)
-_COMPLEX = (dt.COMPLEX64, dt.COMPLEX128)
-# Each file of library/, and the dtypes for which its definitions exist.
-_LIBRARY: Mapping[str, tuple[DType, ...]] = {
-    "indexing": (dt.INT64,),
-    "half": (dt.FLOAT16,),
-    "packs": (*dt.INTEGERS, *_REAL, *_COMPLEX),
+# A file of library/ names the dtypes for which its definitions exist, in a line "// Types: ...".
+_TYPES: Mapping[str, tuple[DType, ...]] = {
+    "none": (dt.BOOL,),
     "integer": dt.INTEGERS,
-    "real": _REAL,
-    "complex": _COMPLEX,
-    "totals": (*_REAL, *_COMPLEX),
-    "rotations": _REAL,
+    "real": (dt.FLOAT32, dt.FLOAT64),
+    "complex": (dt.COMPLEX64, dt.COMPLEX128),
 }
+_TYPES_LINE = re.compile(r"^// Types: (.*)", re.MULTILINE)
 _DEFINED_NAME = re.compile(r"^(?:INLINE .*?(\w+)\(|} (\w+);)", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
 _WORD = re.compile(r"\w+")
@@ -82,9 +77,10 @@ def _require(code: str, needed: dict[str, str], caller: str = "") -> None:
 def _library() -> dict[str, str]:
     """Every definition in library/ by name. Blank lines separate the definitions."""
     definitions = {}
-    for name, dtypes in _LIBRARY.items():
-        for dtype in dtypes:
-            for text in fill(f"library/{name}.cl", type_values(dtype)).split("\n\n"):
+    for file in files(__package__).joinpath("library").iterdir():
+        (kinds,) = _TYPES_LINE.findall(file.read_text(encoding="utf-8"))
+        for dtype in (dtype for kind in kinds.split(", ") for dtype in _TYPES[kind]):
+            for text in fill(f"library/{file.name}", type_values(dtype)).split("\n\n"):
                 defined = _DEFINED_NAME.search(text)
                 assert defined is not None, text
                 definitions[defined[1] or defined[2]] = text

@@ -10,6 +10,8 @@ from gpuarray.ops import _operands
 from gpuarray.runtime._device import open_engines
 from gpuarray.runtime._engine import Event
 
+__all__ = ["evaluate", "explain", "fusion", "synchronize"]
+
 
 def evaluate(*arrays: DeviceArray) -> Event:
     """Start the pending work of `arrays`, and return an event for its end, without waiting.

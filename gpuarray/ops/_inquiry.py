@@ -4,6 +4,8 @@ import numpy as np
 
 from gpuarray._array import DeviceArray
 
+__all__ = ["isscalar"]
+
 
 def isscalar(element: object) -> bool:
     """Whether `element` is a host scalar, or a 0-d result that stands where NumPy gives one.

@@ -1,6 +1,7 @@
 // Complex arithmetic on $T, whose .x and .y are the real and imaginary parts, of type $R.
 // $F is the suffix of its literals, $TINY its smallest normal number and $HUGE the inverse.
 // Infinities, NaN and signed zeros follow NumPy, which follows Annex G of C99.
+// Types: complex
 
 INLINE bool isnan_$T($T a) {
     return a.x != a.x || a.y != a.y;

@@ -1,6 +1,7 @@
 // float16 without cl_khr_fp16: a value is its bits, and arithmetic is done in float.
 // With NATIVE_HALF the conversions are the device's own. CPU runtimes make a call of each,
 // which stops vectorisation, so they get the same results from integer arithmetic.
+// Types: none
 
 INLINE float widen_half(ushort bits) {
 #if NATIVE_HALF

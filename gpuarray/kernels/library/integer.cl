@@ -1,5 +1,6 @@
 // NumPy's integer arithmetic for the type $T, also where C leaves the result undefined.
 // $U is an unsigned type in which arithmetic wraps.
+// Types: integer
 
 // Dividing by these would trap: by 0 always, and by -1 for the most negative dividend.
 INLINE bool may_trap_$T($T divisor) {

@@ -1,5 +1,6 @@
 // LANES neighbouring elements of type $T, moved in one access where they are adjacent and aligned.
 // The kernel defines WORD_$T, an unsigned type of the pack's size. A constant `step` folds away.
+// Types: integer, real, complex
 
 typedef union {
     WORD_$T word;

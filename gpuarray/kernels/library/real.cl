@@ -1,4 +1,5 @@
 // NumPy's arithmetic for the floating type $T. $F is the suffix of its literals.
+// Types: real
 
 // C leaves a conversion out of range undefined. These give what NumPy gives on x86-64.
 INLINE int to_int_$T($T a) {

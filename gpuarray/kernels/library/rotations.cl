@@ -1,6 +1,7 @@
 // Constructing plane rotations, for the real type $T and the complex type ${T}2.
 // Each function returns one of its routine's results, the one numbered `which`.
 // $F is the suffix of literals, $TINY the smallest normal number and $HUGE its inverse.
+// Types: real
 
 // r, z, c, s of reference BLAS.
 INLINE $T rotg_$T(long which, $T a, $T b) {

@@ -1,5 +1,6 @@
 // A sum of $T with the rounding error of its merges. Elements are added plainly in short runs,
 // and the runs are merged without loss, so the error doesn't grow with the length.
+// Types: real, complex
 
 typedef struct {
     $T sum;

@@ -12,8 +12,10 @@ from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _layout
 from gpuarray.graph._storage import View
 from gpuarray.kernels._axes import broadcast_axes
-from gpuarray.ops._conversion import asarray
-from gpuarray.ops._creation import ShapeLike, as_shape, zeros_like
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.creation._filled import ShapeLike, as_shape, zeros_like
+
+__all__ = ["broadcast_to", "imag", "ravel", "real", "reshape", "transpose"]
 
 
 def shareable(x: Any) -> View:

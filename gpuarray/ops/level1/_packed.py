@@ -7,7 +7,9 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
-from gpuarray.ops._ufunc import UFUNCS
+from gpuarray.ops.elementwise._ufunc import UFUNCS
+
+__all__ = ["add8pk", "mul8pk", "sub8pk"]
 
 
 def add8pk(a: Any, b: Any, *, out: DeviceArray | None = None) -> DeviceArray:

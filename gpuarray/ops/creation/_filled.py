@@ -15,9 +15,22 @@ from gpuarray.graph import _build, _layout, _node
 from gpuarray.graph._storage import allocate_view
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
-from gpuarray.ops._conversion import asarray
+from gpuarray.ops.creation._conversion import asarray
 from gpuarray.runtime._device import Device, engine_for
 from gpuarray.runtime._engine import Engine
+
+__all__ = [
+    "arange",
+    "empty",
+    "empty_like",
+    "full",
+    "full_like",
+    "linspace",
+    "ones",
+    "ones_like",
+    "zeros",
+    "zeros_like",
+]
 
 ShapeLike: TypeAlias = int | Iterable[int]
 _UNSET = object()  # in place of a fill value

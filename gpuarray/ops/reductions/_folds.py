@@ -20,6 +20,8 @@ from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
 from gpuarray.runtime._engine import Engine
 
+__all__ = ["all", "any", "argmax", "argmin", "max", "mean", "min", "prod", "sum"]
+
 Axes: TypeAlias = int | tuple[int, ...] | None
 _IDENTITIES = {"add": 0, "multiply": 1}
 

@@ -5,7 +5,61 @@ from typing import Any
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
-from gpuarray.ops._ufunc import UFUNCS
+from gpuarray.ops.elementwise._ufunc import UFUNCS
+
+__all__ = [
+    "abs",
+    "absolute",
+    "add",
+    "bitwise_and",
+    "bitwise_invert",
+    "bitwise_left_shift",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_right_shift",
+    "bitwise_xor",
+    "ceil",
+    "conj",
+    "conjugate",
+    "cos",
+    "divide",
+    "equal",
+    "exp",
+    "floor",
+    "floor_divide",
+    "greater",
+    "greater_equal",
+    "invert",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "left_shift",
+    "less",
+    "less_equal",
+    "log",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "maximum",
+    "minimum",
+    "mod",
+    "multiply",
+    "negative",
+    "not_equal",
+    "positive",
+    "pow",
+    "power",
+    "reciprocal",
+    "remainder",
+    "right_shift",
+    "sin",
+    "sqrt",
+    "square",
+    "subtract",
+    "true_divide",
+    "where",
+]
 
 add = UFUNCS["add"]
 subtract = UFUNCS["subtract"]

@@ -6,9 +6,11 @@ from gpuarray._array import DeviceArray
 from gpuarray.graph._build import node_of
 from gpuarray.graph._node import Node
 from gpuarray.graph._write import write
-from gpuarray.ops._blas_arguments import is_host_zero, scalar, scaled, unless_zero, vectors
 from gpuarray.ops._compute import compute
 from gpuarray.ops._operands import constant
+from gpuarray.ops.level1._arguments import is_host_zero, scalar, scaled, unless_zero, vectors
+
+__all__ = ["axpby", "axpy", "scal", "swap"]
 
 Vector = TypeVar("Vector", bound=DeviceArray)
 

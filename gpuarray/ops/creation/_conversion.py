@@ -12,6 +12,8 @@ from gpuarray.graph._execute import store
 from gpuarray.ops import _operands
 from gpuarray.runtime._device import Device, engine_for
 
+__all__ = ["array", "asarray", "asnumpy", "astype", "copy"]
+
 _LARGEST_BLOCK = 1 << 16  # elements that iteration downloads at a time
 
 

@@ -13,11 +13,13 @@ from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._operations import MAGNITUDE_SUM
-from gpuarray.ops._blas_arguments import vectors
 from gpuarray.ops._compute import apply_op, compute
-from gpuarray.ops._products import sum_of_products
-from gpuarray.ops._reductions import deliver, reduce_node, result_target
+from gpuarray.ops.algebra._products import sum_of_products
+from gpuarray.ops.level1._arguments import vectors
+from gpuarray.ops.reductions._folds import deliver, reduce_node, result_target
 from gpuarray.runtime._engine import Engine
+
+__all__ = ["asum", "dotc", "dotu", "iamax", "iamin", "imax", "imin", "nrm2"]
 
 
 def dot(x: Any, y: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:

@@ -11,9 +11,11 @@ from gpuarray.graph._node import Node
 from gpuarray.graph._write import write
 from gpuarray.kernels._operations import REAL_TIMES, ROTG, ROTMG, Op
 from gpuarray.ops import _operands
-from gpuarray.ops._blas_arguments import coefficient, scalar, vectors
-from gpuarray.ops._blas_updates import Vector
 from gpuarray.ops._compute import apply_op, compute, select
+from gpuarray.ops.level1._arguments import coefficient, scalar, vectors
+from gpuarray.ops.level1._updates import Vector
+
+__all__ = ["rot", "rotg", "rotm", "rotmg"]
 
 
 def rot(x: Vector, y: Vector, c: Any, s: Any, /) -> tuple[Vector, Vector]:

@@ -9,9 +9,13 @@ from gpuarray.graph import _build, _layout
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
-from gpuarray.ops import _operands, _reductions, _views
+from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute
+from gpuarray.ops.reductions import _folds
+from gpuarray.ops.shaping import _views
 from gpuarray.runtime._engine import Engine
+
+__all__ = ["dot", "matmul"]
 
 
 def dot(a: Any, b: Any, out: DeviceArray | None = None) -> DeviceArray:
@@ -29,7 +33,7 @@ def dot(a: Any, b: Any, out: DeviceArray | None = None) -> DeviceArray:
         if y.ndim > 1:
             x, y = x[(..., *[None] * (y.ndim - 1), slice(None))], _swap_last(y)
     dtype = _operands.result_type(engine, (x, y))
-    target = _reductions.result_target("dot", out, _layout.broadcast_shapes(x.shape, y.shape)[:-1])
+    target = _folds.result_target("dot", out, _layout.broadcast_shapes(x.shape, y.shape)[:-1])
     if target is not None and target.dtype is not dtype:
         raise TypeError(f"dot: out has dtype {target.dtype}, but the result has {dtype}")
     return _contract(engine, x, y, dtype, out, target)
@@ -48,7 +52,7 @@ def matmul(x1: Any, x2: Any, /, out: DeviceArray | None = None) -> DeviceArray:
             x, y = x[..., None, :], y[..., None, :, :]
     dtype = _operands.result_type(engine, (x, y))
     shape: Shape = _layout.broadcast_shapes(x.shape, y.shape)[:-1]
-    target = _reductions.result_target("matmul", out, shape)
+    target = _folds.result_target("matmul", out, shape)
     if target is not None:
         _operands.check_output("matmul", target, shape, dtype, "same_kind")
     return _contract(engine, x, y, dtype, out, target)
@@ -59,7 +63,7 @@ def sum_of_products(engine: Engine, x: Node, y: Node, dtype: DType) -> View:
     wide = dt.accumulator(dtype)
     node = compute(engine, "multiply", _build.cast(engine, x, wide), _build.cast(engine, y, wide))
     kept = range(len(node.shape) - 1)
-    return _reductions.reduce_node(engine, node, _reducers.fold("add", wide), kept, dtype)
+    return _folds.reduce_node(engine, node, _reducers.fold("add", wide), kept, dtype)
 
 
 def _contract(
@@ -72,7 +76,7 @@ def _contract(
 ) -> DeviceArray:
     with engine.lock:
         result = sum_of_products(engine, _build.node_of(x._view), _build.node_of(y._view), dtype)
-        return _reductions.deliver(result, out, target)
+        return _folds.deliver(result, out, target)
 
 
 def _check_inner(name: str, x: DeviceArray, y: DeviceArray) -> None:

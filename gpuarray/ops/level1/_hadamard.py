@@ -6,8 +6,10 @@ from gpuarray._array import DeviceArray
 from gpuarray.graph._build import cast, node_of
 from gpuarray.graph._node import Node
 from gpuarray.ops import _operands
-from gpuarray.ops._blas_arguments import coefficient, scalar, scaled, unless_zero
 from gpuarray.ops._compute import compute, select
+from gpuarray.ops.level1._arguments import coefficient, scalar, scaled, unless_zero
+
+__all__ = ["hadamard"]
 
 
 def hadamard(

@@ -11,9 +11,9 @@ from gpuarray.graph import _build, _layout
 from gpuarray.graph._storage import View
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
-from gpuarray.ops._conversion import asarray
 from gpuarray.ops._operands import Operand
-from gpuarray.ops._views import shareable
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.shaping._views import shareable
 
 
 def get_item(x: DeviceArray, key: Any) -> DeviceArray:

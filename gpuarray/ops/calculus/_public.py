@@ -1,0 +1,1 @@
+"""What this family adds to the namespace: the `__all__` of each module."""

@@ -1,0 +1,1 @@
+"""New arrays, copies and transfers. Private."""

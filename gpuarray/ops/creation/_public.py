@@ -1,0 +1,4 @@
+"""What this family adds to the namespace: the `__all__` of each module."""
+
+from gpuarray.ops.creation._conversion import *
+from gpuarray.ops.creation._filled import *

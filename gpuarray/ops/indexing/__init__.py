@@ -1,0 +1,1 @@
+"""Indexing, gathers and scatters. Private."""

@@ -1,0 +1,1 @@
+"""BLAS level 1, Hadamard products and packed bytes. Private."""
