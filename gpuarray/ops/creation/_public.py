@@ -2,3 +2,4 @@
 
 from gpuarray.ops.creation._conversion import *
 from gpuarray.ops.creation._filled import *
+from gpuarray.ops.creation._triangles import *

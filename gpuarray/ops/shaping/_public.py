@@ -1,3 +1,5 @@
 """What this family adds to the namespace: the `__all__` of each module."""
 
+from gpuarray.ops.shaping._axes import *
+from gpuarray.ops.shaping._joins import *
 from gpuarray.ops.shaping._views import *

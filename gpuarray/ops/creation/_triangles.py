@@ -1,0 +1,85 @@
+"""Diagonal and triangular matrices. They stay pending, so they cost no memory in an expression."""
+
+import operator
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import Shape
+from gpuarray.graph import _build, _node
+from gpuarray.graph._node import Node
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import compute, select
+from gpuarray.ops.creation._filled import zeros
+from gpuarray.ops.shaping._axes import with_axes
+from gpuarray.runtime._device import Device
+from gpuarray.runtime._engine import Engine
+
+__all__ = ["eye", "identity", "tri", "tril", "triu"]
+
+
+def eye(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return an N by M matrix with ones on the diagonal `k` places above the main one.
+
+    >>> gp.eye(2, 3, 1, gp.int8).tolist()
+    [[0, 1, 0], [0, 0, 1]]
+    """
+    return _ones_where("equal", k, zeros((N, N if M is None else M), dtype, order, device=device))
+
+
+def identity(
+    n: int, dtype: DTypeLike | None = None, *, device: Device | None = None
+) -> DeviceArray:
+    """Return the n by n identity matrix."""
+    return eye(n, dtype=dtype, device=device)
+
+
+def tri(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return an N by M matrix with ones on and below the diagonal `k`."""
+    return _ones_where("less_equal", k, zeros((N, N if M is None else M), dtype, device=device))
+
+
+def tril(m: Any, k: int = 0) -> DeviceArray:
+    """Return a copy with zeros above the diagonal `k` of the last two axes."""
+    return _kept_where("less_equal", k, with_axes("tril", m, 1))
+
+
+def triu(m: Any, k: int = 0) -> DeviceArray:
+    """Return a copy with zeros below the diagonal `k` of the last two axes."""
+    return _kept_where("greater_equal", k, with_axes("triu", m, 1))
+
+
+def _band(engine: Engine, comparison: str, k: int, shape: Shape) -> Node:
+    """Compares each element's diagonal with `k`."""
+    return compute(engine, comparison, _node.positions(shape, (-1, 1)), operator.index(k))
+
+
+def _ones_where(comparison: str, k: int, model: DeviceArray) -> DeviceArray:
+    engine = model._view.storage.engine
+    with engine.lock:
+        node = _build.cast(engine, _band(engine, comparison, k, model.shape), model.dtype)
+        return wrap(_build.defer(engine, node, model._view.strides))
+
+
+def _kept_where(comparison: str, k: int, x: DeviceArray) -> DeviceArray:
+    engine = x._view.storage.engine
+    with engine.lock:
+        # A vector stands for a square matrix that has it in every row.
+        band = _band(engine, comparison, k, x.shape[-2:] if x.ndim > 1 else x.shape * 2)
+        return _operands.new_result(engine, select(engine, band, _operands.term(x), 0, x.dtype), ())
