@@ -14,6 +14,7 @@ from gpuarray import fft as fft
 from gpuarray import linalg as linalg
 from gpuarray import random as random
 from gpuarray._vector import DeviceVector as DeviceVector
+from gpuarray.interop._namespace import __getattr__ as __getattr__
 from gpuarray.interop._public import *
 from gpuarray.ops._control import *
 from gpuarray.ops._inquiry import *

@@ -3,25 +3,21 @@
 import operator
 from collections.abc import Callable, Iterator
 from math import prod
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 import gpuarray
 from gpuarray._dtypes import DType, Shape
-from gpuarray.graph import _layout
+from gpuarray._flags import Flags
+from gpuarray._methods import NumericMethods
 from gpuarray.graph._storage import View
 from gpuarray.runtime._device import Device
 
 _Unary = Callable[["DeviceArray"], "DeviceArray"]
 _Binary = Callable[["DeviceArray", Any], "DeviceArray"]
-
-
-class Flags(NamedTuple):
-    c_contiguous: bool
-    f_contiguous: bool
-    writeable: bool
 
 
 def _unary(name: str) -> _Unary:
@@ -47,25 +43,18 @@ def _arithmetic(name: str) -> tuple[_Binary, _Binary, _Binary]:
     return _binary(name), _binary(name, reflected=True), in_place
 
 
-def _function(name: str) -> Callable[..., "DeviceArray"]:
-    def method(self: "DeviceArray", /, *arguments: Any, **options: Any) -> Any:
-        return getattr(gpuarray, name)(self, *arguments, **options)
-
-    method.__name__, method.__doc__ = name, f"The same as `gpuarray.{name}(self, ...)`."
-    return method
-
-
-class DeviceArray:
+class DeviceArray(NumericMethods):
     """An N-dimensional view of storage on a device, which behaves like `numpy.ndarray`.
 
     Like `ndarray`, calling the class allocates without setting the elements. Use `gp.asarray`
     for data. Every 1-D array is a `DeviceVector`.
     """
 
-    __slots__ = ("__weakref__", "_scalar", "_view")
+    __slots__ = ("__weakref__", "_frozen", "_scalar", "_view")
 
     _view: View
     _scalar: bool  # a 0-d result that acts as a value, where NumPy gives a scalar
+    _frozen: bool  # exists once `flags` has made this array read-only
 
     def __new__(
         cls, shape: Any, dtype: DTypeLike | None = None, *, device: Device | None = None
@@ -75,6 +64,15 @@ class DeviceArray:
     @property
     def shape(self) -> Shape:
         return self._view.shape
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        reshaped = self.reshape(shape)
+        if reshaped._view.storage is not self._view.storage:
+            raise AttributeError(
+                f"shape {self.shape} can't become {reshaped.shape} in place; use x.reshape"
+            )
+        self._view, self.__class__ = reshaped._view, type(reshaped)
 
     @property
     def dtype(self) -> DType:
@@ -103,8 +101,11 @@ class DeviceArray:
 
     @property
     def flags(self) -> Flags:
-        layout = self._view.shape, self._view.strides
-        return Flags(_layout.is_dense(*layout), _layout.is_fortran(*layout), self._view.writeable)
+        return Flags(self)
+
+    def setflags(self, write: bool | None = None) -> None:
+        if write is not None:
+            self.flags.writeable = write
 
     @property
     def device(self) -> Device:
@@ -115,6 +116,13 @@ class DeviceArray:
     @property
     def T(self) -> "DeviceArray":
         return self.transpose()
+
+    @property
+    def mT(self) -> "DeviceArray":
+        """A view with the last two axes exchanged."""
+        if self.ndim < 2:
+            raise ValueError(f"mT needs at least two axes, but the shape is {self.shape}")
+        return self.transpose(*range(self.ndim - 2), -1, -2)
 
     @property
     def real(self) -> "DeviceArray":
@@ -220,8 +228,30 @@ class DeviceArray:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return _numpy.array_ufunc(ufunc, method, inputs, options)
 
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        _standard.check_version(api_version)
+        return gpuarray
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Export a copy to the host, as `numpy.from_dlpack(x, device="cpu")` requests."""
+        return _dlpack.export(self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _dlpack.device_of(self)
+
     def tolist(self) -> Any:
         return self.get().tolist()
+
+    def tobytes(self, order: Any = "C") -> bytes:
+        return self.get().tobytes(order)
 
     def item(self, *position: Any) -> Any:
         """One element as a Python number, by its indices or its flat position. This waits."""
@@ -346,16 +376,6 @@ class DeviceArray:
     def mul8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
         return _packed.mul8pk(self, b, out=out)
 
-    sum = _function("sum")
-    prod = _function("prod")
-    mean = _function("mean")
-    max = _function("max")
-    min = _function("min")
-    argmax = _function("argmax")
-    argmin = _function("argmin")
-    any = _function("any")
-    all = _function("all")
-
 
 def wrap(view: View, scalar: bool = False) -> DeviceArray:
     array = object.__new__(_vector.DeviceVector if len(view.shape) == 1 else DeviceArray)
@@ -366,7 +386,7 @@ def wrap(view: View, scalar: bool = False) -> DeviceArray:
 
 # These modules need the class above, and it needs them only once its methods are called.
 from gpuarray import _vector
-from gpuarray.interop import _numpy
+from gpuarray.interop import _dlpack, _numpy, _standard
 from gpuarray.ops import (
     _operators,
     _printing,

@@ -1,3 +1,5 @@
 """What this package adds to the namespace: the `__all__` of each module."""
 
+from gpuarray.interop._dlpack import *
+from gpuarray.interop._dtype_functions import *
 from gpuarray.interop._reused import *

@@ -16,6 +16,17 @@ from gpuarray.kernels._operations import ELEMENTWISE
 # 2^39 squares in each sum, and keep the square of the smallest subnormal number normal.
 _NORM_EXPONENTS = {dt.FLOAT32: (44, 86), dt.FLOAT64: (480, 600)}
 
+# The operations whose operands may be taken in any order, with the value that changes nothing.
+_NEUTRAL = {
+    **dict.fromkeys(["add", "hypot", "gcd", "bitwise_or", "bitwise_xor"], "0"),
+    **dict.fromkeys(["logical_or", "logical_xor"], "0"),
+    **dict.fromkeys(["multiply", "lcm", "logical_and"], "1"),
+    **dict.fromkeys(["logaddexp", "logaddexp2"], "-INFINITY"),
+    "bitwise_and": "~0",
+}
+_SEEKS_HIGHEST = {"maximum": True, "fmax": True, "minimum": False, "fmin": False}
+FOLDABLE = frozenset(_NEUTRAL | _SEEKS_HIGHEST)
+
 
 @dataclass(frozen=True, eq=False)
 class Reducer:
@@ -29,15 +40,10 @@ class Reducer:
 
 @cache
 def fold(name: str, dtype: DType) -> Reducer:
-    """Reduce by the operation `name`: add, multiply, maximum or minimum."""
+    """Reduce by the row `name` of the operation table, which is one of `FOLDABLE`."""
     if name == "add" and dtype.kind in "fc":
         return _total("sum", dtype, "total")
-    identity = {
-        "add": _literal("0", "0", dtype),
-        "multiply": _literal("1", "0", dtype),
-        "maximum": _extreme(dtype, highest=False),
-        "minimum": _extreme(dtype, highest=True),
-    }[name]
+    identity = _neutral(name, dtype)
     source = _fill("fold", dtype, identity=identity, combined=_c(name, dtype, dtype, "a", "b"))
     return Reducer(name, source, dtype, dtype, dtype.itemsize)
 
@@ -87,6 +93,15 @@ def _fill(template: str, dtype: DType, **values: str) -> str:
 
 def _c(name: str, dtype: DType, output: DType, *operands: str) -> str:
     return c_expression(form_of(ELEMENTWISE[name], (dtype,) * len(operands), output), operands)
+
+
+def _neutral(name: str, dtype: DType) -> str:
+    if name in ("fmax", "fmin") and dtype.kind in "fc":
+        return _literal("NAN", "NAN", dtype)
+    if name in _SEEKS_HIGHEST:
+        return _extreme(dtype, highest=not _SEEKS_HIGHEST[name])
+    value = _literal(_NEUTRAL[name], "0", dtype)
+    return f"{value} != 0" if dtype is dt.BOOL else f"({C_TYPE[dtype]}){value}"
 
 
 def _literal(real: str, imag: str, dtype: DType) -> str:

@@ -1,10 +1,12 @@
 """Questions about a value that need none of its elements."""
 
+from typing import Any
+
 import numpy as np
 
 from gpuarray._array import DeviceArray
 
-__all__ = ["isscalar"]
+__all__ = ["iscomplexobj", "isrealobj", "isscalar"]
 
 
 def isscalar(element: object) -> bool:
@@ -15,3 +17,13 @@ def isscalar(element: object) -> bool:
     (True, False)
     """
     return element._scalar if isinstance(element, DeviceArray) else np.isscalar(element)
+
+
+def iscomplexobj(x: Any) -> bool:
+    """Whether the dtype of `x` is complex, whatever its values."""
+    return x.dtype.kind == "c" if isinstance(x, DeviceArray) else np.iscomplexobj(x)
+
+
+def isrealobj(x: Any) -> bool:
+    """Whether the dtype of `x` is not complex."""
+    return not iscomplexobj(x)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from functools import cache
 from math import prod as product_of
 from typing import Any, TypeAlias
 
@@ -15,15 +16,28 @@ from gpuarray.graph import _build, _layout
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
+from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
 from gpuarray.runtime._engine import Engine
 
-__all__ = ["all", "any", "argmax", "argmin", "max", "mean", "min", "prod", "sum"]
+__all__ = [
+    "all",
+    "amax",
+    "amin",
+    "any",
+    "argmax",
+    "argmin",
+    "count_nonzero",
+    "max",
+    "mean",
+    "min",
+    "prod",
+    "sum",
+]
 
 Axes: TypeAlias = int | tuple[int, ...] | None
-_IDENTITIES = {"add": 0, "multiply": 1}
 
 
 def sum(
@@ -41,7 +55,7 @@ def sum(
     >>> gp.sum(gp.arange(6).reshape(2, 3), axis=1).tolist()
     [3, 12]
     """
-    return _Call("sum", x, axis, out, keepdims, where).fold("add", dtype, initial)
+    return Call("sum", x, axis, out, keepdims, where).fold("add", dtype, initial)
 
 
 def prod(
@@ -55,7 +69,7 @@ def prod(
     where: Any = True,
 ) -> DeviceArray:
     """Multiply over `axis`."""
-    return _Call("prod", x, axis, out, keepdims, where).fold("multiply", dtype, initial)
+    return Call("prod", x, axis, out, keepdims, where).fold("multiply", dtype, initial)
 
 
 def max(
@@ -68,7 +82,7 @@ def max(
     where: Any = True,
 ) -> DeviceArray:
     """The largest value over `axis`, or NaN if there is one."""
-    return _Call("max", x, axis, out, keepdims, where).fold("maximum", None, initial)
+    return Call("max", x, axis, out, keepdims, where).fold("maximum", None, initial)
 
 
 def min(
@@ -81,7 +95,10 @@ def min(
     where: Any = True,
 ) -> DeviceArray:
     """The smallest value over `axis`, or NaN if there is one."""
-    return _Call("min", x, axis, out, keepdims, where).fold("minimum", None, initial)
+    return Call("min", x, axis, out, keepdims, where).fold("minimum", None, initial)
+
+
+amax, amin = max, min
 
 
 def any(
@@ -94,7 +111,7 @@ def any(
     where: Any = True,
 ) -> DeviceArray:
     """Whether any element over `axis` is nonzero."""
-    return _Call("any", x, axis, out, keepdims, where).fold("add", dt.BOOL, None)
+    return Call("any", x, axis, out, keepdims, where).fold("add", dt.BOOL, None)
 
 
 def all(
@@ -107,7 +124,13 @@ def all(
     where: Any = True,
 ) -> DeviceArray:
     """Whether all elements over `axis` are nonzero."""
-    return _Call("all", x, axis, out, keepdims, where).fold("multiply", dt.BOOL, None)
+    return Call("all", x, axis, out, keepdims, where).fold("multiply", dt.BOOL, None)
+
+
+def count_nonzero(x: Any, /, axis: Axes = None, *, keepdims: bool = False) -> DeviceArray:
+    """The number of nonzero elements over `axis`; NaN is one of them."""
+    (x,) = arrays("count_nonzero", x)
+    return sum(x.astype(dt.BOOL, copy=False), axis, keepdims=keepdims)
 
 
 def mean(
@@ -121,21 +144,41 @@ def mean(
     where: Any = True,
 ) -> DeviceArray:
     """The average over `axis`; NaN where there are no elements."""
-    return _Call("mean", x, axis, out, keepdims, where).mean(dtype)
+    return Call("mean", x, axis, out, keepdims, where).mean(dtype)
 
 
 def argmax(
     x: Any, /, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
 ) -> DeviceArray:
     """The position of the first NaN, or else of the first largest value."""
-    return _Call("argmax", x, _one_axis(axis), out, keepdims, True).search(highest=True)
+    return Call("argmax", x, _one_axis(axis), out, keepdims, True).search(highest=True)
 
 
 def argmin(
     x: Any, /, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
 ) -> DeviceArray:
     """The position of the first NaN, or else of the first smallest value."""
-    return _Call("argmin", x, _one_axis(axis), out, keepdims, True).search(highest=False)
+    return Call("argmin", x, _one_axis(axis), out, keepdims, True).search(highest=False)
+
+
+def reduce_by(
+    name: str,
+    x: Any,
+    axis: Axes = 0,
+    dtype: DTypeLike | None = None,
+    out: DeviceArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> DeviceArray:
+    """`ufunc.reduce` for the table's row `name`, which is one of `_reducers.FOLDABLE`."""
+    return Call(f"{name}.reduce", x, axis, out, keepdims, where).fold(name, dtype, initial)
+
+
+def arrays(name: str, *arguments: Any) -> list[DeviceArray]:
+    """The arguments as arrays on one device."""
+    engine = _operands.common_engine(name, arguments)
+    return [_operands.array_operand(name, engine, argument) for argument in arguments]
 
 
 def reduce_node(
@@ -168,11 +211,32 @@ def deliver(result: View, out: DeviceArray | None, target: View | None) -> Devic
     return out
 
 
+def deliver_array(name: str, result: DeviceArray, out: DeviceArray | None) -> DeviceArray:
+    """Return the result of a reduction that was composed in array code, through `out` if given."""
+    engine = _operands.common_engine(name, (result, out))
+    with engine.lock:
+        return deliver(result._view, out, result_target(name, out, result.shape))
+
+
 def _one_axis(axis: Any) -> int | None:
     return None if axis is None else operator.index(axis)
 
 
-class _Call:
+@cache
+def _fold_dtype(op: str, given: DType, wanted: DType | None, out: DType | None) -> DType:
+    options: dict[str, Any] = {} if wanted is None else {"signature": (wanted, None, None)}
+    rule = ELEMENTWISE[op].type_rule
+    loop = rule.resolve_dtypes((out, given, None), casting="unsafe", reduction=True, **options)
+    return dt.canonical(loop[-1])
+
+
+@cache
+def _identity(op: str, dtype: DType) -> np.generic | None:
+    identity = ELEMENTWISE[op].type_rule.identity
+    return None if identity is None else dtype.type(np.array(identity).astype(dtype))
+
+
+class Call:
     """A reduction's checked arguments."""
 
     def __init__(
@@ -198,14 +262,12 @@ class _Call:
         self.target = result_target(name, out, self.shape)
 
     def fold(self, op: str, dtype: DTypeLike | None, initial: Any) -> DeviceArray:
-        engine, found = self.engine, self.view.dtype
-        if dtype is not None:
-            found = engine.capabilities.require(dtype)
-        elif self.target is not None:
-            found = engine.capabilities.fit(dt.canonical(np.result_type(found, self.target.dtype)))
-        elif op in _IDENTITIES and found.kind in "biu":
-            found = dt.UINT64 if found.kind == "u" else dt.INT64
-        if initial is None and op not in _IDENTITIES and (self.count == 0 or self.mask is not None):
+        engine = self.engine
+        wanted = None if dtype is None else engine.capabilities.require(dtype)
+        written = None if self.target is None else self.target.dtype
+        found = engine.capabilities.fit(_fold_dtype(op, self.view.dtype, wanted, written))
+        identity = _identity(op, found)
+        if initial is None and identity is None and (self.count == 0 or self.mask is not None):
             cause = "of no elements" if self.mask is None else "with where="
             raise ValueError(f"{self.name} {cause} has no identity; pass initial=")
         if initial is not None:
@@ -218,11 +280,12 @@ class _Call:
         _operands.warn_if_imaginary_lost(self.view.dtype, found)
         with engine.lock:
             if initial is None:
-                return self._deliver(self._fold(op, found, found, _IDENTITIES.get(op, 0)))
+                return self._deliver(self._fold(op, found, found, identity))
             wide = dt.accumulator(found)
             start = _operands.as_node(engine, _operands.term(initial), found)
             node = _build.cast(engine, start, wide)
-            folded = self._fold(op, found, wide, _IDENTITIES.get(op, start))
+            # The operations without an identity give the same for any number of `start`s.
+            folded = self._fold(op, found, wide, start if identity is None else identity)
             if self.count:
                 node = compute(engine, op, node, _build.node_of(folded))
             node = _build.copy(_build.cast(engine, node, found), folded.shape)
@@ -258,14 +321,14 @@ class _Call:
         with self.engine.lock:
             return self._deliver(self._reduce(_build.node_of(self.view), reducer, dt.INT64))
 
-    def _fold(self, op: str, dtype: DType, result: DType, neutral: _operands.Term) -> View:
+    def _fold(self, op: str, dtype: DType, result: DType, neutral: Any) -> View:
         node = _build.cast(self.engine, _build.node_of(self.view), dtype)
         if self.mask is not None:
             node = select(self.engine, _operands.term(self.mask), node, neutral, dtype)
         reducer = _reducers.fold(op, dt.accumulator(dtype))
-        return self._reduce(node, reducer, result, _IDENTITIES.get(op, 0))
+        return self._reduce(node, reducer, result, _identity(op, dtype) or 0)
 
-    def _reduce(self, node: Node, reducer: Reducer, dtype: DType, empty: int = 0) -> View:
+    def _reduce(self, node: Node, reducer: Reducer, dtype: DType, empty: Any = 0) -> View:
         return reduce_node(self.engine, node, reducer, self.kept, dtype, empty)
 
     def _deliver(self, result: View) -> DeviceArray:

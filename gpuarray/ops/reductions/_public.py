@@ -1,3 +1,4 @@
 """What this family adds to the namespace: the `__all__` of each module."""
 
 from gpuarray.ops.reductions._folds import *
+from gpuarray.ops.reductions._moments import *

@@ -1,0 +1,70 @@
+"""`x.flags`: the layout of an array, and whether it can be written."""
+
+from typing import TYPE_CHECKING
+
+from gpuarray.graph import _layout
+from gpuarray.graph._storage import View
+
+if TYPE_CHECKING:
+    from gpuarray._array import DeviceArray
+
+_SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE", "ALIGNED")
+_ATTRIBUTES = {key: name.lower() for name in _SHOWN for key in (name, name[0])}
+_ATTRIBUTES |= {name: name.lower() for name in ("CONTIGUOUS", "FORTRAN", "FORC", "FNC")}
+
+
+class Flags:
+    """Read as `x.flags.writeable` or `x.flags["WRITEABLE"]`, the one flag that can be set."""
+
+    __slots__ = ("_array",)
+
+    aligned = True
+
+    def __init__(self, array: "DeviceArray") -> None:
+        self._array = array
+
+    @property
+    def c_contiguous(self) -> bool:
+        return _layout.is_dense(self._array.shape, self._array._view.strides)
+
+    @property
+    def f_contiguous(self) -> bool:
+        return _layout.is_fortran(self._array.shape, self._array._view.strides)
+
+    contiguous, fortran = c_contiguous, f_contiguous
+
+    @property
+    def forc(self) -> bool:
+        return self.f_contiguous or self.c_contiguous
+
+    @property
+    def fnc(self) -> bool:
+        return self.f_contiguous and not self.c_contiguous
+
+    @property
+    def writeable(self) -> bool:
+        return self._array._view.writeable
+
+    @writeable.setter
+    def writeable(self, value: bool) -> None:
+        array, view = self._array, self._array._view
+        if bool(value) == view.writeable:
+            return
+        # Anything else is read-only for a reason: its elements overlap, or its owner says so.
+        if value and not hasattr(array, "_frozen"):
+            raise ValueError("this array was made read-only and stays so; write to a .copy()")
+        array._frozen = True
+        array._view = View(
+            view.storage, view.dtype, view.shape, view.strides, view.offset, bool(value)
+        )
+
+    def __getitem__(self, key: str, /) -> bool:
+        return bool(getattr(self, _ATTRIBUTES[key]))
+
+    def __setitem__(self, key: str, value: bool, /) -> None:
+        if _ATTRIBUTES.get(key) != "writeable":
+            raise KeyError(f"only the flag WRITEABLE can be set, not {key!r}")
+        self.writeable = value
+
+    def __repr__(self) -> str:
+        return "".join(f"  {name} : {self[name]}\n" for name in _SHOWN)

@@ -1,0 +1,62 @@
+"""The methods of `numpy.ndarray` that are calls of a public function."""
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import gpuarray
+
+if TYPE_CHECKING:
+    from gpuarray._array import DeviceArray
+
+
+def _function(name: str) -> Callable[..., "DeviceArray"]:
+    def method(self: "DeviceArray", /, *arguments: Any, **options: Any) -> Any:
+        return getattr(gpuarray, name)(self, *arguments, **options)
+
+    method.__name__, method.__doc__ = name, f"The same as `gpuarray.{name}(self, ...)`."
+    return method
+
+
+class NumericMethods:
+    __slots__ = ()
+
+    all = _function("all")
+    any = _function("any")
+    argmax = _function("argmax")
+    argmin = _function("argmin")
+    argpartition = _function("argpartition")
+    argsort = _function("argsort")
+    choose = _function("choose")
+    clip = _function("clip")
+    cumprod = _function("cumprod")
+    cumsum = _function("cumsum")
+    diagonal = _function("diagonal")
+    max = _function("max")
+    mean = _function("mean")
+    min = _function("min")
+    nonzero: Callable[..., Any] = _function("nonzero")
+    prod = _function("prod")
+    put: Callable[..., Any] = _function("put")
+    repeat = _function("repeat")
+    round = _function("round")
+    searchsorted = _function("searchsorted")
+    squeeze = _function("squeeze")
+    std = _function("std")
+    sum = _function("sum")
+    swapaxes = _function("swapaxes")
+    take = _function("take")
+    trace = _function("trace")
+    var = _function("var")
+
+    def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Any:
+        """The same as `gpuarray.compress(condition, self, axis, out)`."""
+        return gpuarray.compress(condition, self, axis, out)
+
+    def sort(self: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
+        """Sort in place, with the options of `gpuarray.sort`."""
+        self[...] = gpuarray.sort(self, operator.index(axis), *arguments, **options)
+
+    def partition(self: Any, kth: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
+        """Partition in place, with the options of `gpuarray.partition`."""
+        self[...] = gpuarray.partition(self, kth, operator.index(axis), *arguments, **options)

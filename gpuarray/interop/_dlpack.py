@@ -1,0 +1,58 @@
+"""DLPack. Other libraries can't use an OpenCL buffer, so all exchange is by copies on the host."""
+
+from typing import Any
+
+import numpy as np
+
+from gpuarray._array import DeviceArray
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.runtime._device import Device, devices
+
+__all__ = ["from_dlpack"]
+
+_CPU, _OPENCL = 1, 4  # DLPack's device types
+
+
+def from_dlpack(
+    x: Any, /, *, device: Device | None = None, copy: bool | None = None
+) -> DeviceArray:
+    """Upload another library's array through the host. A device array is shared if it can be.
+
+    >>> gp.from_dlpack(np.arange(3)).tolist()
+    [0, 1, 2]
+    """
+    if isinstance(x, DeviceArray) and device in (None, x.device):
+        return asarray(x[...], copy=copy)
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"from_dlpack: {type(x).__name__} has no __dlpack__; use gp.asarray")
+    if copy is False:
+        raise BufferError("from_dlpack: the data must be copied to the device, but copy=False")
+    on_host = x.__dlpack_device__()[0] == _CPU
+    return asarray(np.from_dlpack(x) if on_host else np.from_dlpack(x, device="cpu"), device=device)
+
+
+def device_of(x: DeviceArray) -> tuple[int, int]:
+    """The device's number is its place in `gp.devices()`; a sub-device has none, and gets 0."""
+    handles = [device._handle for device in devices()]
+    return _OPENCL, handles.index(x.device._handle) if x.device._handle in handles else 0
+
+
+def export(
+    x: DeviceArray,
+    stream: None,
+    max_version: tuple[int, int] | None,
+    device: tuple[int, int] | None,
+    copy: bool | None,
+) -> Any:
+    if stream is not None:
+        raise ValueError("__dlpack__: each device has one queue, so stream must be None")
+    if device is None or tuple(device) != (_CPU, 0):
+        raise BufferError(
+            "an OpenCL buffer can't be shared through DLPack; ask for a copy on the host, "
+            'as in numpy.from_dlpack(x, device="cpu")'
+        )
+    if copy is False:
+        raise BufferError("a device array reaches the host only as a copy, but copy=False")
+    # With copy=True NumPy marks the capsule as a copy, which the standard demands.
+    options: dict[str, Any] = {"max_version": max_version, "copy": True} if max_version else {}
+    return x.get().__dlpack__(**options)
