@@ -10,6 +10,7 @@ from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _build, _layout, _transfer
 from gpuarray.graph._execute import store
 from gpuarray.ops import _operands
+from gpuarray.ops.creation import _nested
 from gpuarray.runtime._device import Device, engine_for
 
 __all__ = ["array", "asarray", "asnumpy", "astype", "copy"]
@@ -28,7 +29,8 @@ def asarray(
 ) -> DeviceArray:
     """Return `obj` as a device array. Host data is copied at the call, which waits for the copy.
 
-    A device array that needs no change is returned itself, on its own device.
+    A device array that needs no change is returned itself, on its own device. Lists that hold
+    device arrays are put together there.
 
     >>> gp.asarray([1, 2], dtype=gp.float32)
     DeviceVector([1., 2.], dtype=float32)
@@ -45,6 +47,9 @@ def asarray(
         return wrap(result._view) if result._scalar else result
     if copy is False:
         raise ValueError("asarray: host data must be copied to the device, but copy=False")
+    if _nested.holds_arrays(obj):
+        chosen = None if device is None else engine_for(device)
+        return asarray(_nested.assemble_nested("asarray", obj, dtype, chosen), order=order)
     engine = engine_for(device)
     wanted = None if dtype is None else engine.capabilities.require(dtype)
     with np.errstate(all="ignore"):
@@ -59,6 +64,7 @@ def array(
     *,
     copy: bool | None = True,
     order: str | None = "K",
+    subok: bool = False,
     ndmin: int = 0,
     device: Device | None = None,
 ) -> DeviceArray:
@@ -98,7 +104,7 @@ def astype(
         return wrap(_build.defer(engine, node, strides), scalar=x._scalar)
 
 
-def copy(a: Any, order: str = "K") -> DeviceArray:
+def copy(a: Any, order: str = "K", subok: bool = False) -> DeviceArray:
     """Return a copy of `a`, without waiting."""
     return asarray(a, order=order, copy=True)
 

@@ -25,7 +25,6 @@ __all__ = [
     "empty_like",
     "full",
     "full_like",
-    "linspace",
     "ones",
     "ones_like",
     "zeros",
@@ -37,13 +36,19 @@ _UNSET = object()  # in place of a fill value
 
 
 def as_shape(shape: Any, *, signed: bool = False) -> Shape:
-    sizes = shape if np.iterable(shape) else (shape,)
-    result = tuple(operator.index(size) for size in sizes)
+    if isinstance(shape, DeviceArray):
+        shape = shape.get()
+    result = tuple(map(operator.index, shape if np.iterable(shape) else (shape,)))
     if not signed and any(size < 0 for size in result):
         raise ValueError(f"negative dimensions are not allowed, got shape {result}")
     if len(result) > _layout.MOST_DIMENSIONS:
         raise ValueError(f"an array has at most {_layout.MOST_DIMENSIONS} axes, got {len(result)}")
     return result
+
+
+def chosen_engine(name: str, device: Device | None, arguments: Iterable[object]) -> Engine:
+    """That of `device` if it is given, else that of the arrays among `arguments`."""
+    return _operands.common_engine(name, arguments) if device is None else engine_for(device)
 
 
 def empty(
@@ -92,7 +97,7 @@ def full(
     >>> gp.full(2, 7, dtype=gp.int8).tolist()
     [7, 7]
     """
-    engine = _operands.common_engine("full", [fill_value]) if device is None else engine_for(device)
+    engine = chosen_engine("full", device, [fill_value])
     if dtype is None:
         fill_value = _operands.operand("full", engine, fill_value)
         dtype = _operands.result_type(engine, [fill_value])
@@ -104,8 +109,9 @@ def empty_like(
     /,
     dtype: DTypeLike | None = None,
     order: str = "K",
-    *,
+    subok: bool = True,
     shape: ShapeLike | None = None,
+    *,
     device: Device | None = None,
 ) -> DeviceArray:
     """Allocate an array with the shape, dtype, layout and device of `x`."""
@@ -117,8 +123,9 @@ def zeros_like(
     /,
     dtype: DTypeLike | None = None,
     order: str = "K",
-    *,
+    subok: bool = True,
     shape: ShapeLike | None = None,
+    *,
     device: Device | None = None,
 ) -> DeviceArray:
     """Return zeros with the shape, dtype, layout and device of `x`."""
@@ -130,8 +137,9 @@ def ones_like(
     /,
     dtype: DTypeLike | None = None,
     order: str = "K",
-    *,
+    subok: bool = True,
     shape: ShapeLike | None = None,
+    *,
     device: Device | None = None,
 ) -> DeviceArray:
     """Return ones with the shape, dtype, layout and device of `x`."""
@@ -144,15 +152,14 @@ def full_like(
     fill_value: Any,
     dtype: DTypeLike | None = None,
     order: str = "K",
-    *,
+    subok: bool = True,
     shape: ShapeLike | None = None,
+    *,
     device: Device | None = None,
 ) -> DeviceArray:
     """Return `fill_value` with the shape, dtype, layout and device of `x`."""
     name = "full_like"
-    engine = (
-        _operands.common_engine(name, [x, fill_value]) if device is None else engine_for(device)
-    )
+    engine = chosen_engine(name, device, [x, fill_value])
     model = x if isinstance(x, DeviceArray) else _operands.host_array(name, x)
     if dtype is None:
         dtype = _operands.own_dtype(engine, x, model)
@@ -165,8 +172,7 @@ def full_like(
 
 
 def arange(
-    start: Any,
-    /,
+    start: Any = None,
     stop: Any = None,
     step: Any = 1,
     dtype: DTypeLike | None = None,
@@ -175,11 +181,15 @@ def arange(
 ) -> DeviceArray:
     """Return evenly spaced real values from `start` up to `stop`, as NumPy computes them.
 
+    The length depends on the arguments, so this waits for any that are on a device.
+
     >>> gp.arange(1, 8, 3).tolist()
     [1, 4, 7]
     """
-    engine = engine_for(device)
-    bounds = (0, start) if stop is None else (start, stop)
+    engine = chosen_engine("arange", device, (start, stop, step))
+    if start is None and stop is None:
+        raise TypeError("arange: stop is required")
+    bounds = (0, start) if stop is None else (0 if start is None else start, stop)
     start, stop, step = (_number("arange", v) for v in (*bounds, 1 if step is None else step))
     if dtype is None:
         own = (np.asarray(value).dtype for value in (start, stop, step))
@@ -211,48 +221,6 @@ def arange(
             given = select(engine, index, second, first, dtype)
             node = select(engine, compute(engine, "less", index, 2), given, node, dtype)
         return _operands.new_result(engine, node, ())
-
-
-def linspace(
-    start: Any,
-    stop: Any,
-    /,
-    num: int = 50,
-    endpoint: bool = True,
-    retstep: bool = False,
-    dtype: DTypeLike | None = None,
-    *,
-    device: Device | None = None,
-) -> Any:
-    """Return `num` evenly spaced values between the scalars `start` and `stop`.
-
-    >>> gp.linspace(0, 1, 5).tolist()
-    [0.0, 0.25, 0.5, 0.75, 1.0]
-    """
-    engine = engine_for(device)
-    num = operator.index(num)
-    if num < 0:
-        raise ValueError(f"linspace: the number of samples, {num}, must not be negative")
-    start, stop = _number("linspace", start), _number("linspace", stop)
-    exact = _operands.result_type(engine, [start, stop, 1.0])
-    wanted = exact if dtype is None else engine.capabilities.require(dtype)
-    engine.pool.check_size(num * wanted.itemsize)
-    intervals = num - 1 if endpoint else num
-    with engine.lock, np.errstate(all="ignore"):
-        first, last = exact.type(start), exact.type(stop)
-        step = (last - first) / intervals if intervals > 0 else exact.type(np.nan)
-        index = _node.positions((num,), (1,))
-        node = _build.cast(engine, index, exact)
-        if step == 0:  # it may have underflowed
-            node = compute(engine, "divide", node, intervals)
-        node = compute(engine, "multiply", node, step if step and intervals > 0 else last - first)
-        node = compute(engine, "add", node, first)
-        if endpoint and num > 1:
-            node = select(engine, compute(engine, "equal", index, num - 1), last, node, exact)
-        if wanted.kind in "iu":
-            node = compute(engine, "floor", node)
-        result = _operands.new_result(engine, _build.cast(engine, node, wanted), ())
-    return (result, step) if retstep else result
 
 
 def _number(name: str, value: Any) -> Any:

@@ -2,4 +2,5 @@
 
 from gpuarray.ops.creation._conversion import *
 from gpuarray.ops.creation._filled import *
+from gpuarray.ops.creation._spaces import *
 from gpuarray.ops.creation._triangles import *

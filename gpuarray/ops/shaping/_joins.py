@@ -1,63 +1,258 @@
-"""Joining arrays."""
+"""Joining arrays. No join waits for the device, unless it has host data to upload."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build, _layout
-from gpuarray.graph._storage import allocate_view
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray.graph import _layout
 from gpuarray.ops import _operands
-from gpuarray.ops.shaping._axes import expand_dims, on_one_device
+from gpuarray.ops.creation import _nested
+from gpuarray.ops.creation._assembly import Piece, Source, assemble
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.shaping._axes import moveaxis
+from gpuarray.runtime._engine import Engine
 
-__all__ = ["concat", "concatenate", "stack"]
+__all__ = [
+    "append",
+    "block",
+    "column_stack",
+    "concat",
+    "concatenate",
+    "dstack",
+    "hstack",
+    "stack",
+    "vstack",
+]
 
 
 def concatenate(
     arrays: Sequence[Any],
     /,
     axis: int | None = 0,
+    out: DeviceArray | None = None,
     *,
     dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
 ) -> DeviceArray:
-    """Join arrays along an existing axis, or flattened if `axis` is None."""
-    parts = on_one_device("concatenate", list(arrays))
-    if not parts:
-        raise ValueError("need at least one array to concatenate")
+    """Join arrays along an existing axis, or flattened if `axis` is None.
+
+    >>> gp.concatenate([[0], gp.arange(5, 7)]).tolist()
+    [0, 5, 6]
+    """
     if axis is None:
-        parts, axis = [x.reshape(-1) for x in parts], 0
-    first = parts[0].shape
-    axis = normalize_axis_index(axis, len(first))
-    for x in parts:
-        if x.ndim != len(first) or x.shape[:axis] + x.shape[axis + 1 :] != (
-            first[:axis] + first[axis + 1 :]
-        ):
-            raise ValueError(f"concatenate: shapes {first} and {x.shape} don't match")
-    engine = parts[0]._view.storage.engine
-    found = (
-        _operands.result_type(engine, parts)
-        if dtype is None
-        else engine.capabilities.require(dtype)
-    )
-    shape = (*first[:axis], sum(x.shape[axis] for x in parts), *first[axis + 1 :])
-    result = allocate_view(engine, found, shape, _layout.dense_strides(shape))
-    start = 0
-    with engine.lock:
-        for x in parts:
-            place = result.restrided(x.shape, result.strides, start * result.strides[axis])
-            _operands.assign(engine, place, _build.node_of(x._view))
-            start += x.shape[axis]
-    return wrap(result)
+        return join("concatenate", arrays, _flat, 0, dtype, casting, out, weak=True)
+    return join("concatenate", arrays, tuple, axis, dtype, casting, out)
 
 
 concat = concatenate
 
 
-def stack(arrays: Sequence[Any], axis: int = 0, *, dtype: DTypeLike | None = None) -> DeviceArray:
-    """Join arrays of one shape along a new axis."""
-    parts = on_one_device("stack", list(arrays))
-    if len({x.shape for x in parts}) > 1:
-        raise ValueError("stack: all input arrays must have the same shape")
-    return concatenate([expand_dims(x, axis) for x in parts], axis, dtype=dtype)
+def stack(
+    arrays: Sequence[Any],
+    axis: int = 0,
+    out: DeviceArray | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> DeviceArray:
+    """Join arrays of one shape along a new axis.
+
+    >>> gp.stack([gp.arange(2), [7, 8]], axis=1).tolist()
+    [[0, 7], [1, 8]]
+    """
+
+    def with_new_axis(shape: Shape) -> Shape:
+        place = normalize_axis_index(axis, len(shape) + 1)
+        return (*shape[:place], 1, *shape[place:])
+
+    return join("stack", arrays, with_new_axis, axis, dtype, casting, out)
+
+
+def hstack(
+    tup: Sequence[Any], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
+) -> DeviceArray:
+    """Join vectors end to end, or other arrays along their second axis."""
+    return join("hstack", tup, lambda shape: shape or (1,), None, dtype, casting)
+
+
+def vstack(
+    tup: Sequence[Any], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
+) -> DeviceArray:
+    """Join arrays along their first axis. A vector counts as a row."""
+    return join("vstack", tup, lambda shape: _raised(shape, 2), 0, dtype, casting)
+
+
+def dstack(tup: Sequence[Any]) -> DeviceArray:
+    """Join arrays along their third axis, shaped as by `atleast_3d`."""
+    return join("dstack", tup, lambda s: s if len(s) > 2 else (*_raised(s, 2), 1), 2)
+
+
+def column_stack(tup: Sequence[Any]) -> DeviceArray:
+    """Join arrays along their second axis. A vector counts as a column."""
+    return join("column_stack", tup, lambda s: s if len(s) > 1 else (prod(s), 1), 1)
+
+
+def append(arr: Any, values: Any, axis: int | None = None) -> DeviceArray:
+    """Return a copy of `arr` with `values` after it; both are flattened if `axis` is None."""
+    return join("append", (arr, values), _flat if axis is None else tuple, axis or 0)
+
+
+def block(arrays: Any) -> DeviceArray:
+    """Join nested lists of arrays: the innermost along the last axis, and so on outwards.
+
+    >>> gp.block([[gp.eye(2), gp.ones((2, 1))], [7, 8, 9]]).tolist()
+    [[1.0, 0.0, 1.0], [0.0, 1.0, 1.0], [7.0, 8.0, 9.0]]
+    """
+    leaves: list[Any] = []
+    depth = _block_leaves(arrays, leaves)
+    if not depth:
+        return asarray(arrays, copy=True)
+    engine = _operands.common_engine("block", leaves)
+    sources, dtypes = _nested.sources_and_dtypes("block", engine, leaves)
+    ndim = max(depth, *(source.ndim for source in sources))
+    remaining = iter(sources)
+
+    def arranged(item: Any, axis: int) -> tuple[Shape, list[Piece]]:
+        if axis == ndim:
+            source = next(remaining)
+            shape = _raised(source.shape, ndim)
+            return shape, [Piece(source, shape, (0,) * ndim)]
+        shapes, groups = zip(*(arranged(inner, axis + 1) for inner in item), strict=True)
+        shape, corners = _end_to_end("block", shapes, axis)
+        return shape, [
+            piece._replace(corner=tuple(map(operator.add, piece.corner, corner)))
+            for group, corner in zip(groups, corners, strict=True)
+            for piece in group
+        ]
+
+    shape, pieces = arranged(arrays, ndim - depth)
+    dtype = _nested.common_dtype(engine, dtypes)
+    return assemble(engine, pieces, shape, _strides(shape, pieces), dtype)
+
+
+def join(
+    name: str,
+    arrays: Sequence[Any],
+    shaped: Callable[[Shape], Shape],
+    axis: int | None,
+    dtype: DTypeLike | None = None,
+    casting: Any = "same_kind",
+    out: DeviceArray | None = None,
+    *,
+    weak: bool = False,
+) -> DeviceArray:
+    """Join along `axis`, or along hstack's axis if it is None.
+
+    `shaped` gives the shape that a part counts as. The part itself isn't reshaped, which would
+    store a pending one. If `weak`, Python's numbers take the dtype of the other parts.
+    """
+    if not hasattr(arrays, "__getitem__"):
+        raise TypeError(f"{name}: pass a sequence, such as a list, not {type(arrays).__name__}")
+    if not len(arrays):
+        raise ValueError(f"{name}: need at least one array")
+    if out is not None:
+        if dtype is not None:
+            raise TypeError(f"{name}: pass out or dtype, not both")
+        dtype = _operands.writeable_view(name, "out", out).dtype
+    is_rows = isinstance(arrays, DeviceArray | np.ndarray) and arrays.dtype != object
+    values = [arrays] if is_rows else [asarray(v) if _nested.holds_arrays(v) else v for v in arrays]
+    engine = _operands.common_engine(name, [*values, out])
+    sources, wanted = _converted(name, engine, values, dtype, casting, weak)
+    shapes = [shaped(source.shape[is_rows:]) for source in sources]
+    if not shapes[0]:
+        raise ValueError(f"{name}: zero-dimensional arrays have no axis to join along; use stack")
+    ndim = len(shapes[0])
+    axis = min(1, ndim - 1) if axis is None else normalize_axis_index(axis, ndim)
+    shape, corners = _end_to_end(name, shapes, axis)
+    if is_rows:
+        rows = asarray(sources[0], wanted, device=engine.device).reshape(len(arrays), *shape)
+        shape = (*shape[:axis], len(arrays) * shape[axis], *shape[axis + 1 :])
+        result = moveaxis(rows, 0, axis).reshape(shape, copy=True)
+    else:
+        pieces = list(map(Piece, sources, shapes, corners))
+        result = assemble(engine, pieces, shape, _strides(shape, pieces), wanted)
+    if out is None:
+        return result
+    if out.shape != shape:
+        raise ValueError(f"{name}: out has shape {out.shape}, but the result has shape {shape}")
+    out[...] = result
+    return out
+
+
+def _converted(
+    name: str, engine: Engine, values: list[Any], dtype: DTypeLike | None, casting: Any, weak: bool
+) -> tuple[list[Source], DType]:
+    """The parts as arrays, and the result's dtype, to which `casting` must allow them."""
+    is_weak = [weak and type(value) in _operands.PYTHON_NUMBERS for value in values]
+    strong = [value for value, skip in zip(values, is_weak, strict=True) if not skip]
+    sources, dtypes = _nested.sources_and_dtypes(name, engine, strong)
+    numbers = [value for value, keep in zip(values, is_weak, strict=True) if keep]
+    if dtype is None:
+        wanted = _nested.common_dtype(engine, dtypes, *numbers)
+    else:
+        wanted = engine.capabilities.require(dtype)
+        dtypes |= {np.result_type(wanted, number) for number in numbers}
+    for own in dtypes:
+        if own is not wanted and (dtype is not None or casting != "same_kind"):
+            if not np.can_cast(own, wanted, casting):
+                raise TypeError(f"{name}: cannot cast {own} to {wanted} by the rule {casting!r}")
+            _operands.warn_if_imaginary_lost(own, wanted)
+    remaining = iter(sources)
+    pairs = zip(values, is_weak, strict=True)
+    return [np.asarray(v, wanted) if keep else next(remaining) for v, keep in pairs], wanted
+
+
+def _end_to_end(name: str, shapes: Sequence[Shape], axis: int) -> tuple[Shape, list[Shape]]:
+    """The shape of boxes that follow each other along `axis`, and the corner of each."""
+    first = shapes[0]
+    before, after = first[:axis], first[axis + 1 :]
+    corners, length = [], 0
+    for number, shape in enumerate(shapes):
+        if len(shape) != len(first) or shape[:axis] != before or shape[axis + 1 :] != after:
+            raise ValueError(
+                f"{name}: the arrays must have the same shape, except along axis {axis}, but "
+                f"array 0 counts as {first} and array {number} as {shape}"
+            )
+        corners.append((0,) * axis + (length,) + (0,) * len(after))
+        length += shape[axis]
+    return (*before, length, *after), corners
+
+
+def _strides(shape: Shape, pieces: Sequence[Piece]) -> Strides:
+    """The result's axes keep the order in memory that the pieces agree on."""
+    if len(shape) < 2:
+        return (1,)
+    layouts = set()
+    for source, box, _ in pieces:
+        if len(box) - box.count(1) > 1:
+            own = (step for n, step in zip(source.shape, source.strides, strict=True) if n != 1)
+            layouts.add((shape, tuple(0 if n == 1 else next(own) for n in box)))
+    return _layout.dense_strides(shape, _layout.result_order(shape, tuple(layouts)))
+
+
+def _block_leaves(item: Any, leaves: list[Any]) -> int:
+    """Add the arrays in `item` to `leaves`, and return how deep in lists they lie."""
+    if isinstance(item, tuple):
+        raise TypeError("block: only lists can arrange blocks, not tuples")
+    if not isinstance(item, list):
+        leaves.append(item)
+        return 0
+    depths = {_block_leaves(inner, leaves) for inner in item}
+    if len(depths) != 1:
+        raise ValueError("block: no list may be empty, and all arrays must be nested equally deep")
+    return depths.pop() + 1
+
+
+def _raised(shape: Shape, ndim: int) -> Shape:
+    return (1,) * (ndim - len(shape)) + shape
+
+
+def _flat(shape: Shape) -> Shape:
+    return (prod(shape),)

@@ -1,5 +1,7 @@
 """What this family adds to the namespace: the `__all__` of each module."""
 
 from gpuarray.ops.shaping._axes import *
+from gpuarray.ops.shaping._cycles import *
 from gpuarray.ops.shaping._joins import *
+from gpuarray.ops.shaping._splits import *
 from gpuarray.ops.shaping._views import *

@@ -66,7 +66,7 @@ def transpose(a: Any, axes: Sequence[int] | None = None) -> DeviceArray:
     return wrap(view.restrided(shape, strides))
 
 
-def broadcast_to(x: Any, /, shape: ShapeLike) -> DeviceArray:
+def broadcast_to(x: Any, /, shape: ShapeLike, subok: bool = False) -> DeviceArray:
     """Return a read-only view of `x` repeated to `shape`."""
     view, sizes = shareable(x), as_shape(shape)
     if not _layout.broadcasts_to(view.shape, sizes):

@@ -1,0 +1,108 @@
+"""Nested sequences that hold device arrays. NumPy would download each of them."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import DType, Shape
+from gpuarray.graph import _layout, _transfer
+from gpuarray.ops import _operands
+from gpuarray.ops.creation import _assembly
+from gpuarray.runtime._engine import Engine
+
+_SEQUENCES = (list, tuple, deque)
+
+
+def holds_arrays(obj: Any) -> bool:
+    """Whether `obj` is a sequence with an item, at any depth, that NumPy shouldn't convert.
+
+    Those are device arrays, and masked arrays, whose masks it would drop.
+    """
+    if not isinstance(obj, _SEQUENCES):
+        return False
+    level: Sequence[Any] = obj
+    for _ in range(_layout.MOST_DIMENSIONS):
+        kinds = set(map(type, level))
+        if any(issubclass(kind, (DeviceArray, np.ma.MaskedArray)) for kind in kinds):
+            return True
+        deeper = {kind for kind in kinds if issubclass(kind, _SEQUENCES)}
+        if not deeper:
+            break
+        inner = level if deeper == kinds else (item for item in level if type(item) in deeper)
+        level = list(chain.from_iterable(inner))
+    return False
+
+
+def assemble_nested(
+    name: str, obj: Sequence[Any], dtype: DTypeLike | None = None, engine: Engine | None = None
+) -> DeviceArray:
+    """The array that `obj` describes, by default on the device of the arrays in it."""
+    leaves: list[Any] = []
+    shape = shape_and_leaves(name, obj, leaves)
+    engine = engine or _operands.common_engine(name, leaves)
+    wanted = None if dtype is None else engine.capabilities.require(dtype)
+    sources, found = sources_and_dtypes(name, engine, leaves, wanted)
+    if wanted is None:
+        wanted = common_dtype(engine, found)
+    for own in found:
+        _operands.warn_if_imaginary_lost(own, wanted)
+    pieces, start = [], 0
+    for source in sources:
+        corner = _corner(start, shape)
+        box = (1,) * (len(shape) - source.ndim) + source.shape
+        pieces.append(_assembly.Piece(source, box, corner))
+        start += source.size
+    return _assembly.assemble(engine, pieces, shape, _layout.dense_strides(shape), wanted)
+
+
+def shape_and_leaves(name: str, obj: Any, leaves: list[Any]) -> Shape:
+    """The shape of `obj`. `leaves` gains its device arrays and the host data between them."""
+    if not holds_arrays(obj):
+        leaves.append(obj)
+        return obj.shape if isinstance(obj, DeviceArray) else np.shape(obj)
+    first, *others = dict.fromkeys(shape_and_leaves(name, item, leaves) for item in obj)
+    if others:
+        raise ValueError(
+            f"{name}: the sequence is inhomogeneous: it has items of shapes {first} and {others[0]}"
+        )
+    return (len(obj), *first)
+
+
+def sources_and_dtypes(
+    name: str, engine: Engine, values: Sequence[Any], dtype: DType | None = None
+) -> tuple[list["_assembly.Source"], set[DType]]:
+    """Each value as an array on `engine` or on the host, and the dtypes that they bring."""
+    sources: list[_assembly.Source] = []
+    dtypes = set()
+    for value in values:
+        if holds_arrays(value):
+            value = assemble_nested(name, value, dtype)
+        if not isinstance(value, DeviceArray):
+            source = _operands.host_array(name, value, dtype)
+        elif value._view.storage.engine is not engine:
+            source = _transfer.download(value._view)
+        else:
+            sources.append(value)
+            dtypes.add(value.dtype)
+            continue
+        sources.append(source)
+        dtypes.add(_operands.own_dtype(engine, value, source) if dtype is None else dtype)
+    return sources, dtypes
+
+
+def common_dtype(engine: Engine, dtypes: set[DType], *weak: complex) -> DType:
+    return engine.capabilities.fit(dt.canonical(np.result_type(*dtypes, *weak)))
+
+
+def _corner(position: int, shape: Shape) -> tuple[int, ...]:
+    corner = []
+    for size in reversed(shape):
+        position, index = divmod(position, size or 1)
+        corner.append(index)
+    return tuple(reversed(corner))

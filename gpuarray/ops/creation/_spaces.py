@@ -1,0 +1,114 @@
+"""Evenly spaced samples between two ends, on a linear or a logarithmic scale."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import DType
+from gpuarray.graph import _build
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import compute, select
+from gpuarray.ops._operands import Operand
+from gpuarray.ops.creation._assembly import index_along
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.creation._filled import chosen_engine
+from gpuarray.ops.shaping._axes import moveaxis
+from gpuarray.runtime._device import Device
+from gpuarray.runtime._engine import Engine
+
+__all__ = ["linspace", "logspace"]
+
+
+def linspace(
+    start: Any,
+    stop: Any,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: Device | None = None,
+) -> Any:
+    """Return `num` evenly spaced values from `start` to `stop`, without waiting.
+
+    The ends may be arrays that broadcast together. The samples then lie along `axis`.
+
+    >>> gp.linspace(0, 1, 5).tolist()
+    [0.0, 0.25, 0.5, 0.75, 1.0]
+    """
+    engine = chosen_engine("linspace", device, (start, stop))
+    num = operator.index(num)
+    if num < 0:
+        raise ValueError(f"linspace: the number of samples, {num}, must not be negative")
+    start, stop = _ends("linspace", engine, start, stop)
+    exact = _operands.result_type(engine, [start, stop, 1.0])
+    wanted = exact if dtype is None else engine.capabilities.require(dtype)
+    intervals = num - 1 if endpoint else num
+    with np.errstate(all="ignore"):
+        first, last = (_as(end, exact) for end in (start, stop))
+        span = last - first
+        step = span / intervals if intervals > 0 else exact.type(np.nan)
+    shape = (num, *span.shape)
+    engine.pool.check_size(num * span.size * wanted.itemsize)
+    # A step of 0 may have underflowed. Then NumPy divides the index instead, for all the ends.
+    underflow = (step == 0).any()
+    with engine.lock:
+        index = index_along(shape, 0)
+        count = _build.cast(engine, index, exact)
+        node = compute(engine, "multiply", count, _operands.term(step if intervals > 0 else span))
+        if isinstance(underflow, DeviceArray) or underflow:
+            fraction = compute(engine, "divide", count, intervals)
+            scaled = compute(engine, "multiply", fraction, _operands.term(span))
+            node = select(engine, _operands.term(underflow), scaled, node, exact)
+        node = compute(engine, "add", node, _operands.term(first))
+        if endpoint and num > 1:
+            at_end = compute(engine, "equal", index, num - 1)
+            node = select(engine, at_end, _operands.term(last), node, exact)
+        if wanted.kind in "iu":
+            node = compute(engine, "floor", node)
+        result = _operands.new_result(engine, _build.cast(engine, node, wanted), ())
+    result = _along(result, axis)
+    return (result, step) if retstep else result
+
+
+def logspace(
+    start: Any,
+    stop: Any,
+    num: int = 50,
+    endpoint: bool = True,
+    base: Any = 10.0,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return `base` to the powers `linspace(start, stop, num, endpoint)`."""
+    engine = chosen_engine("logspace", device, (start, stop, base))
+    start, stop, base = _ends("logspace", engine, start, stop, base)
+    exponents = linspace(start, stop, num, endpoint, device=engine.device)
+    if missing := max(0, np.ndim(base) + 1 - exponents.ndim):
+        exponents = exponents[(slice(None), *[None] * missing)]
+    result: DeviceArray = base**exponents
+    return _along(result if dtype is None else result.astype(dtype), axis)
+
+
+def _ends(name: str, engine: Engine, *values: Any) -> list[Any]:
+    """Host scalars as they are, and anything else as an array on `engine`."""
+    return [
+        _operands.operand(name, engine, value)
+        if _operands.is_host_scalar(value)
+        else asarray(value, device=engine.device)
+        for value in values
+    ]
+
+
+def _as(end: Operand, dtype: DType) -> Any:
+    return end.astype(dtype, copy=False) if isinstance(end, DeviceArray) else dtype.type(end)
+
+
+def _along(samples: DeviceArray, axis: int) -> DeviceArray:
+    return moveaxis(samples, 0, axis) if axis else samples
