@@ -1,9 +1,9 @@
 """DeviceArray. Its methods delegate to `ops`."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from math import prod
-from types import ModuleType
+from types import GenericAlias, ModuleType
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,7 @@ class DeviceArray(NumericMethods):
     for data. Every 1-D array is a `DeviceVector`.
     """
 
+    __module__ = "gpuarray"  # pickles name the class
     __slots__ = ("__weakref__", "_frozen", "_scalar", "_view")
 
     _view: View
@@ -60,6 +61,12 @@ class DeviceArray(NumericMethods):
         cls, shape: Any, dtype: DTypeLike | None = None, *, device: Device | None = None
     ) -> "DeviceArray":
         return _filled.empty(shape, dtype, device=device)
+
+    def __class_getitem__(cls, parameters: Any, /) -> GenericAlias:
+        return GenericAlias(cls, parameters)
+
+    def _become(self, other: "DeviceArray") -> None:
+        self._view, self._scalar, self.__class__ = other._view, other._scalar, type(other)
 
     @property
     def shape(self) -> Shape:
@@ -72,7 +79,7 @@ class DeviceArray(NumericMethods):
             raise AttributeError(
                 f"shape {self.shape} can't become {reshaped.shape} in place; use x.reshape"
             )
-        self._view, self.__class__ = reshaped._view, type(reshaped)
+        self._become(reshaped)
 
     @property
     def dtype(self) -> DType:
@@ -203,6 +210,12 @@ class DeviceArray(NumericMethods):
     def __deepcopy__(self, memo: object, /) -> "DeviceArray":
         return self.copy("K")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DeviceArray, (0,), _files.pickled_state(self)
+
+    def __setstate__(self, state: tuple[Any, ...], /) -> None:
+        self._become(_files.from_pickled_state(state))
+
     def astype(
         self, dtype: DTypeLike, order: str = "K", casting: str = "unsafe", *, copy: bool = True
     ) -> "DeviceArray":
@@ -226,7 +239,12 @@ class DeviceArray(NumericMethods):
         return np.asarray(self.get(), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return _numpy.array_ufunc(ufunc, method, inputs, options)
+        return _numpy.array_ufunc(self, ufunc, method, inputs, options)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], arguments: Any, options: Any
+    ) -> Any:
+        return _numpy.array_function(self, function, types, arguments, options)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         _standard.check_version(api_version)
@@ -252,6 +270,9 @@ class DeviceArray(NumericMethods):
 
     def tobytes(self, order: Any = "C") -> bytes:
         return self.get().tobytes(order)
+
+    def tofile(self, file: Any, /, sep: str = "", format: str = "%s") -> None:
+        self.get().tofile(file, sep, format)
 
     def item(self, *position: Any) -> Any:
         """One element as a Python number, by its indices or its flat position. This waits."""
@@ -294,6 +315,13 @@ class DeviceArray(NumericMethods):
     def __round__(self, ndigits: int | None = None, /) -> Any:
         number = self.dtype.type(self._number())
         return round(number) if ndigits is None else round(number, ndigits)
+
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def is_integer(self) -> bool:
+        """Whether a 0-d array holds a whole number."""
+        return float(self).is_integer()
 
     def __hash__(self) -> int:
         if not self._scalar:
@@ -386,7 +414,7 @@ def wrap(view: View, scalar: bool = False) -> DeviceArray:
 
 # These modules need the class above, and it needs them only once its methods are called.
 from gpuarray import _vector
-from gpuarray.interop import _dlpack, _numpy, _standard
+from gpuarray.interop import _dlpack, _files, _numpy, _standard
 from gpuarray.ops import (
     _operators,
     _printing,

@@ -18,6 +18,9 @@ def _function(name: str) -> Callable[..., "DeviceArray"]:
     return method
 
 
+_compress, _partition, _sort = map(_function, ["compress", "partition", "sort"])
+
+
 class NumericMethods:
     __slots__ = ()
 
@@ -51,12 +54,12 @@ class NumericMethods:
 
     def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Any:
         """The same as `gpuarray.compress(condition, self, axis, out)`."""
-        return gpuarray.compress(condition, self, axis, out)
+        return _compress(condition, self, axis, out)
 
     def sort(self: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
         """Sort in place, with the options of `gpuarray.sort`."""
-        self[...] = gpuarray.sort(self, operator.index(axis), *arguments, **options)
+        self[...] = _sort(self, operator.index(axis), *arguments, **options)
 
     def partition(self: Any, kth: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
         """Partition in place, with the options of `gpuarray.partition`."""
-        self[...] = gpuarray.partition(self, kth, operator.index(axis), *arguments, **options)
+        self[...] = _partition(self, kth, operator.index(axis), *arguments, **options)

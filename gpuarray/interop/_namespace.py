@@ -1,16 +1,45 @@
-"""The attributes of `gpuarray` that are found on demand."""
+"""The attributes of `gpuarray` that are found on demand: above all, the rest of NumPy's names."""
 
+from collections.abc import Callable
+from functools import cache, wraps
+from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from gpuarray.interop import _standard
+from gpuarray.interop._fallback import run_on_host
 
 _SPECIAL = {
     "__array_api_version__": _standard.VERSION,
     "__array_namespace_info__": _standard.NamespaceInfo,
 }
+# Listed, because `from gpuarray import name` asks here before it looks for a submodule.
+_MODULES = {"char", "dtypes", "emath", "exceptions", "ma", "polynomial", "rec", "strings"}
+_MODULES |= {"testing", "typing"}
+_WITHOUT_ARRAYS = {"base_repr", "binary_repr", "format_float_positional", "format_float_scientific"}
+_WITHOUT_ARRAYS |= {"frompyfunc", "geterrcall", "isfortran", "mintypecode", "seterrcall", "typename"}
 
 
 def __getattr__(name: str) -> Any:
+    """NumPy's classes and constants are its own objects. Its functions run on the host."""
     if name in _SPECIAL:
         return _SPECIAL[name]
-    raise AttributeError(f"module 'gpuarray' has no attribute {name!r}")
+    if name in _MODULES or name in _WITHOUT_ARRAYS:
+        return getattr(np, name)
+    found = vars(np).get(name) if name in np.__all__ and not name.startswith("_") else None
+    if found is None or isinstance(found, ModuleType):
+        raise AttributeError(f"module 'gpuarray' has no attribute {name!r}")
+    return _host_version(name) if callable(found) and not isinstance(found, type) else found
+
+
+@cache
+def _host_version(name: str) -> Callable[..., Any]:
+    original = getattr(np, name)
+
+    @wraps(original, updated=())
+    def function(*arguments: Any, **options: Any) -> Any:
+        return run_on_host(name, original, arguments, options)
+
+    function.__module__ = "gpuarray"
+    return function

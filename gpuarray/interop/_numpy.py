@@ -1,28 +1,119 @@
-"""NumPy's ufuncs on device arrays: `numpy.sqrt(x)`, `host + x` and `host += x`."""
+"""NumPy's own functions on device arrays: `numpy.sqrt(x)`, `numpy.sum(x)` and `host += x`."""
 
+import inspect
+from collections.abc import Callable, Collection
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+import gpuarray
 from gpuarray._array import DeviceArray
-from gpuarray.ops import _operands
-from gpuarray.ops.algebra import _products
+from gpuarray.interop._fallback import run_on_host
 from gpuarray.ops.creation._conversion import asarray
-from gpuarray.ops.elementwise._ufunc import UFUNCS
+
+_Function = Callable[..., Any]
+_WRITE_FIRST_ARGUMENT = {
+    np.copyto,
+    np.fill_diagonal,
+    np.place,
+    np.put,
+    np.put_along_axis,
+    np.putmask,
+}
 
 
-def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: Any) -> Any:
-    function: Any = _products.matmul if ufunc is np.matmul else UFUNCS.get(ufunc.__name__)
+def array_ufunc(
+    array: DeviceArray, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: Any
+) -> Any:
+    outputs = options.get("out", ())
+    if any(map(_is_foreign, (*inputs, *outputs))):
+        return NotImplemented
+    name = ufunc.__name__
     # Other libraries have ufuncs with NumPy's names.
-    if method != "__call__" or function is None or ufunc is not getattr(np, ufunc.__name__):
+    function = vars(gpuarray).get(name) if vars(np).get(name) is ufunc else None
+    if method != "__call__":
+        name, function = f"{name}.{method}", getattr(function, method, None)
+    if function is None:
+        return run_on_host(name, getattr(ufunc, method), inputs, options)
+    if len(outputs) == 1:
+        (options["out"],) = outputs
+    return _call(array, function, inputs, options, inputs[:1] if method == "at" else outputs)
+
+
+def array_function(
+    array: DeviceArray,
+    original: _Function,
+    types: Collection[type],
+    arguments: tuple[Any, ...],
+    options: dict[str, Any],
+) -> Any:
+    if not all(issubclass(kind, (DeviceArray, np.ndarray)) for kind in types):
         return NotImplemented
-    if not all(isinstance(value, (DeviceArray, *_operands.HOST_TYPES)) for value in inputs):
-        return NotImplemented
-    (out,) = options.pop("out", (None,))
-    if not isinstance(out, np.ndarray):
-        return function(*inputs, out=out, **options)
-    engine = _operands.common_engine(ufunc.__name__, (*inputs, options.get("where")))
-    staged = asarray(out, device=engine.device)
-    function(*(staged if value is out else value for value in inputs), out=staged, **options)
-    out[...] = staged.get()
-    return out
+    function = _device_version(original)
+    with array.device:  # for `like=`, which leaves no array among the arguments
+        if function is None:
+            return run_on_host(original.__name__, original, arguments, options)
+        if options:
+            options = dict(options)
+            for name in _by_position(original, function)[len(arguments) :]:
+                if name not in options:
+                    break
+                arguments += (options.pop(name),)
+        written = arguments[:1] if original in _WRITE_FIRST_ARGUMENT else (options.get("out"),)
+        return _call(array, function, arguments, options, written)
+
+
+def _is_foreign(value: object) -> bool:
+    """Whether `value` belongs to a library that wraps arrays, and should get the call."""
+    return hasattr(value, "__array_ufunc__") and not isinstance(value, (DeviceArray, np.ndarray))
+
+
+@cache
+def _device_version(original: _Function) -> _Function | None:
+    package, *path = original.__module__.split(".")
+    found: Any = gpuarray if package == "numpy" else None
+    for name in (*path, original.__name__):
+        found = getattr(found, "__dict__", {}).get(name)  # not getattr, which would fall back
+    function: _Function | None = found
+    return function
+
+
+@cache
+def _by_position(original: _Function, function: _Function) -> list[str]:
+    """NumPy's names for the leading parameters, which `function` may name otherwise."""
+    try:
+        theirs = inspect.signature(original).parameters.values()
+    except ValueError:  # before NumPy 2.4, functions written in C had no signature
+        return []
+    ours = inspect.signature(function).parameters.values()
+    names = [p.name for p in theirs if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    required = (p.kind is p.POSITIONAL_OR_KEYWORD and p.default is p.empty for p in ours)
+    return names[: sum(p.kind is p.POSITIONAL_ONLY for p in ours) + sum(required)]
+
+
+def _call(
+    array: DeviceArray,
+    function: _Function,
+    arguments: tuple[Any, ...],
+    options: dict[str, Any],
+    written: tuple[Any, ...],
+) -> Any:
+    """Call a device function. NumPy arrays that it writes go to the device and back."""
+    hosts = [value for value in written if isinstance(value, np.ndarray)]
+    if not hosts:
+        return function(*arguments, **options)
+    if not all(host.flags.writeable for host in hosts):
+        raise ValueError("the output array is read-only")
+    staged = [asarray(host, device=array.device) for host in hosts]
+    options = {key: _replaced(value, hosts, staged) for key, value in options.items()}
+    result = function(*_replaced(arguments, hosts, staged), **options)
+    for host, copy in zip(hosts, staged, strict=True):
+        host[...] = copy.get()
+    return _replaced(result, staged, hosts)
+
+
+def _replaced(value: Any, old: list[Any], new: list[Any]) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_replaced(item, old, new) for item in value)
+    return next((b for a, b in zip(old, new, strict=True) if a is value), value)

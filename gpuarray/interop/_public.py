@@ -2,4 +2,6 @@
 
 from gpuarray.interop._dlpack import *
 from gpuarray.interop._dtype_functions import *
+from gpuarray.interop._fallback import *
+from gpuarray.interop._files import *
 from gpuarray.interop._reused import *
