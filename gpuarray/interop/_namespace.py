@@ -18,7 +18,14 @@ _SPECIAL = {
 _MODULES = {"char", "dtypes", "emath", "exceptions", "ma", "polynomial", "rec", "strings"}
 _MODULES |= {"testing", "typing"}
 _WITHOUT_ARRAYS = {"base_repr", "binary_repr", "format_float_positional", "format_float_scientific"}
-_WITHOUT_ARRAYS |= {"frompyfunc", "geterrcall", "isfortran", "mintypecode", "seterrcall", "typename"}
+_WITHOUT_ARRAYS |= {
+    "frompyfunc",
+    "geterrcall",
+    "isfortran",
+    "mintypecode",
+    "seterrcall",
+    "typename",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,146 @@
+"""NumPy's own functions on device arrays: on the device, or else on the host with a warning."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+import gpuarray as gp
+from support.compare import ARITHMETIC_ERROR, assert_close, assert_equal
+from support.counting import counted
+from support.strategies import Twin, small_values
+
+pytestmark = pytest.mark.filterwarnings("error::gpuarray.HostFallbackWarning")
+HOST = small_values((3, 4), np.float32)
+
+
+def on_host(name):
+    return pytest.warns(gp.HostFallbackWarning, match=name)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a: np.sqrt(a * a),
+        lambda a: HOST + a,
+        lambda a: np.float32(2) * a,
+        lambda a: np.sum(a, 1),
+        lambda a: np.sum(a=a, axis=1, keepdims=True),
+        lambda a: np.diff(a=a, axis=0),
+        lambda a: np.broadcast_to(array=a, shape=(2, 3, 4)),
+        lambda a: np.concatenate([a, HOST]),
+        lambda a: np.matmul(HOST.T, a),
+        lambda a: np.zeros(3, np.float32, like=a),
+    ],
+)
+def test_work_stays_on_the_device(call):
+    x = gp.asarray(HOST)
+    with counted() as counts:
+        actual = call(x)
+    assert counts.bytes_to_host == 0
+    assert_close(actual, call(HOST), ARITHMETIC_ERROR)
+
+
+def test_like_chooses_the_device(default_device):
+    other = default_device._masked()
+    assert np.ones(2, np.int8, like=gp.zeros(1, np.int8, device=other)).device is other
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a, out: np.add(out, a[0], out=out),
+        lambda a, out: np.multiply(a[0], 2, out=out, where=a[1] > 0),
+        lambda a, out: np.sum(a, axis=0, out=out),
+    ],
+)
+def test_a_host_output_is_written_and_returned(call):
+    out, expected = np.ones(4, np.float32), np.ones(4, np.float32)
+    assert call(gp.asarray(HOST), out) is out
+    np.testing.assert_array_equal(out, call(HOST, expected))
+
+
+def test_other_array_types_get_their_turn():
+    class Wrapper:
+        def __array_ufunc__(self, *arguments, **options):
+            return "ufunc"
+
+        def __array_function__(self, *arguments):
+            return "function"
+
+    x = gp.asarray(HOST)
+    assert (np.add(x, Wrapper()), np.concatenate([x, Wrapper()])) == ("ufunc", "function")
+
+
+@pytest.mark.parametrize("module", [np, gp])
+def test_fallback_warns_at_the_callers_line_and_returns_device_arrays(module):
+    with on_host("polydiv") as caught:
+        actual = module.polydiv(gp.asarray(HOST[0]), gp.asarray(HOST[1, :2]))
+    assert [warning.filename for warning in caught] == [__file__]
+    for got, want in zip(actual, np.polydiv(HOST[0], HOST[1, :2]), strict=True):
+        assert_equal(got, want)
+
+
+def test_ufuncs_of_other_libraries_fall_back():
+    x, out = gp.asarray(HOST), gp.zeros((4, 3), np.float32).T
+    with on_host("expm1"):
+        assert special.expm1(x, out=out) is out
+    assert_equal(out, special.expm1(HOST))
+
+
+def test_fallback_keeps_the_device_and_its_precision(default_device):
+    weak = default_device._masked(float64=False)
+    with on_host("apply_along_axis"):
+        result = gp.apply_along_axis(lambda row: 0.5, 1, gp.asarray(HOST, device=weak))
+    assert result.device is weak
+    assert_equal(result, np.full(3, 0.5, np.float32))
+
+
+def test_what_the_host_writes_is_written_back():
+    def clear_first(row):
+        row[0] = 9
+        return row.sum()
+
+    twin = Twin.of(HOST.copy()).view(lambda a: a[::-1, 1::2])
+    earlier = twin.device + 0
+    with on_host("apply_along_axis"):
+        actual = np.apply_along_axis(clear_first, 1, twin.device)
+    assert_equal(actual, np.apply_along_axis(clear_first, 1, twin.host))
+    twin.check()
+    assert_equal(earlier, HOST[::-1, 1::2])
+    with on_host("apply_along_axis"), pytest.raises(ValueError, match="read-only"):
+        np.apply_along_axis(clear_first, 1, gp.broadcast_to(twin.device[0], (2, 2)))
+
+
+@pytest.mark.parametrize("function", [lambda a, axis: a[::-1, 1:], lambda a, axis: a.imag.T])
+def test_a_view_made_on_the_host_is_a_view_on_the_device(function):
+    twin = Twin.of(small_values((4, 7), np.complex64)).view(lambda a: a[1:, ::-2])
+    with on_host("apply_over_axes"):
+        twin = twin.view(lambda a: np.apply_over_axes(function, a, 0))
+    assert_equal(twin.device, twin.host)
+    twin.host[0] = twin.device[0] = 50
+    twin.check()
+
+
+def test_a_warning_made_an_error_writes_nothing():
+    x = gp.asarray(HOST)
+    with pytest.raises(gp.HostFallbackWarning):
+        special.erf(x, out=x)
+    assert_equal(x, HOST)
+
+
+def test_vectorize_calls_python_for_each_element():
+    @gp.vectorize(otypes=[np.float32])
+    def ramp(value, slope):
+        return slope * value if value > 0 else 0
+
+    with on_host("vectorize"):
+        assert_equal(ramp(gp.asarray(HOST), slope=2), np.maximum(2 * HOST, 0))
+        assert_equal(ramp(gp.zeros(0, np.float32), 2), np.zeros(0, np.float32))
+
+
+def test_names_without_array_data_are_numpys():
+    for name in ["testing", "exceptions", "issubdtype", "floating", "poly1d", "binary_repr", "s_"]:
+        assert getattr(gp, name) is getattr(np, name)
+        assert not any(
+            hasattr(gp, name) for name in ["no_such_name", "float", "core", "__wrapped__"]
+        )
