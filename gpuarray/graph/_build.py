@@ -10,7 +10,7 @@ from gpuarray.graph import _layout, _memory, _node, _readers
 from gpuarray.graph._execute import run, store
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import CHEAP_WEIGHT, Job
-from gpuarray.graph._storage import View, allocate_view, whole_view
+from gpuarray.graph._storage import Storage, View, allocate_view
 from gpuarray.graph._trace import Trace
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import CAST, COPY, GATHER
@@ -93,7 +93,7 @@ def defer(engine: Engine, node: Node, strides: Strides) -> View:
     if node.strides is not None or not node.operands:  # a leaf, or another storage's value
         node = apply(engine, form_of(COPY, (node.dtype,), node.dtype), (node,))
     node.strides = strides
-    view = whole_view(engine, node)
+    view = View(Storage(engine, node), node.dtype, node.shape, strides)
     if node.volatile or not fusing.get():
         store(engine, node)
     if engine in _memory.newly_retained:

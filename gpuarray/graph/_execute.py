@@ -1,15 +1,19 @@
 """Running scheduled kernels. The caller holds the device's lock."""
 
-import struct
+from array import array
 from collections.abc import Sequence
 from math import prod
+from operator import add, attrgetter
 
 from gpuarray.graph import _layout, _memory
 from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
-from gpuarray.graph._schedule import Job, Kernel, schedule, storing
-from gpuarray.kernels._plan import Launch
+from gpuarray.graph._schedule import Job, schedule, storing
+from gpuarray.graph._trace import Trace
+from gpuarray.kernels._plan import Launch, Plan
 from gpuarray.runtime._engine import Engine, Event
+
+_BUFFER = attrgetter("buffer")
 
 
 def store(engine: Engine, node: Node) -> Memory:
@@ -24,10 +28,12 @@ def store(engine: Engine, node: Node) -> Memory:
     return node.memory
 
 
-def run(engine: Engine, job: Job, results: Sequence[Memory] = ()) -> None:
+def run(
+    engine: Engine, job: Job, results: Sequence[Memory] = (), trace: Trace | None = None
+) -> None:
     """Enqueue `job`. A consumer fills `results`. If it fails, no target has been written."""
-    for kernel in schedule(job, engine.capabilities):
-        _run_kernel(engine, kernel, results if kernel.job.consumer else ())
+    for part, part_trace, plan in schedule(job, engine.capabilities, trace):
+        _run_kernel(engine, part, part_trace, plan, results if part.consumer else ())
 
 
 def launch(engine: Engine, source: str, kernel: Launch, memories: Sequence[Memory]) -> None:
@@ -35,16 +41,19 @@ def launch(engine: Engine, source: str, kernel: Launch, memories: Sequence[Memor
     engine.launch(source, kernel, [memory.buffer for memory in memories], kernel.fields, [])
 
 
-def _run_kernel(engine: Engine, kernel: Kernel, results: Sequence[Memory]) -> None:
-    job, trace, plan = kernel
-    memories = [_memory.allocate(engine, prod(job.shape) * n.dtype.itemsize) for n in job.kept]
-    operands = [*trace.inputs, *job.targets]
-    buffers = [node.memory.buffer for node in operands if node.memory is not None]
-    outputs = [memory.buffer for memory in memories or results]
-    offsets = [node.offset for node in operands] + [0] * len(memories)
-    if any(plan.shifts):
-        offsets = [offset + shift for offset, shift in zip(offsets, plan.shifts, strict=True)]
-    data = struct.pack(f"{len(offsets)}q", *offsets) + trace.constants
+def _run_kernel(
+    engine: Engine, job: Job, trace: Trace, plan: Plan, results: Sequence[Memory]
+) -> None:
+    buffers, offsets, memories = [], [], []
+    for node in (*trace.inputs, *job.targets):
+        offsets.append(node.offset)
+        if node.memory is not None:
+            buffers.append(node.memory.buffer)
+    for node in job.kept:
+        offsets.append(0)
+        memories.append(_memory.allocate(engine, prod(job.shape) * node.dtype.itemsize))
+    outputs = list(map(_BUFFER, memories or results))
+    data = array("q", list(map(add, offsets, plan.shifts))).tobytes() + trace.constants
     if plan.scratch_bytes is not None:
         scratch = engine.pool.allocate(plan.scratch_bytes) if plan.scratch_bytes else results[0]
         outputs.append(scratch.buffer)
@@ -66,8 +75,7 @@ def _run_kernel(engine: Engine, kernel: Kernel, results: Sequence[Memory]) -> No
 
 
 def _commit(nodes: Sequence[Node], memories: Sequence[Memory]) -> None:
-    for node, memory in zip(nodes, memories, strict=True):
-        node.become_load(memory)
-    for node, memory in zip(nodes, memories, strict=True):
-        if not node.owned:
-            _memory.retain(memory)
+    for place, node in enumerate(nodes):
+        node.become_load(memories[place])
+        if node.users and not node.owned:
+            _memory.retain(memories[place])

@@ -17,16 +17,18 @@ def describe(storage: Storage) -> str:
     plural = "" if len(kernels) == 1 else "s"
     lines = [f"{len(kernels)} kernel{plural} on {device.name}: {_moves(read, written)}"]
     for number, kernel in enumerate(kernels, 1):
-        title = f"kernel {number}, {kernel.plan.launches[0].name}, over shape {kernel.job.shape}"
-        lines += "", f"{title}: {_moves(*_traffic(kernel))}", "", kernel.plan.source
+        job, _, plan = kernel
+        title = f"kernel {number}, {plan.launches[0].name}, over shape {job.shape}"
+        lines += "", f"{title}: {_moves(*_traffic(kernel))}", "", plan.source
     return "\n".join(lines)
 
 
 def _traffic(kernel: Kernel) -> tuple[int, int]:
-    loads = (node for node in kernel.trace.inputs if node.form.op not in (RANGE, TABLE))
-    gathers = (node for node in kernel.trace.operations if node.form.op is GATHER)
+    job, trace, _ = kernel
+    loads = (node for node in trace.inputs if node.form.op not in (RANGE, TABLE))
+    gathers = (node for node in trace.operations if node.form.op is GATHER)
     read = sum(map(_distinct_bytes, loads)) + sum(prod(n.shape) * n.dtype.itemsize for n in gathers)
-    return read, sum(map(_distinct_bytes, kernel.job.kept))
+    return read, sum(map(_distinct_bytes, job.kept))
 
 
 def _distinct_bytes(node: Node) -> int:

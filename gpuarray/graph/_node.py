@@ -6,6 +6,7 @@ good until the next write there, so callers hold the device's lock from making i
 
 import weakref
 from collections.abc import Iterator
+from operator import call
 from typing import TYPE_CHECKING
 
 from gpuarray import _dtypes as dt
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 LOADS = {dtype: form_of(LOAD, (), dtype) for dtype in dt.ALL}
 _CONSTANTS = {dtype: form_of(CONSTANT, (), dtype) for dtype in dt.ALL}
+_CROWDED = frozenset(64 << n for n in range(40))  # lengths at which a list of users is cleaned
 _RANGE = form_of(RANGE, (), dt.INT64)
 
 
@@ -41,6 +43,7 @@ class Node:
     )
 
     value: bytes  # of a constant, padded to whole 64-bit words
+    weight: int  # at least the cost of the graph below it
 
     def __init__(self, form: Form, shape: Shape, operands: tuple["Node", ...] = ()) -> None:
         self.form = form
@@ -54,17 +57,18 @@ class Node:
         self.owner: weakref.ref[Storage] | None = None  # the storage whose value this is
         self.fused = False  # some kernel has computed it without storing it
         self.volatile = False  # it reads exported memory, so it can't wait
-        self.weight = form.cost  # at least the cost of the graph below it
+        weight = form.cost
         if operands:
             reference = weakref.ref(self)
             for operand in operands:
-                self.weight += operand.weight
-                self.volatile |= operand.volatile
+                weight += operand.weight
+                if operand.volatile:
+                    self.volatile = True
                 users = operand.users
                 users.append(reference)
-                count = len(users)
-                if count >= 64 and count & (count - 1) == 0:
+                if len(users) in _CROWDED:
                     _drop_dead(users)
+        self.weight = weight
 
     @property
     def pending(self) -> bool:
@@ -125,6 +129,6 @@ def live_users(users: Users) -> Iterator[Node]:
 
 def _drop_dead(users: Users) -> None:
     """Shorten a list by at least half, or not at all, so that the work per append is constant."""
-    live = [weakref.ref(user) for user in live_users(users)]
+    live = [weakref.ref(user) for user in filter(None, map(call, users)) if user.memory is None]
     if 2 * len(live) <= len(users):
         users[:] = live

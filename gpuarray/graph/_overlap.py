@@ -30,7 +30,7 @@ def may_overlap(a: Node, b: Node) -> bool:
 
 def conflicts(source: Node, target: Node) -> bool:
     """Whether one kernel can't read `source` while it writes `target`, element by element."""
-    if not may_overlap(source, target):
+    if source is target or not may_overlap(source, target):
         return False
     if TABLE in (source.form.op, target.form.op):
         return True

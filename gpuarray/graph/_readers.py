@@ -3,7 +3,7 @@
 from gpuarray.graph import _memory
 from gpuarray.graph._execute import store
 from gpuarray.graph._memory import Memory
-from gpuarray.graph._node import Node, live_users
+from gpuarray.graph._node import Node
 from gpuarray.runtime._engine import Engine
 
 # Pending work may keep alive this many bytes, or this many times its largest buffer...
@@ -19,16 +19,16 @@ def readers(memory: Memory) -> list[Node]:
 
     Once these are stored, no array depends on the memory.
     """
-    found = []
-    nodes = list(dict.fromkeys(live_users(memory.users)))
-    seen = set(nodes)
-    for node in nodes:  # which grows
-        if node.owned:
-            found.append(node)
-        else:
-            above = [user for user in dict.fromkeys(live_users(node.users)) if user not in seen]
-            seen.update(above)
-            nodes += above
+    found, seen = [], set()
+    references = memory.users.copy()
+    for reference in references:  # which grows
+        node = reference()
+        if node is not None and node.memory is None and node not in seen:
+            seen.add(node)
+            if node.owned:
+                found.append(node)
+            else:
+                references += node.users
     return found
 
 

@@ -1,8 +1,9 @@
 """Which kernels a piece of work needs. Nothing here runs or changes a value."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from math import prod
-from typing import NamedTuple
+from typing import TypeAlias
 
 from gpuarray._dtypes import Shape
 from gpuarray.graph import _layout
@@ -18,7 +19,8 @@ from gpuarray.runtime._capabilities import Capabilities
 CHEAP_WEIGHT = 16
 
 
-class Job(NamedTuple):
+@dataclass(slots=True)
+class Job:
     """Work for one kernel. The values go to the targets, or to a consumer such as a reduction."""
 
     shape: Shape  # not empty
@@ -28,25 +30,30 @@ class Job(NamedTuple):
     consumer: Consumer | None = None
 
 
-class Kernel(NamedTuple):
-    job: Job
-    trace: Trace
-    plan: Plan
+Kernel: TypeAlias = tuple[Job, Trace, Plan]
 
 
 def storing(node: Node) -> Job:
-    return Job(node.shape, kept=(node,))
+    return Job(node.shape, (), (), (node,))
 
 
-def schedule(job: Job, device: Capabilities) -> list[Kernel]:
-    """The kernels for `job` in order: those that store parts of its graph, then its own."""
+def schedule(job: Job, device: Capabilities, trace: Trace | None = None) -> list[Kernel]:
+    """The kernels for `job` in order: those that store parts of its graph, then its own.
+
+    A caller that has just traced the job's values passes that `trace`.
+    """
+    trace = trace or Trace([*job.values, *job.kept])
+    if not trace.repeats_work:
+        plan = _plan(job, trace, device)
+        if plan.argument_bytes <= device.argument_bytes:
+            return [(job, trace, plan)]
     kernels: list[Kernel] = []
     stored: set[Node] = set()
     jobs = [job]
     while jobs:
         job = jobs[-1]
         if stored:
-            job = job._replace(kept=[node for node in job.kept if node not in stored])
+            job = replace(job, kept=[node for node in job.kept if node not in stored])
             if not (job.kept or job.values):
                 jobs.pop()
                 continue
@@ -56,13 +63,13 @@ def schedule(job: Job, device: Capabilities) -> list[Kernel]:
             if apart:
                 jobs.append(storing(apart[0]))
                 continue
-            job = job._replace(kept=[*job.kept, *again])
+            job = replace(job, kept=[*job.kept, *again])
             trace = Trace([*job.values, *job.kept], stored)
         plan = _plan(job, trace, device)
         if plan.argument_bytes > device.argument_bytes:
             jobs.append(storing(_part_to_cut(job, trace, stored, device)))
             continue
-        kernels.append(Kernel(job, trace, plan))
+        kernels.append((job, trace, plan))
         stored.update(job.kept)
         jobs.pop()
     return kernels

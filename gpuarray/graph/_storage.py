@@ -29,15 +29,18 @@ class Storage:
     def __del__(self, forget=deferred.pop, retain=_memory.retain) -> None:  # type: ignore[no-untyped-def]
         # The defaults outlive the module's globals when the interpreter exits.
         forget(id(self), None)
-        node = getattr(self, "node", None)  # __init__ may have been interrupted
-        if node is not None and node.memory is not None and node.users:
+        try:
+            node = self.node
+        except AttributeError:  # __init__ was interrupted
+            return
+        if node.memory is not None and node.users:
             retain(node.memory)
 
 
 class View:
     """Part of a storage. It never changes."""
 
-    __slots__ = ("dtype", "offset", "shape", "storage", "strides", "writeable")
+    __slots__ = ("dtype", "is_whole", "offset", "shape", "storage", "strides", "writeable")
 
     def __init__(
         self,
@@ -54,29 +57,22 @@ class View:
         self.strides = strides
         self.offset = offset
         self.writeable = writeable
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether this shows the storage's node just as it is."""
-        node = self.storage.node
-        return (
-            self.shape == node.shape
-            and self.strides == node.strides
-            and self.offset == node.offset == 0
-            and self.dtype is node.dtype
+        node = storage.node
+        # Whether this shows the storage's node just as it is. A new node keeps the layout.
+        self.is_whole = (
+            shape == node.shape
+            and strides == node.strides
+            and offset == node.offset == 0
+            and dtype is node.dtype
         )
 
     def restrided(self, shape: Shape, strides: Strides, move: int = 0) -> "View":
         return View(self.storage, self.dtype, shape, strides, self.offset + move, self.writeable)
 
 
-def whole_view(engine: Engine, node: Node) -> View:
-    assert node.strides is not None
-    return View(Storage(engine, node), node.dtype, node.shape, node.strides)
-
-
 def view_of_memory(memory: Memory, dtype: DType, shape: Shape, strides: Strides) -> View:
-    return whole_view(memory.engine, _node.load(memory, dtype, shape, strides, 0))
+    storage = Storage(memory.engine, _node.load(memory, dtype, shape, strides, 0))
+    return View(storage, dtype, shape, strides)
 
 
 def allocate_view(engine: Engine, dtype: DType, shape: Shape, strides: Strides) -> View:

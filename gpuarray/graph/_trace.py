@@ -1,6 +1,7 @@
 """Flattening a graph into the steps of one kernel and the data that they need."""
 
 from collections.abc import Collection, Sequence
+from itertools import count
 
 from gpuarray.graph._node import LOADS, Node
 from gpuarray.kernels._axes import Layout
@@ -15,41 +16,34 @@ class Trace:
 
     def __init__(self, roots: Sequence[Node], stored: Collection[Node] = ()) -> None:
         self.roots = roots
-        self.inputs: list[Node] = []  # loads and ranges
-        self.layouts: list[Layout] = []  # theirs
-        self.operations: list[Node] = []
-        self.repeats_work = False
-        constants = []
+        inputs: list[Node] = []  # loads and ranges
+        layouts: list[Layout] = []  # theirs
+        operations: list[Node] = []
+        repeats_work = False
+        constants = b""
         steps: list[Step] = []
         nodes = list(roots)
-        places = {node: place for place, node in enumerate(nodes)}
+        places = dict(zip(nodes, count()))
         for node in nodes:  # which grows
-            if node.memory is not None:
-                steps.append((node.form,))
-            elif node in stored:
-                steps.append((LOADS[node.dtype],))
-            elif node.operands:
-                step: list[object] = [node.form]
+            if node.operands and node not in stored:
+                step: Step = (node.form,)
                 for operand in node.operands:
-                    place = places.get(operand)
-                    if place is None:
-                        place = places[operand] = len(nodes)
+                    if operand not in places:
+                        places[operand] = len(nodes)
                         nodes.append(operand)
-                    step.append(place)
-                steps.append(tuple(step))
-                self.operations.append(node)
-                self.repeats_work |= node.fused
-                continue
-            else:
+                    step += (places[operand],)
+                steps.append(step)
+                operations.append(node)
+                repeats_work = repeats_work or node.fused
+            elif node.strides is None:
                 steps.append((node.form,))
-                if node.strides is None:
-                    constants.append(node.value)
-                    continue
-            assert node.strides is not None
-            self.inputs.append(node)
-            self.layouts.append((node.shape, node.strides))
-        self.steps = tuple(steps)
-        self.constants = b"".join(constants)
+                constants += node.value
+            else:
+                steps.append((LOADS[node.dtype] if node.operands else node.form,))
+                inputs.append(node)
+                layouts.append((node.shape, node.strides))
+        self.inputs, self.layouts, self.operations = inputs, layouts, operations
+        self.steps, self.constants, self.repeats_work = tuple(steps), constants, repeats_work
 
     @property
     def weight(self) -> int:

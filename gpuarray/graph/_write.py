@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Sequence
+from itertools import product, starmap
 
 from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _memory, _node, _overlap, _readers
@@ -26,28 +27,37 @@ def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None
     if len(views) == 1 and views[0].storage.node.memory is None and views[0].is_whole:
         _replace(engine, views[0], values[0])
         return
-    memories = [store(engine, view.storage.node) for view in views]
-    targets = [
-        _node.load(memory, view.dtype, shape, view.strides, view.offset)
-        for memory, view in zip(memories, views, strict=True)
-    ]
+    memories, targets, readers = [], [], []
+    for view in views:
+        memory = store(engine, view.storage.node)
+        memories.append(memory)
+        targets.append(_build.node_of(view))
+        readers += _readers.readers(memory)
     # The copies give each output a node of its own, apart from any that is stored for an array.
     values = [_build.copy(value, shape) for value in values]
-    readers = list(dict.fromkeys(n for memory in memories for n in _readers.readers(memory)))
+    trace = Trace(values)
     separate = len(targets) > 1 and _overlap.may_overlap(*targets)
-    riders = [] if separate else _riders(readers, values, targets)
-    for reader in readers:
-        if reader not in riders:
-            store(engine, reader)
-    if separate or _conflict(values, targets):
-        values = [_through_temporary(engine, value) for value in values]
-    for memory in memories:
-        memory.version += 1
-    if separate:
-        for value, target in zip(values, targets, strict=True):
-            run(engine, Job(shape, (value,), (target,)))
+    direct = not separate and not _conflict(trace, targets)
+    if direct and not readers:
+        for memory in memories:
+            memory.version += 1
+        run(engine, Job(shape, values, targets), (), trace)
     else:
-        run(engine, Job(shape, values, targets, [node for node in riders if node.pending]))
+        # Readers that the writing kernel computes anyway are further outputs of it.
+        computed = set(trace.operations if direct else ())
+        riders = [n for n in dict.fromkeys(readers) if n in computed and n.shape == shape]
+        for reader in readers:
+            if reader not in riders:
+                store(engine, reader)
+        if separate or _conflict(Trace(values), targets):
+            values = [_through_temporary(engine, value) for value in values]
+        for memory in memories:
+            memory.version += 1
+        if separate:
+            for value, target in zip(values, targets, strict=True):
+                run(engine, Job(shape, (value,), (target,)))
+        else:
+            run(engine, Job(shape, values, targets, [node for node in riders if node.pending]))
     for memory in memories:
         memory.users.clear()
 
@@ -64,23 +74,16 @@ def scatter(
     _readers.settle(memory)
     anywhere = [_node.table(memory, view.dtype, 0)]
     values = [_build.copy(value, shape) for value in values]
-    values = [_through_temporary(engine, v) if _conflict([v], anywhere) else v for v in values]
+    values = [
+        _through_temporary(engine, v) if _conflict(Trace([v]), anywhere) else v for v in values
+    ]
     memory.version += 1
     run(engine, Job(shape, values, consumer=consumer), [memory])
     memory.users.clear()
 
 
-def _riders(readers: list[Node], values: Sequence[Node], targets: list[Node]) -> list[Node]:
-    """The readers that the writing kernel computes anyway, and can store as further outputs."""
-    if not readers or _conflict(values, targets):
-        return []
-    computed = set(Trace(values).operations)
-    return [node for node in readers if node in computed and node.shape == targets[0].shape]
-
-
-def _conflict(values: Sequence[Node], targets: list[Node]) -> bool:
-    sources = Trace(values).inputs
-    return any(_overlap.conflicts(source, target) for source in sources for target in targets)
+def _conflict(trace: Trace, targets: list[Node]) -> bool:
+    return any(starmap(_overlap.conflicts, product(trace.inputs, targets)))
 
 
 def _through_temporary(engine: Engine, value: Node) -> Node:

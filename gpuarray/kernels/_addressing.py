@@ -20,7 +20,7 @@ _MOST_UNROLLED_COST = 192
 _MOST_PACKED_BYTES = 256
 # Leaves room for an index to run a work-group's packs past its end.
 _MOST_32_BIT_INDEX = 2**31 - 2**20
-_WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
+_WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4", 32: "uint8"}
 
 KnownSteps = tuple[int | None, ...]
 
@@ -57,12 +57,14 @@ def index_bits(axes: Sequence[Axis], capabilities: Capabilities) -> int:
     return 32 if max([count(axes), *map(sum, reaches)]) <= _MOST_32_BIT_INDEX else 64
 
 
-def pack_lanes(expression: Expression, steps: KnownSteps, outputs: Sequence[DType]) -> int:
-    """Elements in a pack: a power of two that gives the widest moving operand one full access."""
+def pack_lanes(
+    expression: Expression, steps: KnownSteps, outputs: Sequence[DType], width: int = PACK_BYTES
+) -> int:
+    """Elements in a pack: a power of two that gives the widest moving operand `width` bytes."""
     moving = zip(expression.inputs, steps, strict=False)
     sizes = [form.output.itemsize for form, step in moving if step != 0 and form.op is not RANGE]
     sizes += [dtype.itemsize for dtype in outputs]
-    lanes = PACK_BYTES // max(sizes, default=4)
+    lanes = width // max(sizes, default=4)
     while lanes > 1 and lanes * sum(sizes) > _MOST_PACKED_BYTES:
         lanes //= 2
     return affordable_lanes(expression, lanes)
@@ -191,20 +193,28 @@ class Addressing:
             *(f"{o.name}_value" if self._is_fixed(o) else o.at("i") for o in self.inputs),
         ]
 
-    def lane_values(self) -> list[str]:
+    def scattered(self) -> str:
+        """Whether an output can't store a pack in one access. `head` aligns the first output."""
+        if any(o.step != "1" for o in self.outputs):
+            return "true"
+        skews = [f"(size_t)({o.name} + first) / sizeof(*{o.name}) % LANES" for o in self.outputs]
+        return " || ".join(skews[1:]) or "false"
+
+    def lane_values(self, spacing: str = "1") -> list[str]:
         """The arguments of `compute` for lane k of the packs."""
         values = ["args"]
         for o in self.inputs:
             if self._is_fixed(o):
                 values.append(f"{o.name}_value")
             else:
-                values.append(o.at("(first + k)") if o.is_range else f"{o.name}_pack.lane[k]")
+                position = o.at(f"(first + k * {spacing})")
+                values.append(position if o.is_range else f"{o.name}_pack.lane[k]")
         return values
 
-    def load_packs(self) -> list[str]:
+    def load_packs(self, spacing: str = "1") -> list[str]:
         return [
             f"const pack_{C_TYPE[o.dtype]} {o.name}_pack = "
-            f"load_{C_TYPE[o.dtype]}(&{o.at('first')}, {o.step});"
+            f"load_{C_TYPE[o.dtype]}(&{o.at('first')}, {o.step} * {spacing});"
             for o in self._packed()
             if not o.is_output
         ]

@@ -21,6 +21,7 @@ from gpuarray.runtime._capabilities import Capabilities
 
 # Elements that a CPU work-group takes at a time: enough to hide the cost of starting it.
 _CPU_CHUNK = 16384
+_SPREAD = 32  # work-items whose memory accesses a GPU combines
 
 
 @lru_cache(PLANS_KEPT)
@@ -77,18 +78,22 @@ def _source(
         ],
     }
     if lanes:
-        macros |= {"LANES": lanes, **addressing.pack_macros(lanes)}
-        lane_arguments = [*addressing.lane_values(), *(f"&{o.name}_pack.lane[k]" for o in outputs)]
+        macros |= {"LANES": lanes, "SPREAD": _SPREAD, **addressing.pack_macros(lanes)}
+        lane_arguments = [
+            *addressing.lane_values("spacing"),
+            *(f"&{o.name}_pack.lane[k]" for o in outputs),
+        ]
         values |= {
             "locate_row": [*addressing.split_pack("row"), *addressing.pointers()],
+            "scattered": addressing.scattered(),
             "head": addressing.head(),
             "load_packs": [
-                *addressing.load_packs(),
+                *addressing.load_packs("spacing"),
                 *(f"pack_{C_TYPE[o.dtype]} {o.name}_pack;" for o in outputs),
             ],
             "compute_lane": f"compute({', '.join(lane_arguments)});",
             "store_packs": [
-                f"store_{C_TYPE[o.dtype]}(&{o.at('first')}, {o.step}, {o.name}_pack);"
+                f"store_{C_TYPE[o.dtype]}(&{o.at('first')}, {o.step} * spacing, {o.name}_pack);"
                 for o in outputs
             ],
         }

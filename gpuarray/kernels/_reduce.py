@@ -26,6 +26,7 @@ RUN = 32  # elements that are added plainly, between compensated merges
 # Work-groups for each compute unit. Many short ones end closer together than few long ones.
 _GPU_GROUPS_PER_UNIT = 32
 _CPU_GROUPS_PER_UNIT = 8
+_GPU_PACK_BYTES = 16
 # Less work than this isn't worth another work-item, or another work-group.
 _GPU_PACKS_PER_MEMBER = 4
 _GPU_PACKS_PER_SPLIT_MEMBER = 8
@@ -119,7 +120,7 @@ def _gpu_walk(
     bits: int,
     device: Capabilities,
 ) -> _Walk:
-    lanes = _addressing.pack_lanes(expression, _addressing.known_steps(inner), [])
+    lanes = _addressing.pack_lanes(expression, _addressing.known_steps(inner), [], _GPU_PACK_BYTES)
     fields = _addressing.pack_fields(inner.size, lanes, bits)
     items, outputs, size = (
         _axes.count(rows) * fields["packs"],

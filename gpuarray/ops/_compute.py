@@ -1,6 +1,6 @@
 """Nodes for rows of the operation table, with NumPy's promotion. The caller holds the lock."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from gpuarray.kernels import _reducers
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import ELEMENTWISE, WHERE, Op
 from gpuarray.ops._operands import Term, as_node, constant, promotion_key
+from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
@@ -31,6 +32,17 @@ def compute(
     if name == "power":
         return _power(engine, form, operands, terms[1])
     return _build.apply(engine, form, operands)
+
+
+@lru_cache(4096)
+def plain_form(name: str, dtype: DType, other: object, device: Capabilities) -> Form | None:
+    """The form for `dtype` with another of it, or a Python type, if `compute` would add nothing."""
+    if name == "power" or not (other is dtype or any(other is t for t in (int, float, complex))):
+        return None
+    if name in _COMPARISONS and dtype.kind in "iu" and other is int:
+        return None
+    form = _resolve(name, (dtype, other), None, "same_kind", device.float64)
+    return form if all(wanted is dtype for wanted in form.inputs) else None
 
 
 def apply_op(engine: Engine, op: Op, output: DType, *operands: Node) -> Node:

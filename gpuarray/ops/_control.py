@@ -19,12 +19,14 @@ def evaluate(*arrays: DeviceArray) -> Event:
     >>> y = gp.arange(3) * 2
     >>> gp.evaluate(y).wait()
     """
-    _check_arrays("evaluate", arrays)
     engine = _operands.common_engine("evaluate", arrays)
     with engine.lock:
+        engine.latest = None
         for array in arrays:
+            if not isinstance(array, DeviceArray):
+                raise _not_an_array("evaluate", array)
             store(engine, array._view.storage.node)
-        return engine.marker()
+        return engine.latest or engine.marker()
 
 
 def synchronize() -> None:
@@ -60,12 +62,11 @@ def explain(x: DeviceArray, /) -> str:
     1 kernel on ...: reads 16 bytes, writes 16 bytes
     ...
     """
-    _check_arrays("explain", (x,))
+    if not isinstance(x, DeviceArray):
+        raise _not_an_array("explain", x)
     with x._view.storage.engine.lock:
         return _explain.describe(x._view.storage)
 
 
-def _check_arrays(name: str, arrays: tuple[object, ...]) -> None:
-    for array in arrays:
-        if not isinstance(array, DeviceArray):
-            raise TypeError(f"{name}: expected device arrays, got {type(array).__name__}")
+def _not_an_array(name: str, value: object) -> TypeError:
+    return TypeError(f"{name}: expected device arrays, got {type(value).__name__}")

@@ -44,6 +44,7 @@ class Engine:
         self.lock = threading.RLock()  # around graph changes and launches
         self.pool = Pool(queue, capabilities)
         self.programs = Programs(queue, capabilities)
+        self.latest: Event | None = None  # of the last kernel
         self._checkpoint: Event | None = None
         self._since_checkpoint = 0
 
@@ -62,6 +63,7 @@ class Engine:
         # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
         receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
         counters.launches += 1
+        self.latest = receipt[-1]
         self.queue.flush()
         self._since_checkpoint += 1
         if self._since_checkpoint >= _LAUNCHES_PER_CHECKPOINT:

@@ -5,6 +5,7 @@ import operator
 import threading
 import weakref
 from collections import deque
+from functools import lru_cache
 from typing import ClassVar
 
 import pyopencl as cl
@@ -55,6 +56,7 @@ class Pool:
             flags |= cl.mem_flags.ALLOC_HOST_PTR
         self._driver_allocate = ImmediateAllocator(queue, flags)
         self._capabilities = capabilities
+        self._size_class = lru_cache(256)(self._round_up)
         self._lock = threading.RLock()
         self._unused: dict[int, list[cl.Buffer]] = {}  # by capacity, least recently used first
         self._unused_bytes = 0
@@ -78,12 +80,8 @@ class Pool:
 
     def allocate(self, nbytes: int, *, exact: bool = False) -> Block:
         """Lend a buffer of at least `nbytes`; with `exact`, of just that size."""
-        self.check_size(nbytes)
-        least = max(nbytes, 1)  # OpenCL has no empty buffers
-        step = min(max(64, 1 << least.bit_length() >> 3), _COARSEST_STEP)
-        capacity = (
-            least if exact else min(least + -least % step, self._capabilities.max_buffer_bytes)
-        )
+        least = nbytes or 1  # OpenCL has no empty buffers
+        capacity = least if exact else self._size_class(nbytes)
         with self._lock:
             buffer = self._take(capacity)
             if buffer is None:
@@ -91,11 +89,12 @@ class Pool:
                 self.release_unused()
                 capacity = least
                 buffer = self._take(capacity)
-            if buffer is None:
-                raise MemoryError(
-                    f"{self._capabilities.name} is out of memory: {nbytes} bytes were requested, "
-                    f"{self._lent_bytes} are in use and {self.allowed_bytes} are allowed"
-                )
+                if buffer is None:
+                    raise MemoryError(
+                        f"{self._capabilities.name} is out of memory: {nbytes} bytes were "
+                        f"requested, {self._lent_bytes} are in use and {self.allowed_bytes} "
+                        "are allowed"
+                    )
             block = Block(self, buffer, nbytes, capacity)
             self._lent_bytes += capacity
         if counters.bytes_in_use > counters.peak_bytes:
@@ -114,7 +113,19 @@ class Pool:
             self._collect_returned()
             self.release_unused(keep=self.allowed_bytes - self._lent_bytes)
 
+    def _round_up(self, nbytes: int) -> int:
+        self.check_size(nbytes)
+        step = min(max(64, 1 << nbytes.bit_length() >> 3), _COARSEST_STEP)
+        return min(max(step, nbytes + -nbytes % step), self._capabilities.max_buffer_bytes)
+
     def _take(self, capacity: int) -> cl.Buffer | None:
+        if self.returned and Pool.limit is None:
+            # In a loop, the block that came back last is usually the one that is wanted next.
+            buffer, size = entry = self.returned.pop()
+            if size == capacity and buffer is not None:
+                self._lent_bytes -= capacity
+                return buffer
+            self.returned.append(entry)
         self._collect_returned()
         room = self.allowed_bytes - self._lent_bytes - capacity
         if room < 0:

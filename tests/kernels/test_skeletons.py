@@ -34,6 +34,17 @@ def test_every_alignment_of_head_and_tail(dtype):
             assert_equal(x.device[part].argmax(), x.host[part].argmax())
 
 
+@pytest.mark.parametrize("key", [np.s_[3:5003], np.s_[5000:0:-1], np.s_[1:10_001:2]])
+def test_outputs_that_cannot_be_stored_in_packs(key):
+    x, y = (Twin.of(small_values(10_001, np.float16, seed)) for seed in (0, 1))
+    x.host[:5000], y.host[key] = y.host[key].copy(), x.host[:5000].copy()
+    gp.swap(x.device[:5000], y.device[key])
+    for xp, vector in (np, y.host), (gp, y.device):
+        vector[key] -= xp.arange(5000) % 9
+    x.check()
+    y.check()
+
+
 @pytest.mark.parametrize(
     "function",
     [

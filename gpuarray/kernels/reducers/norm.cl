@@ -1,9 +1,10 @@
 // The Euclidean norm of values of type $T, in one pass and without overflow or underflow.
-// Squares go to one of three sums by size (Blue's method). Parts above $limit are multiplied
-// by $down first, and parts below its inverse by $up. $included adds each part of `value`.
+// Every square is summed at three scales, which is cheaper than choosing one: as it is, times
+// $up squared and times $down squared. The plain sum says which of them to use: the raised one
+// whenever that fits. $included adds each part of `value`.
 
 typedef struct {
-    total_$R small, medium, large;
+    total_$R raised, plain, lowered;
 } acc_t;
 
 INLINE acc_t identity(void) {
@@ -12,30 +13,29 @@ INLINE acc_t identity(void) {
 }
 
 INLINE acc_t merge(acc_t a, acc_t b) {
-    a.small = merge_totals_$R(a.small, b.small);
-    a.medium = merge_totals_$R(a.medium, b.medium);
-    a.large = merge_totals_$R(a.large, b.large);
+    a.raised = merge_totals_$R(a.raised, b.raised);
+    a.plain = merge_totals_$R(a.plain, b.plain);
+    a.lowered = merge_totals_$R(a.lowered, b.lowered);
     return a;
 }
 
 // A struct of up to 16 bytes is passed as a vector, which stops PoCL from vectorising the lanes.
 #define OWN_RUNS
 typedef struct {
-    $R small, medium, large, padding[2];
+    $R raised, plain, lowered, padding[2];
 } run_t;
 
+// Subnormal sums are slow on some CPUs. This start is far below any lowered sum that is used.
 INLINE run_t empty_run(void) {
-    const run_t zero = {0};
-    return zero;
+    const run_t run = {0, 0, $TINY, {0, 0}};
+    return run;
 }
 
 INLINE run_t include_part(run_t run, $R part) {
-    const bool large = fabs(part) > $limit, small = fabs(part) < 1 / $limit;
-    const $R scaled = part * (large ? $down : small ? $up : 1);
-    const $R square = scaled * scaled;
-    run.small = small ? run.small + square : run.small;
-    run.large = large ? run.large + square : run.large;
-    run.medium = small | large ? run.medium : run.medium + square;  // NaN too
+    const $R raised = part * $up, lowered = part * $down;
+    run.raised = mad(raised, raised, run.raised);
+    run.plain = mad(part, part, run.plain);
+    run.lowered = mad(lowered, lowered, run.lowered);
     return run;
 }
 
@@ -44,15 +44,13 @@ INLINE run_t include(run_t run, $T value, index_t position) {
 }
 
 INLINE acc_t close_run(run_t run) {
-    const acc_t acc = {{run.small, 0}, {run.medium, 0}, {run.large, 0}};
+    const acc_t acc = {{run.raised, 0}, {run.plain, 0}, {run.lowered, 0}};
     return acc;
 }
 
 INLINE $R conclude(acc_t acc) {
-    const $R small = value_of_$R(acc.small);
-    const $R medium = value_of_$R(acc.medium);
-    const $R large = value_of_$R(acc.large);
-    if (large != 0) return sqrt(large + medium * $down * $down) * $up;
-    if (medium != 0) return sqrt(medium + small * $down * $down);
-    return sqrt(small) * $down;
+    const $R plain = value_of_$R(acc.plain);
+    if (isinf(plain)) return sqrt(value_of_$R(acc.lowered)) * $up;
+    if (plain < $HUGE * $down * $down) return sqrt(value_of_$R(acc.raised)) * $down;
+    return sqrt(plain);
 }

@@ -3,7 +3,8 @@
 // but overlaps nothing otherwise. The grid is args.packs packs per row, over the `row` axes.
 //   $locate_row     splits `rest` into `pack` and the row's coordinates, and moves the pointers
 //   $head           elements that the row's first pack lacks, so that the later ones are aligned
-//   $load_packs, $compute_lane, $store_packs    a whole pack from `first`; the lane is k
+//   $scattered      whether some output's pack at `first` is strided or misaligned
+//   $load_packs, $compute_lane, $store_packs    a pack from `first`, `spacing` apart; k is the lane
 //   $compute_element                            element i alone
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
@@ -15,8 +16,14 @@ void $name(
     const index_t length = args.length;
     index_t rest = get_global_id(0);
     $locate_row
-    const index_t first = pack * LANES - ($head);
-    if (LANES == 1 || (first >= 0 && first + LANES <= length)) {
+    index_t first = pack * LANES - ($head);
+    // Where an output's packs can't be stored whole, neighbouring work-items take neighbouring
+    // elements instead, so that their stores coalesce.
+    const index_t block = first - pack % SPREAD * LANES;
+    const bool spread = LANES > 1 && ($scattered) && block >= 0 && block + SPREAD * LANES <= length;
+    const int spacing = spread ? SPREAD : 1;
+    if (spread) first = block + pack % SPREAD;
+    if (LANES == 1 || spread || (first >= 0 && first + LANES <= length)) {
         $load_packs
         #pragma unroll
         for (int k = 0; k < LANES; k++) {
