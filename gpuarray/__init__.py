@@ -11,6 +11,7 @@ from gpuarray._array import DeviceArray as DeviceArray
 # _array comes first: it and the modules under ops import each other.
 from gpuarray import blas as blas
 from gpuarray import fft as fft
+from gpuarray import lib as lib
 from gpuarray import linalg as linalg
 from gpuarray import random as random
 from gpuarray._vector import DeviceVector as DeviceVector
@@ -32,7 +33,7 @@ from gpuarray.runtime._public import *
 
 __version__ = "0.1.0"
 
-__all__ = ["blas", "fft", "linalg", "random"]
+__all__ = ["blas", "fft", "lib", "linalg", "random"]
 __all__ += sorted(
     name
     for name, value in globals().items()

@@ -190,7 +190,7 @@ def arange(
     if start is None and stop is None:
         raise TypeError("arange: stop is required")
     bounds = (0, start) if stop is None else (0 if start is None else start, stop)
-    start, stop, step = (_number("arange", v) for v in (*bounds, 1 if step is None else step))
+    start, stop, step = (host_number("arange", v) for v in (*bounds, 1 if step is None else step))
     if dtype is None:
         own = (np.asarray(value).dtype for value in (start, stop, step))
         dtype = engine.capabilities.fit(dt.canonical(np.result_type(dt.INT64, *own)))
@@ -223,7 +223,7 @@ def arange(
         return _operands.new_result(engine, node, ())
 
 
-def _number(name: str, value: Any) -> Any:
+def host_number(name: str, value: Any) -> Any:
     if type(value) in _operands.PYTHON_NUMBERS:
         return value
     host = _operands.host_array(name, value)

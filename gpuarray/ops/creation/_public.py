@@ -2,5 +2,8 @@
 
 from gpuarray.ops.creation._conversion import *
 from gpuarray.ops.creation._filled import *
+from gpuarray.ops.creation._grids import *
+from gpuarray.ops.creation._sources import *
 from gpuarray.ops.creation._spaces import *
 from gpuarray.ops.creation._triangles import *
+from gpuarray.ops.creation._windows import *

@@ -11,12 +11,14 @@ from gpuarray.graph import _build, _node
 from gpuarray.graph._node import Node
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
+from gpuarray.ops.creation._assembly import Piece, laid_over
 from gpuarray.ops.creation._filled import zeros
-from gpuarray.ops.shaping._axes import with_axes
+from gpuarray.ops.shaping._axes import diagonal, with_axes
+from gpuarray.ops.shaping._views import ravel, shareable
 from gpuarray.runtime._device import Device
 from gpuarray.runtime._engine import Engine
 
-__all__ = ["eye", "identity", "tri", "tril", "triu"]
+__all__ = ["diag", "diagflat", "eye", "identity", "tri", "tril", "triu"]
 
 
 def eye(
@@ -41,6 +43,34 @@ def identity(
 ) -> DeviceArray:
     """Return the n by n identity matrix."""
     return eye(n, dtype=dtype, device=device)
+
+
+def diag(v: Any, k: int = 0) -> DeviceArray:
+    """Put a vector on the diagonal `k` of a square of zeros, or view that diagonal of a matrix.
+
+    >>> gp.diag([5], 1).tolist()
+    [[0, 5], [0, 0]]
+    """
+    x, k = wrap(shareable(v)), operator.index(k)
+    if x.ndim == 2:
+        return diagonal(x, k)
+    if x.ndim != 1:
+        raise ValueError(f"diag: the array must be 1-d or 2-d, got shape {x.shape}")
+    side, engine = len(x) + abs(k), x._view.storage.engine
+    if not len(x):
+        return zeros((side, side), x.dtype, device=x.device)
+    engine.pool.check_size(side * side * x.itemsize)
+    with engine.lock:
+        # On the diagonal, a column holds one element of the vector.
+        piece, zero = Piece(x, x.shape, (max(k, 0),)), _operands.constant(0, x.dtype)
+        row = laid_over(engine, zero, piece, (side,)) if k else _operands.term(x)
+        band = _band(engine, "equal", k, (side, side))
+        return _operands.new_result(engine, select(engine, band, row, 0, x.dtype), ())
+
+
+def diagflat(v: Any, k: int = 0) -> DeviceArray:
+    """Put the flattened `v` on the diagonal `k` of a square of zeros."""
+    return diag(ravel(v), k)
 
 
 def tri(

@@ -119,21 +119,21 @@ def squeeze(a: Any, axis: Axes | None = None) -> DeviceArray:
 
 def atleast_1d(*arrays: Any) -> Any:
     """View each argument with at least one axis. Several arguments give a tuple."""
-    return _one_or_all([raised(x, 1) for x in on_one_device("atleast_1d", arrays)])
+    return _one_or_all([_raised(x, 1) for x in on_one_device("atleast_1d", arrays)])
 
 
 def atleast_2d(*arrays: Any) -> Any:
     """View each argument with at least two axes: a vector becomes a row."""
-    return _one_or_all([raised(x, 2) for x in on_one_device("atleast_2d", arrays)])
+    return _one_or_all([_raised(x, 2) for x in on_one_device("atleast_2d", arrays)])
 
 
 def atleast_3d(*arrays: Any) -> Any:
     """View each argument with at least three axes: (n,) as (1, n, 1), and (m, n) as (m, n, 1)."""
     given = on_one_device("atleast_3d", arrays)
-    return _one_or_all([x if x.ndim > 2 else raised(x, 2)[..., None] for x in given])
+    return _one_or_all([x if x.ndim > 2 else _raised(x, 2)[..., None] for x in given])
 
 
-def raised(x: DeviceArray, ndim: int) -> DeviceArray:
+def _raised(x: DeviceArray, ndim: int) -> DeviceArray:
     """`x` with leading axes of length 1, until it has `ndim`."""
     return x if x.ndim >= ndim else x[(None,) * (ndim - x.ndim)]
 

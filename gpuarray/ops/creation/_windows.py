@@ -1,0 +1,49 @@
+"""Window functions. They are small tables, which NumPy computes on the host."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.creation._filled import chosen_engine, host_number
+from gpuarray.runtime._device import Device
+
+__all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
+
+
+def bartlett(M: int, *, device: Device | None = None) -> DeviceArray:
+    """Return the triangular window of `M` points, computed on the host."""
+    return _table(np.bartlett, device, M)
+
+
+def blackman(M: int, *, device: Device | None = None) -> DeviceArray:
+    """Return the Blackman window of `M` points, computed on the host."""
+    return _table(np.blackman, device, M)
+
+
+def hamming(M: int, *, device: Device | None = None) -> DeviceArray:
+    """Return the Hamming window of `M` points, computed on the host."""
+    return _table(np.hamming, device, M)
+
+
+def hanning(M: int, *, device: Device | None = None) -> DeviceArray:
+    """Return the Hann window of `M` points, computed on the host.
+
+    >>> gp.hanning(3).tolist()
+    [0.0, 1.0, 0.0]
+    """
+    return _table(np.hanning, device, M)
+
+
+def kaiser(M: int, beta: float, *, device: Device | None = None) -> DeviceArray:
+    """Return the Kaiser window of `M` points and shape `beta`, computed on the host."""
+    return _table(np.kaiser, device, M, beta)
+
+
+def _table(window: Callable[..., Any], device: Device | None, *arguments: Any) -> DeviceArray:
+    engine = chosen_engine(window.__name__, device, arguments)
+    table = window(*(host_number(window.__name__, value) for value in arguments))
+    return asarray(table, engine.capabilities.fit(dt.FLOAT64), device=engine.device)

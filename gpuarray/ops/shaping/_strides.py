@@ -1,0 +1,116 @@
+"""Views with strides of the caller's choice."""
+
+import operator
+from collections.abc import Iterable
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import Shape, Strides
+from gpuarray.graph import _layout
+from gpuarray.graph._storage import View
+from gpuarray.ops.creation._filled import ShapeLike, as_shape
+from gpuarray.ops.shaping._views import shareable
+
+
+def as_strided(
+    x: Any,
+    shape: ShapeLike | None = None,
+    strides: Iterable[int] | None = None,
+    subok: bool = False,
+    writeable: bool = True,
+) -> DeviceArray:
+    """View the storage from the first element of `x`, with any shape and `strides` in bytes.
+
+    Unlike NumPy's, it raises ValueError for a view that would leave the storage or cut across
+    elements, and the view is read-only unless its axes nest, so that no two elements can be one.
+
+    >>> gp.lib.stride_tricks.as_strided(gp.arange(4), (3, 2), (8, 8)).tolist()
+    [[0, 1], [1, 2], [2, 3]]
+    """
+    if isinstance(x, np.ndarray) and not x.flags.forc:
+        raise ValueError(
+            "as_strided: uploading closes the gaps in this NumPy array, which changes its strides; "
+            "call gp.asarray first, and use the strides of the result"
+        )
+    view = shareable(x)
+    sizes, itemsize = view.shape if shape is None else as_shape(shape), view.dtype.itemsize
+    if strides is None:
+        keep = shape is None or not _layout.is_dense(view.shape, view.strides)
+        steps = view.strides if keep else _layout.dense_strides(sizes)
+    else:
+        in_bytes = as_shape(strides, signed=True)
+        if any(stride % itemsize for stride in in_bytes):
+            raise ValueError(f"as_strided: strides {in_bytes} aren't multiples of {itemsize} bytes")
+        steps = tuple(stride // itemsize for stride in in_bytes)
+    if len(steps) != len(sizes):
+        raise ValueError(f"as_strided: shape {sizes} needs {len(sizes)} strides, got {len(steps)}")
+    low, high = _layout.extent(sizes, steps, view.offset)
+    if 0 not in sizes and not 0 <= low <= high < _capacity(view):
+        raise ValueError(
+            f"as_strided: the view would reach elements {low} to {high}, "
+            f"outside a storage of {_capacity(view)}"
+        )
+    return _restrided(view, sizes, steps, writeable)
+
+
+def sliding_window_view(
+    x: Any,
+    window_shape: ShapeLike,
+    axis: int | tuple[int, ...] | None = None,
+    *,
+    subok: bool = False,
+    writeable: bool = False,
+) -> DeviceArray:
+    """View every window of `window_shape` along `axis`. The windows' axes come last.
+
+    Windows that overlap can't be writeable.
+
+    >>> gp.lib.stride_tricks.sliding_window_view(gp.arange(4), 3).tolist()
+    [[0, 1, 2], [1, 2, 3]]
+    """
+    view, window = shareable(x), as_shape(window_shape)
+    sizes = list(view.shape)
+    given = tuple(range(len(sizes))) if axis is None else axis
+    axes = normalize_axis_tuple(given, len(sizes), allow_duplicate=True)
+    if len(axes) != len(window):
+        raise ValueError(f"sliding_window_view: window {window} needs one length per axis {axes}")
+    for n, length in zip(axes, window, strict=True):
+        if length > sizes[n]:
+            raise ValueError(f"sliding_window_view: window {window} is larger than {view.shape}")
+        sizes[n] -= length - 1
+    shape, strides = as_shape((*sizes, *window)), (*view.strides, *(view.strides[n] for n in axes))
+    if writeable and not _nested(shape, strides):
+        raise ValueError(
+            "sliding_window_view: overlapping windows can't be writeable, since a device would "
+            "write their shared elements in no fixed order"
+        )
+    return _restrided(view, shape, strides, writeable)
+
+
+def _restrided(view: View, shape: Shape, strides: Strides, writeable: bool) -> DeviceArray:
+    writeable = writeable and view.writeable and _nested(shape, strides)
+    # A step that is never taken can be too large for a kernel's argument.
+    pairs = zip(shape, strides, strict=True)
+    taken = tuple(s if abs(s) < 2**31 or (n > 1 and 0 not in shape) else 0 for n, s in pairs)
+    return wrap(View(view.storage, view.dtype, shape, taken, view.offset, writeable))
+
+
+def _nested(shape: Shape, strides: Strides) -> bool:
+    """Whether each axis steps over all that the shorter steps span."""
+    span = 0
+    for step, size in sorted(zip(map(operator.abs, strides), shape, strict=True)):
+        if size > 1 and step <= span:
+            return 0 in shape
+        span += step * (size - 1)
+    return True
+
+
+def _capacity(view: View) -> int:
+    """The elements of the view's dtype that its storage holds."""
+    node = view.storage.node
+    nbytes = node.memory.nbytes if node.memory else prod(node.shape) * node.dtype.itemsize
+    return nbytes // view.dtype.itemsize
