@@ -23,11 +23,15 @@ C_TYPE = {
 
 
 def type_names(dtype: DType) -> dict[str, str]:
-    """The values of $T, $R and $U in templates."""
+    """The values of $T, $R and $U in templates, and of the constants such as $PI."""
+    real = dt.real_counterpart(dtype)
+    suffix = "" if real is dt.FLOAT64 else "_F"
     return {
         "T": C_TYPE[dtype],
-        "R": C_TYPE[dt.real_counterpart(dtype)],
+        "R": C_TYPE[real],
         "U": "ulong" if dtype.itemsize >= 8 else "uint",
+        "EPSILON": "DBL_EPSILON" if real is dt.FLOAT64 else "FLT_EPSILON",
+        **{name: f"M_{name}{suffix}" for name in ("PI", "LN2", "LOG2E", "LOG10E")},
     }
 
 

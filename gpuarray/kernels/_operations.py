@@ -13,15 +13,17 @@ class Op:
     """One element-wise operation.
 
     `forms` maps kinds of operand to a C expression. The kinds are NumPy's letters b, i, u, f
-    and c, taken from the last operand. Under f, float16 operands arrive as float and the result
-    is rounded to float16; the extra kind e gets their bits instead. In an expression, $a, $b
-    and so on are the operands, $T is their C type, $R its real counterpart and $U an unsigned
-    type in which arithmetic wraps. Named functions come from library/.
+    and c, taken from the operand `typed_by`. Under f, float16 operands arrive as float and the
+    result is rounded to float16; the extra kind e gets their bits instead. In an expression, $a,
+    $b and so on are the operands, $T is their C type, $R its real counterpart and $U an unsigned
+    type in which arithmetic wraps; $PI and its like are constants of type $R. Named functions
+    come from library/.
     """
 
     name: str
     forms: Mapping[str, str]
     cost: int = CHEAP  # roughly the size of its code, for the budgets on kernel size
+    typed_by: int = -1
 
     @property
     def type_rule(self) -> np.ufunc:
@@ -35,6 +37,15 @@ def _wrapping(sign: str) -> str:
     return f"($U)$a {sign} ($U)$b"
 
 
+def _elementary(name: str) -> Op:
+    """A function that OpenCL has for real numbers, and library/ for complex ones."""
+    builtin = name.replace("arc", "a")
+    return Op(name, {"f": f"{builtin}($a)", "c": f"{builtin}_$T($a)"}, COSTLY)
+
+
+_TO_RADIANS = {"f": "$a * ($PI / 180)"}
+_TO_DEGREES = {"f": "$a * (180 / $PI)"}
+
 _ROWS = (
     Op("add", {"b": "$a | $b", "iu": _wrapping("+"), "fc": "$a + $b"}),
     Op("subtract", {"iu": _wrapping("-"), "fc": "$a - $b"}),
@@ -42,27 +53,51 @@ _ROWS = (
     Op("divide", {"f": "$a / $b", "c": "quotient_$T($a, $b)"}, MODERATE),
     Op("floor_divide", {"iuf": "floor_divide_$T($a, $b)"}, COSTLY),
     Op("remainder", {"iuf": "remainder_$T($a, $b)"}, COSTLY),
-    Op("power", {"iuc": "power_$T($a, $b)", "f": "pow($a, $b)"}, COSTLY),
+    Op("fmod", {"iu": "fmod_$T($a, $b)", "f": "fmod($a, $b)"}, COSTLY),
+    Op("gcd", {"iu": "gcd_$T($a, $b)"}, COSTLY),
+    Op("lcm", {"iu": "lcm_$T($a, $b)"}, COSTLY),
+    Op("power", {"iufc": "power_$T($a, $b)"}, COSTLY),
+    Op("float_power", {"fc": "power_$T($a, $b)"}, COSTLY),
     Op("negative", {"iu": "0 - ($U)$a", "e": "$a ^ 0x8000", "fc": "-$a"}),
     Op("positive", {"iuefc": "$a"}),
     Op(
         "absolute",
         {
             "bu": "$a",
-            "i": "$a < 0 ? 0 - ($U)$a : ($U)$a",
+            "i": "unsigned_size_$T($a)",
             "e": "$a & 0x7fff",
             "f": "fabs($a)",
             "c": "hypot($a.x, $a.y)",
         },
     ),
+    Op("fabs", {"e": "$a & 0x7fff", "f": "fabs($a)"}),
+    Op("sign", {"iu": "($a > 0) - ($a < 0)", "fc": "sign_$T($a)"}),
+    Op("signbit", {"e": "$a >> 15", "f": "signbit($a) != 0"}),
+    Op("copysign", {"e": "($a & 0x7fff) | ($b & 0x8000)", "f": "copysign($a, $b)"}),
+    Op("heaviside", {"f": "$a == 0 ? $b : $a > 0 ? 1 : $a < 0 ? 0 : $a"}),
+    Op("nextafter", {"e": "nextafter_half($a, $b)", "f": "nextafter($a, $b)"}, MODERATE),
+    Op("spacing", {"e": "spacing_half($a)", "f": "spacing_$T($a)"}, MODERATE),
     Op("conjugate", {"iuef": "$a", "c": "($T)($a.x, -$a.y)"}),
     Op("square", {"iu": "($U)$a * ($U)$a", "f": "$a * $a", "c": "times_$T($a, $a)"}),
     Op("reciprocal", {"iu": "reciprocal_$T($a)", "f": "1 / $a", "c": "inverse_$T($a)"}, MODERATE),
     Op("sqrt", {"f": "sqrt($a)", "c": "sqrt_$T($a)"}, MODERATE),
-    Op("exp", {"f": "exp($a)", "c": "exp_$T($a)"}, COSTLY),
-    Op("log", {"f": "log($a)", "c": "log_$T($a)"}, COSTLY),
-    Op("sin", {"f": "sin($a)", "c": "sin_$T($a)"}, COSTLY),
-    Op("cos", {"f": "cos($a)", "c": "cos_$T($a)"}, COSTLY),
+    Op("cbrt", {"f": "cbrt_$T($a)"}, COSTLY),
+    Op("hypot", {"f": "hypot($a, $b)"}, COSTLY),
+    *map(_elementary, ["exp", "exp2", "expm1", "log", "log1p"]),
+    Op("log2", {"fc": "log2_$T($a)"}, COSTLY),
+    Op("log10", {"fc": "log10_$T($a)"}, COSTLY),
+    Op("logaddexp", {"f": "logaddexp_$T($a, $b)"}, 2 * COSTLY),
+    Op("logaddexp2", {"f": "logaddexp2_$T($a, $b)"}, 2 * COSTLY),
+    Op("cos", {"fc": "cos_$T($a)"}, COSTLY),
+    *map(_elementary, ["sin", "tan", "sinh", "cosh", "tanh"]),
+    *map(_elementary, ["arcsin", "arccos", "arctan", "arcsinh", "arccosh", "arctanh"]),
+    Op("arctan2", {"f": "atan2($a, $b)"}, COSTLY),
+    Op("deg2rad", _TO_RADIANS),
+    Op("radians", _TO_RADIANS),
+    Op("rad2deg", _TO_DEGREES),
+    Op("degrees", _TO_DEGREES),
+    Op("rint", {"f": "rint($a)", "c": "($T)(rint($a.x), rint($a.y))"}),
+    Op("trunc", {"biu": "$a", "f": "trunc($a)"}),
     Op("floor", {"biu": "$a", "f": "floor($a)"}),
     Op("ceil", {"biu": "$a", "f": "ceil($a)"}),
     # fmax and fmin would drop a NaN; NumPy keeps it.
@@ -82,6 +117,22 @@ _ROWS = (
             "c": "isnan_$T($a) || less_equal_$T($a, $b) ? $a : $b",
         },
     ),
+    Op(
+        "fmax",
+        {
+            "biu": "max($a, $b)",
+            "f": "$a > $b || $b != $b ? $a : $b",
+            "c": "isnan_$T($b) || less_equal_$T($b, $a) ? $a : $b",
+        },
+    ),
+    Op(
+        "fmin",
+        {
+            "biu": "min($a, $b)",
+            "f": "$a < $b || $b != $b ? $a : $b",
+            "c": "isnan_$T($b) || less_equal_$T($a, $b) ? $a : $b",
+        },
+    ),
     Op("equal", {"biuf": "$a == $b", "c": "$a.x == $b.x && $a.y == $b.y"}),
     Op("not_equal", {"biuf": "$a != $b", "c": "$a.x != $b.x || $a.y != $b.y"}),
     Op("less", {"biuf": "$a < $b", "c": "less_$T($a, $b)"}),
@@ -99,6 +150,7 @@ _ROWS = (
     Op("bitwise_or", {"biu": "$a | $b"}),
     Op("bitwise_xor", {"biu": "$a ^ $b"}),
     Op("invert", {"b": "!$a", "iu": "~$a"}),
+    Op("bitwise_count", {"iu": "popcount(unsigned_size_$T($a))"}),
     # OpenCL reduces a shift count modulo the width; NumPy shifts every bit out.
     Op("left_shift", {"iu": "($U)$b < 8 * sizeof($T) ? ($U)$a << $b : 0"}),
     Op(
@@ -112,6 +164,16 @@ _ROWS = (
 
 ELEMENTWISE: Mapping[str, Op] = {op.name: op for op in _ROWS}
 
+# The ufuncs with two results, each of which is an operation of its own.
+PAIRS: Mapping[str, tuple[Op, Op]] = {
+    "divmod": (ELEMENTWISE["floor_divide"], ELEMENTWISE["remainder"]),
+    "modf": (Op("fraction", {"f": "fraction_$T($a)"}, MODERATE), ELEMENTWISE["trunc"]),
+    "frexp": (
+        Op("mantissa", {"f": "mantissa_$T($a)"}, MODERATE),
+        Op("exponent", {"f": "exponent_$T($a)"}, MODERATE),
+    ),
+}
+
 # Leaves of an expression, and the conversion whose C depends on two dtypes.
 LOAD = Op("load", {}, 4)
 TABLE = Op("table", {}, 4)  # its value is a pointer, which its user may index
@@ -123,8 +185,31 @@ CAST = Op("cast", {})
 COPY = Op("copy", {"biuefc": "$a"})
 GATHER = Op("gather", {"b": "$b[$a] != 0", "iuefc": "$b[$a]"}, MODERATE)
 WHERE = Op("where", {"biuefc": "$a ? $b : $c"})
+REAL_PART = Op("real", {"c": "$a.x"})
+IMAG_PART = Op("imag", {"c": "$a.y"})
+FROM_PARTS = Op("complex", {"f": "(${T}2)($a, $b)"})
 REAL_TIMES = Op("real_times", {"fc": "$a * $b"})  # real a: no 0 * inf from its imaginary part
 MAGNITUDE_SUM = Op("magnitude", {"f": "fabs($a)", "c": "fabs($a.x) + fabs($a.y)"})
 # The first operand picks one of the routine's results.
 ROTG = Op("rotg", {"fc": "rotg_$T($a, $b, $c)"}, COSTLY)
 ROTMG = Op("rotmg", {"f": "rotmg_$T($a, $b, $c, $d, $e)"}, COSTLY)
+
+# $b to a small power, by whether the exponent is negative and whether it ends in a half.
+# $a is the whole part of its size, as an int.
+_SMALL_POWERS = {
+    (False, False): Op("power", {"f": "whole_power_$T($b, $a)"}, MODERATE),
+    (False, True): Op("power", {"f": "half_power_$T($b, $a)"}, COSTLY),
+    (True, False): Op("power", {"f": "inverse_whole_power_$T($b, $a)"}, COSTLY),
+    (True, True): Op("power", {"f": "inverse_half_power_$T($b, $a)"}, COSTLY),
+}
+
+
+def small_power(exponent: float) -> tuple[Op, int] | None:
+    """An operation that multiplies instead of calling `pow`, and its first operand, if one fits.
+
+    Each factor adds at most one ulp of error, so these stay within the 16 that `pow` may have.
+    """
+    size = abs(exponent)
+    if not size <= 14 or size % 0.5:
+        return None
+    return _SMALL_POWERS[exponent < 0, size % 1 != 0], int(size)

@@ -1,38 +1,236 @@
-"""Every row of the operation table against NumPy, at the edges of every dtype."""
+"""Every row of the operation table against NumPy, at the edges of every dtype and in between."""
+
+from functools import cache
 
 import numpy as np
 import pytest
 
 import gpuarray as gp
-from gpuarray.kernels._operations import ELEMENTWISE
+from gpuarray.graph._execute import run
+from gpuarray.graph._schedule import Job
+from gpuarray.kernels._operations import COSTLY, ELEMENTWISE, PAIRS
 from support.compare import ALL, FUNCTION_ERROR, assert_close, assert_equal, assert_same_bits
 from support.strategies import edge_values
 
-APPROXIMATE = {"power", "exp", "log", "sin", "cos"}
-APPROXIMATE_IF_COMPLEX = {"multiply", "divide", "square", "reciprocal", "sqrt", "absolute"}
-EITHER_ZERO = {"maximum", "minimum"}  # NumPy's own choice between 0 and -0 varies by processor
+TRIGONOMETRIC = {
+    arc + f + h for arc in ("", "arc") for f in ("sin", "cos", "tan") for h in ("", "h")
+}
+LOGARITHMS = {"log", "log2", "log10", "log1p"}
+POWERS = {"power", "float_power"}
+SUMS_OF_EXPONENTIALS = {"logaddexp", "logaddexp2"}
+APPROXIMATE = {"exp", "exp2", "expm1", "cbrt", "hypot", "arctan2"}
+APPROXIMATE |= TRIGONOMETRIC | LOGARITHMS | POWERS | SUMS_OF_EXPONENTIALS
+APPROXIMATE_IF_COMPLEX = {"multiply", "divide", "square", "reciprocal", "sqrt", "absolute", "sign"}
+# NumPy's own choice between 0 and -0 varies by processor.
+EITHER_ZERO = {"maximum", "minimum", "fmax", "fmin"}
+# NumPy's complex special values aren't the standard's for these.
+FINITE_IF_COMPLEX = {"expm1", "sign", *POWERS}
+NAN, INF = np.nan, np.inf
 
 
-def loops():
-    for name, op in ELEMENTWISE.items():
-        for dtype in map(np.dtype, ALL):
-            if any(types.startswith(dtype.char * op.type_rule.nin) for types in op.type_rule.types):
-                yield pytest.param(name, dtype, id=f"{name}-{dtype}")
+def has_loop(name, dtype):
+    rule = getattr(np, name)
+    inputs = dtype.char + "i" if name == "ldexp" else dtype.char * rule.nin
+    return any(types.startswith(inputs) for types in rule.types)
 
 
-@pytest.mark.parametrize(("name", "dtype"), list(loops()))
+def loops(names, dtypes):
+    pairs = ((name, dtype) for name in sorted(names) for dtype in map(np.dtype, dtypes))
+    return [pytest.param(*pair, id=f"{pair[0]}-{pair[1]}") for pair in pairs if has_loop(*pair)]
+
+
+def as_tuple(results):
+    return results if isinstance(results, tuple) else (results,)
+
+
+def edge_operands(dtype):
+    return [grid.ravel() for grid in np.meshgrid(*[edge_values(dtype)] * 2)]
+
+
+def random_operands(dtype):
+    """Any bits at all, ordinary sizes, and numbers close to 1, to -1 and to the unit circle."""
+    rng, count = np.random.default_rng(0), 4001
+    if dtype.kind in "biu":
+        bits = rng.integers(0, 2**64, (2, count), np.uint64)
+        return list((bits >> rng.integers(0, 64, (2, count), np.uint64)).astype(dtype))
+    info = np.finfo(dtype)
+
+    def part():
+        signs = rng.choice([-1, 1], (4, count))
+        anywhere = 2 ** rng.uniform(info.minexp - info.nmant, info.maxexp - 0.01, count)
+        small = 2 ** rng.uniform(-info.nmant - 2, 0, count)
+        sizes = [anywhere, 2 ** rng.uniform(-4, 10, count), small, 1 + signs[0] * small]
+        return rng.permutation((signs * sizes).ravel())
+
+    if dtype.kind == "f":
+        return [part().astype(dtype) for _ in range(2)]
+    circle = np.exp(1j * rng.uniform(-4, 4, count))
+    return [np.append(part() + 1j * part(), circle).astype(dtype) for _ in range(2)]
+
+
+def operands_for(name, dtype, operands):
+    """Host or device operands, changed where the function would refuse them."""
+    a, b = operands
+    if name == "power" and dtype.kind == "i":
+        return a, b & np.iinfo(dtype).max
+    if name == "ldexp":
+        return a, (b.clip(-3000, 3000) * (b == b)).astype(np.int32) % 4001 - 2000
+    return (a, b)[: getattr(np, name).nin]
+
+
+@cache
+def computed(source, dtype):
+    """Operands, and every function's results. They share kernels, to spare the compiler."""
+    operands = source(dtype)
+    uploaded = [gp.asarray(operand) for operand in operands]
+    names = [name for name in (*ELEMENTWISE, *PAIRS) if has_loop(name, dtype)]
+    results = {n: as_tuple(getattr(gp, n)(*operands_for(n, dtype, uploaded))) for n in names}
+    nodes = [array._view.storage.node for arrays in results.values() for array in arrays]
+    engine = uploaded[0]._view.storage.engine
+    with engine.lock:
+        run(engine, Job(uploaded[0].shape, kept=[node for node in nodes if node.pending]))
+    return operands, results
+
+
+def is_approximate(name, dtype):
+    return dtype.kind in "fc" and name in APPROXIMATE | (
+        APPROXIMATE_IF_COMPLEX if dtype.kind == "c" else set()
+    )
+
+
+def only(array, wanted):
+    return gp.asarray(array.get()[wanted])
+
+
+def as_reals(values):
+    return values.view(values.real.dtype)
+
+
+@pytest.mark.parametrize(("name", "dtype"), loops([*ELEMENTWISE, *PAIRS], ALL))
 def test_edge_values(name, dtype):
-    reference, values = getattr(np, name), edge_values(dtype)
-    if name == "power" and dtype.kind == "c":
-        values = values[np.isfinite(values)]
+    operands, results = computed(edge_operands, dtype)
+    operands = operands_for(name, dtype, operands)
+    wanted = np.full(len(operands[0]), True)
+    if dtype.kind == "c" and name in FINITE_IF_COMPLEX:
+        wanted = np.isfinite(operands).all(axis=0)
     if name == "reciprocal" and dtype.kind in "iu":  # NumPy converts an infinity
-        values = values[values != 0]
-    second = values[values >= 0] if name == "power" and dtype.kind == "i" else values
-    operands = [grid.ravel() for grid in np.meshgrid(*[values, second][: reference.nin])]
-    actual, expected = getattr(gp, name)(*map(gp.asarray, operands)), reference(*operands)
-    if name in APPROXIMATE or (dtype.kind == "c" and name in APPROXIMATE_IF_COMPLEX):
-        assert_close(actual, expected, FUNCTION_ERROR)
-    elif name in EITHER_ZERO:
-        assert_equal(actual, expected)
-    else:
-        assert_same_bits(actual, expected)
+        wanted = operands[0] != 0
+    references = as_tuple(getattr(np, name)(*(operand[wanted] for operand in operands)))
+    for result, expected in zip(results[name], references, strict=True):
+        actual = only(result, wanted)
+        if is_approximate(name, dtype):
+            assert_close(actual, expected, FUNCTION_ERROR)
+        elif name in EITHER_ZERO:
+            assert_equal(actual, expected)
+        else:
+            assert_same_bits(actual, expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), loops(TRIGONOMETRIC | LOGARITHMS | {"exp", "sqrt", "cbrt"}, "fdFD")
+)
+def test_zeros_have_numpys_signs(name, dtype):
+    (a, _), results = computed(edge_operands, dtype)
+    finite = np.isfinite(a)
+    actual, expected = (
+        as_reals(results[name][0].get()[finite]),
+        as_reals(getattr(np, name)(a[finite])),
+    )
+    zero = expected == 0
+    np.testing.assert_array_equal(np.signbit(actual[zero]), np.signbit(expected[zero]))
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("expm1", complex(-0.0, 0), 0j),
+        ("expm1", complex(INF, 0), complex(INF, 0)),
+        ("expm1", complex(NAN, 0), complex(NAN, 0)),
+        ("expm1", complex(-INF, INF), complex(-1, 0)),
+        ("expm1", complex(INF, NAN), complex(INF, NAN)),
+        ("sign", complex(INF, NAN), complex(NAN, NAN)),
+        ("sign", complex(2.5, -INF), complex(0, -1)),
+        ("tanh", complex(INF, 2.5), complex(1, 0)),
+    ],
+)
+def test_special_values_of_the_standard(name, value, expected, dtype):
+    (a, _), results = computed(edge_operands, np.dtype(dtype))
+    place = [str(number) for number in a].index(str(dtype(value)))
+    assert_same_bits(only(results[name][0], [place]), np.array([expected], dtype))
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [loop for loop in loops([*ELEMENTWISE, *PAIRS], ALL) if not is_approximate(*loop.values)],
+)
+def test_exact_functions_have_numpys_values(name, dtype):
+    operands, results = computed(random_operands, dtype)
+    operands = operands_for(name, dtype, operands)
+    wanted = operands[0] != 0 if name == "reciprocal" else ...
+    for result, expected in zip(results[name], as_tuple(getattr(np, name)(*operands)), strict=True):
+        assert_equal(only(result, wanted), expected[wanted])
+
+
+def precise(name, *operands):
+    """NumPy's function in the host's widest floats."""
+    wide = [x.astype(np.promote_types(x.dtype, np.longdouble)) for x in operands]
+    if name == "log1p":  # NumPy's loses a small complex number in 1 + z
+        return np.where(
+            abs(wide[0]) < 0.5, 2 * np.arctanh(wide[0] / (2 + wide[0])), np.log1p(*wide)
+        )
+    if name == "expm1":  # NumPy's makes NaN of an overflow
+        return np.where(abs(wide[0].real) < 1, np.expm1(*wide), np.exp(*wide) - 1)
+    return getattr(np, name)(*wide)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    loops(APPROXIMATE, "efd") + loops(APPROXIMATE - POWERS | {"sqrt", "sign"}, "FD"),
+)
+def test_accuracy(name, dtype):
+    operands, results = computed(random_operands, dtype)
+    operands = operands_for(name, dtype, operands)
+    wanted = ...
+    if name == "exp2" and dtype.kind == "c":  # ln 2 times the angle is rounded, as in NumPy
+        wanted = (abs(operands[0].imag) < 4) & (abs(operands[0].imag) > np.finfo(dtype).tiny)
+    expected = precise(name, *operands).astype(dtype)[wanted]
+    actual, scale = only(results[name][0], wanted), None
+    if name in SUMS_OF_EXPONENTIALS:  # the logarithm may cancel the larger operand
+        scale = np.maximum(abs(expected), abs(np.maximum(*operands)))
+    elif dtype.kind == "c" and name not in ("expm1", "exp2", "log1p"):
+        scale = np.abs([expected.real, expected.imag])  # each part is accurate on its own
+    assert_close(actual, expected, FUNCTION_ERROR, scale)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_whole_results_are_exact(dtype):
+    info = np.finfo(dtype)
+    exponents = np.arange(info.minexp - info.nmant, info.maxexp)
+    twos = np.ldexp(dtype(1), exponents)
+    assert_equal(gp.log2(twos), exponents.astype(dtype))
+    assert_equal(gp.exp2(exponents.astype(dtype)), twos)
+    assert_equal(gp.power(2, exponents.astype(dtype)), twos)
+    most = 10 if dtype is np.float32 else 22  # the largest power of ten that is exact
+    digits = np.arange(-most, most + 1)
+    tens = np.array([f"1e{n}" for n in digits]).astype(dtype)
+    assert_equal(gp.log10(tens), digits.astype(dtype))
+    bases, powers = np.arange(-12, 13)[:, None], np.arange(6 if dtype is np.float32 else 14)
+    assert_equal(gp.power(bases.astype(dtype), powers.astype(dtype)), (bases**powers).astype(dtype))
+    roots = np.arange(-250, 250, dtype=dtype)
+    assert_equal(gp.cbrt(roots * roots * roots), roots)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    loops((name for name, op in ELEMENTWISE.items() if op.cost >= COSTLY), "fd")
+    + loops(["power", "tanh", "arcsin", "arctanh"], "F"),
+)
+def test_fusion_and_position_change_no_bit(name, dtype):
+    """A compiler may call another form of a math function in a vectorised loop than in its tail."""
+    operands, results = computed(random_operands, dtype)
+    uploaded = [gp.asarray(operand) for operand in operands_for(name, dtype, operands)]
+    with gp.fusion(False):
+        for part in np.s_[:], *(np.s_[start : start + 3] for start in range(1, 60, 3)):
+            alone = getattr(gp, name)(*(operand[part] for operand in uploaded))
+            assert_same_bits(alone, results[name][0][part].get())

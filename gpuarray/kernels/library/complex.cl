@@ -59,52 +59,15 @@ INLINE $T sqrt_$T($T a) {
     return a.x >= 0 ? ($T)(larger, copysign(smaller, a.y)) : ($T)(smaller, copysign(larger, a.y));
 }
 
-// exp(x) * factor, which may fit although exp(x) doesn't.
-INLINE $T exp_times_$T($R x, $T factor) {
-    const $R whole = exp(x);
-    if (!isinf(whole)) return factor * whole;
-    const $R quarter = exp(x / 4);
-    return factor * quarter * quarter * quarter * quarter;
-}
-
-INLINE $T exp_$T($T a) {
-    if (a.y == 0) return ($T)(exp(a.x), a.y);
-    if (isinf(a.x) && !isfinite(a.y)) return a.x > 0 ? ($T)(a.x, NAN) : ($T)(0, 0);
-    return exp_times_$T(a.x, ($T)(cos(a.y), sin(a.y)));
-}
-
-INLINE $T log_$T($T a) {
-    const $R angle = atan2(a.y, a.x);
-    if (isinf(a.x) || isinf(a.y)) return ($T)(INFINITY, angle);
-    if (isnan_$T(a)) return ($T)(NAN, NAN);
-    const $R larger = fmax(fabs(a.x), fabs(a.y));
-    const $R smaller = fmin(fabs(a.x), fabs(a.y));
-    if (larger == 0) return ($T)(-INFINITY, angle);
-    if (larger > 0.5$F && larger < 2) {
-        return ($T)(log1p(fma(smaller, smaller, (larger - 1) * (larger + 1))) / 2, angle);
-    }
-    const $R ratio = smaller / larger;
-    return ($T)(log(larger) + log1p(ratio * ratio) / 2, angle);
-}
-
-// (p cosh x, q sinh x), where a zero factor stays zero whatever x is.
-INLINE $T hyperbolic_$T($R x, $R p, $R q) {
-    const $R signed_q = signbit(x) ? -q : q;
-    const $T product = fabs(x) > 40 ? exp_times_$T(fabs(x), ($T)(p, signed_q) / 2)
-                                    : ($T)(p * cosh(x), q * sinh(x));
-    return ($T)(p == 0 ? p : product.x, q == 0 ? signed_q : product.y);
-}
-
-INLINE $T sin_$T($T a) {
-    if (!isfinite(a.x) && a.y == 0) return ($T)(NAN, a.y);
-    if (!isfinite(a.x) && isinf(a.y)) return ($T)(NAN, INFINITY);
-    return hyperbolic_$T(a.y, sin(a.x), cos(a.x));
-}
-
-INLINE $T cos_$T($T a) {
-    if (!isfinite(a.x) && a.y == 0) return ($T)(NAN, 0);
-    if (!isfinite(a.x) && isinf(a.y)) return ($T)(INFINITY, NAN);
-    return hyperbolic_$T(a.y, cos(a.x), -sin(a.x));
+// Scaled first, so that the size neither overflows nor is subnormal.
+INLINE $T sign_$T($T a) {
+    if (!nonzero_$T(a)) return ($T)(0, 0);
+    if (isnan_$T(a) || (isinf(a.x) && isinf(a.y))) return ($T)(NAN, NAN);
+    if (isinf(a.x)) return ($T)(sign_$R(a.x), 0);
+    if (isinf(a.y)) return ($T)(0, sign_$R(a.y));
+    const $R size = fmax(fabs(a.x), fabs(a.y));
+    const $T scaled = a * (size > $HUGE ? 0.25$F : size < $TINY ? 0x1p64$F : 1);
+    return scaled / hypot(scaled.x, scaled.y);
 }
 
 // Small whole exponents multiply, as in NumPy, so that they are exact where they can be.

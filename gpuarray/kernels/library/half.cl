@@ -29,6 +29,19 @@ INLINE ushort narrow_half(float value) {
 #endif
 }
 
+INLINE ushort nextafter_half(ushort from, ushort towards) {
+    const float a = widen_half(from);
+    const float b = widen_half(towards);
+    const ushort moved = a == 0 ? (towards & 0x8000) | 1 : (a < b) == (a > 0) ? from + 1 : from - 1;
+    return a != a || b != b ? 0x7e00 : a == b ? from : moved;
+}
+
+// NumPy measures towards +infinity for float16, and away from zero for the wider types.
+INLINE ushort spacing_half(ushort bits) {
+    const float gap = widen_half(nextafter_half(bits, 0x7c00)) - widen_half(bits);
+    return bits == 0xfc00 ? 0x7e00 : narrow_half(gap);
+}
+
 // The neighbouring float with an odd last bit, unless the value is exact.
 INLINE float round_to_odd(double value) {
     const float nearest = (float)value;

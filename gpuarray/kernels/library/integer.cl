@@ -15,8 +15,31 @@ INLINE $T floor_divide_$T($T a, $T b) {
 }
 
 INLINE $T remainder_$T($T a, $T b) {
-    const $T rest = a % (may_trap_$T(b) ? 1 : b);
+    const $T rest = fmod_$T(a, b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+INLINE $T fmod_$T($T a, $T b) {
+    return a % (may_trap_$T(b) ? 1 : b);
+}
+
+INLINE $U unsigned_size_$T($T a) {
+    return a < 0 ? 0 - ($U)a : ($U)a;
+}
+
+// Unsigned, because the size of the most negative number doesn't fit its own type.
+INLINE $U gcd_$T($T a, $T b) {
+    $U kept = unsigned_size_$T(a);
+    for ($U divisor = unsigned_size_$T(b); divisor != 0;) {
+        const $U rest = kept % divisor;
+        kept = divisor;
+        divisor = rest;
+    }
+    return kept;
+}
+
+INLINE $T lcm_$T($T a, $T b) {
+    return unsigned_size_$T(a) / max(gcd_$T(a, b), ($U)1) * unsigned_size_$T(b);
 }
 
 INLINE $T reciprocal_$T($T a) {

@@ -30,3 +30,96 @@ INLINE $T floor_divide_$T($T a, $T b) {
     const $T below = floor(nearly_whole);
     return nearly_whole - below > 0.5$F ? below + 1 : below;
 }
+
+INLINE $T sign_$T($T a) {
+    return a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a;
+}
+
+INLINE $T spacing_$T($T a) {
+    return nextafter(a, ($T)(a < 0 ? -INFINITY : INFINITY)) - a;
+}
+
+INLINE $T fraction_$T($T a) {
+    return copysign(isinf(a) ? 0 : a - trunc(a), a);
+}
+
+INLINE $T mantissa_$T($T a) {
+    int exponent;
+    return isfinite(a) ? frexp(a, &exponent) : a;
+}
+
+INLINE int exponent_$T($T a) {
+    int exponent;
+    frexp(a, &exponent);
+    return isfinite(a) ? exponent : 0;
+}
+
+// Intel's compiler merges sin(a) and cos(a) into a sincos that rounds differently, so fusion would
+// change bits. This argument changes no cosine, and no expression can give it to a sine.
+INLINE $T cos_$T($T a) {
+    return cos(fabs(a) < 0x1p-40$F ? 0 : a);
+}
+
+// The test for equality keeps two infinities from making a NaN.
+INLINE $T logaddexp_$T($T a, $T b) {
+    return a == b ? a + $LN2 : (a > b ? a : b) + log1p(exp(-fabs(a - b)));
+}
+
+INLINE $T logaddexp2_$T($T a, $T b) {
+    return a == b ? a + 1 : (a > b ? a : b) + log1p(exp2(-fabs(a - b))) * $LOG2E;
+}
+
+// For 0 <= n < 16.
+INLINE $T whole_power_$T($T a, int n) {
+    const $T second = a * a;
+    const $T fourth = second * second;
+    const $T low = (n & 1 ? a : 1) * (n & 2 ? second : 1);
+    return low * (n & 4 ? fourth : 1) * (n & 8 ? fourth * fourth : 1);
+}
+
+// OpenCL lets these four miss a whole result by a few ulp, which floor or astype would turn into
+// an error of 1. Programs count digits with floor(log10(n)) and levels with ceil(log2(n)).
+INLINE $T log2_$T($T a) {
+    int exponent;
+    return frexp(a, &exponent) == 0.5$F ? exponent - 1 : log2(a);
+}
+
+INLINE $T log10_$T($T a) {
+    const $T rough = log10(a);
+    const $T whole = rint(rough);
+    const int digits = (int)fmin(fabs(whole), 30);
+    const $T power = whole_power_$T(10, digits / 2) * whole_power_$T(10, (digits + 1) / 2);
+    const bool meets = whole < 0 ? fabs(fma(a, power, -1)) <= $EPSILON / 2 : a == power;
+    return meets ? whole : rough;
+}
+
+INLINE $T cbrt_$T($T a) {
+    const $T rough = cbrt(a);
+    const $T whole = rint(rough);
+    return whole * whole * whole == a ? whole : rough;
+}
+
+INLINE $T power_$T($T a, $T b) {
+    if (a == 2) return exp2(b);
+    const $T rough = pow(a, b);
+    return a == rint(a) && b == fabs(rint(b)) ? rint(rough) : rough;
+}
+
+// To the power n + 1/2. Unlike sqrt, pow drops the sign of -0 and of -infinity.
+INLINE $T half_power_$T($T a, int n) {
+    const $T base = a == 0 || isinf(a) ? fabs(a) : a;
+    return whole_power_$T(base, n) * sqrt(base);
+}
+
+// Dividing last makes 10^-2 the nearest number to 0.01, but would lose a subnormal result.
+INLINE $T inverse_whole_power_$T($T a, int n) {
+    const $T power = whole_power_$T(a, n);
+    const $T inverse = 1 / (isinf(power) ? a : power);
+    return isinf(power) ? whole_power_$T(inverse, n) : inverse;
+}
+
+INLINE $T inverse_half_power_$T($T a, int n) {
+    const $T power = half_power_$T(a, n);
+    const $T inverse = 1 / (isinf(power) ? a : power);
+    return isinf(power) ? half_power_$T(inverse, n) : inverse;
+}

@@ -1,65 +1,164 @@
 """Element-wise functions as callable objects, one for each row of the operation table."""
 
+import inspect
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
-from gpuarray.graph import _build
-from gpuarray.kernels._operations import ELEMENTWISE
+from gpuarray._dtypes import DType
+from gpuarray.graph._node import Node
+from gpuarray.kernels._operations import ELEMENTWISE, PAIRS
+from gpuarray.kernels._reducers import FOLDABLE
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import compute, select
+from gpuarray.ops._compute import apply_op, compute, select
+from gpuarray.ops._operands import Term
+from gpuarray.ops.elementwise._results import deliver, targets_of
+from gpuarray.ops.reductions import _folds
+from gpuarray.runtime._engine import Engine
+
+__all__ = ["ufunc"]
 
 
-class Ufunc:
-    """Broadcasts and promotes as NumPy's ufunc of the same name does, without waiting."""
+class ufunc:
+    """The class of the element-wise functions, such as `add` and `sin`.
 
-    def __init__(self, name: str) -> None:
-        self.__name__ = name
-        self._rule = ELEMENTWISE[name].type_rule
-        self.nin = self._rule.nin
-        self.nout = 1
+    Each broadcasts and promotes as NumPy's ufunc of the same name does, without waiting.
+
+    >>> x = gp.asarray([4.0, -1.0])
+    >>> gp.sqrt(x, out=x, where=x > 0).tolist()
+    [2.0, -1.0]
+    """
+
+    def __init__(self, name: str, /) -> None:
+        rule: np.ufunc = getattr(np, name)
+        self._rule = rule
+        self.__name__ = self.__qualname__ = name
+        self.__doc__ = f"`numpy.{name}` on the device. It fuses with other work and doesn't wait."
+        self.nin, self.nout, self.nargs = rule.nin, rule.nout, rule.nargs
+        self.identity = rule.identity
+        self.signature = None
+        self.types = [loop for loop in dict.fromkeys(rule.types) if set(loop).isdisjoint("gGmMO")]
+        self.ntypes = len(self.types)
+        inputs = ["x"] if rule.nin == 1 else ["x1", "x2"]
+        self.__signature__ = inspect.Signature(
+            [inspect.Parameter(x, inspect.Parameter.POSITIONAL_ONLY) for x in inputs] + _OPTIONS
+        )
 
     def __repr__(self) -> str:
         return f"<gpuarray ufunc {self.__name__!r}>"
 
+    def __reduce__(self) -> str:
+        return self.__name__
+
     def __call__(
         self,
         *arguments: Any,
-        out: DeviceArray | tuple[DeviceArray | None] | None = None,
+        out: DeviceArray | tuple[DeviceArray | None, ...] | None = None,
         where: Any = True,
         dtype: DTypeLike | None = None,
-        casting: str = "same_kind",
+        casting: Any = "same_kind",
+        order: Any = "K",
+        subok: bool = True,  # it has no bearing: device arrays have no subclasses to keep
     ) -> Any:
-        name = self.__name__
-        if len(arguments) == self.nin + 1 and out is None:
-            arguments, out = arguments[:-1], arguments[-1]
-        if len(arguments) != self.nin:
-            raise TypeError(f"{name}() takes {self.nin} inputs and one out, got {len(arguments)}")
-        target = out[0] if isinstance(out, tuple) and len(out) == 1 else out
-        if target is None and where is True and all(map(_operands.is_host_scalar, arguments)):
+        name, nin = self.__name__, self.nin
+        if len(arguments) != nin:
+            if out is not None or not nin < len(arguments) <= self.nargs:
+                raise TypeError(
+                    f"{name}() takes {nin} inputs, and {self.nout} outputs by position or as out=; "
+                    f"got {len(arguments)} arguments"
+                )
+            arguments, out = arguments[:nin], (*arguments[nin:], None)[: self.nout]
+        targets = targets_of(name, out, self.nout)
+        if not targets and where is True and all(map(_operands.is_host_scalar, arguments)):
             with np.errstate(all="ignore"):
-                return self._rule(*arguments, dtype=dtype, casting=casting)
-        view = None if target is None else _operands.writeable_view(name, "out", target)
-        engine = _operands.common_engine(name, (*arguments, target, where))
+                return self._rule(*arguments, dtype=dtype, casting=casting, order=order)
+        engine = _operands.common_engine(name, (*arguments, *targets, where))
         wanted = None if dtype is None else engine.capabilities.require(dtype)
         operands = [_operands.operand(name, engine, argument) for argument in arguments]
         mask = None if where is True else _operands.mask_operand(name, engine, where)
         with engine.lock:
-            terms = map(_operands.term, operands)
-            node = compute(engine, name, *terms, dtype=wanted, casting=casting)
-            if view is None:
-                if mask is not None:  # NumPy leaves the other elements undefined
-                    node = select(engine, _operands.term(mask), node, False, node.dtype)
-                return _operands.new_result(engine, node, operands)
-            _operands.check_output(name, view, node.shape, node.dtype, casting)
-            _operands.warn_if_imaginary_lost(node.dtype, view.dtype)
-            if mask is not None:
-                node = select(engine, _operands.term(mask), node, _build.node_of(view), view.dtype)
-                _operands.check_output(name, view, node.shape, node.dtype, casting)
-            _operands.assign(engine, view, node)
-        return target
+            terms = list(map(_operands.term, operands))
+            if mask is not None and name == "power":
+                terms[1] = _unmasked_exponents(engine, _operands.term(mask), terms[1])
+            if self.nout == 1:
+                nodes = [compute(engine, name, *terms, dtype=wanted, casting=casting)]
+            else:
+                nodes = self._pair(engine, terms, wanted, casting)
+            results = deliver(name, engine, nodes, operands, targets, mask, casting, order)
+        return results[0] if self.nout == 1 else tuple(results)
+
+    def _pair(
+        self, engine: Engine, terms: list[Term], dtype: DType | None, casting: Any
+    ) -> list[Node]:
+        keys = (*map(_operands.promotion_key, terms), None, None)
+        signature: Any = (*[None] * self.nin, dtype, dtype)
+        loop = self._rule.resolve_dtypes(keys, signature=signature, casting=casting)
+        *inputs, first, second = (engine.capabilities.fit(dt.canonical(d)) for d in loop)
+        nodes = [_operands.as_node(engine, t, d) for t, d in zip(terms, inputs, strict=True)]
+        pairs = zip(PAIRS[self.__name__], (first, second), strict=True)
+        return [apply_op(engine, op, output, *nodes) for op, output in pairs]
+
+    def resolve_dtypes(self, dtypes: tuple[Any, ...], /, **options: Any) -> tuple[DType, ...]:
+        """The dtypes that NumPy's ufunc would compute in, for these inputs and outputs."""
+        return self._rule.resolve_dtypes(dtypes, **options)
+
+    def outer(self, a: Any, b: Any, /, **options: Any) -> Any:
+        """Apply to every pair of an element of `a` and one of `b`. The table fuses into its use.
+
+        >>> gp.multiply.outer([1, 2], [1, 10]).tolist()
+        [[1, 10], [2, 20]]
+        """
+        name = self._binary_method("outer")
+        engine = _operands.common_engine(
+            name, (a, b, *targets_of(name, options.get("out"), self.nout))
+        )
+        a, b = (_operands.array_operand(name, engine, value) for value in (a, b))
+        return self(a[(..., *[None] * b.ndim)], b, **options)
+
+    def reduce(
+        self,
+        array: Any,
+        axis: _folds.Axes = 0,
+        dtype: DTypeLike | None = None,
+        out: DeviceArray | tuple[DeviceArray] | None = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> DeviceArray:
+        """Combine the elements along `axis`, in parallel. The function must be associative.
+
+        >>> gp.maximum.reduce([[1, 5], [3, 2]]).tolist()
+        [3, 5]
+        """
+        target = self._folding_target("reduce", out)
+        return _folds.reduce_by(self.__name__, array, axis, dtype, target, keepdims, initial, where)
+
+    def _folding_target(self, method: str, out: Any) -> DeviceArray | None:
+        name = self._binary_method(method)
+        if self.__name__ not in FOLDABLE:
+            raise TypeError(
+                f"{name}: a device combines elements in parallel, which needs an associative "
+                f"function such as add or maximum; numpy.{name}(x.get()) runs on the host"
+            )
+        return next(iter(targets_of(name, out, 1)), None)
+
+    def _binary_method(self, method: str) -> str:
+        name = f"{self.__name__}.{method}"
+        if self.nin != 2:
+            raise ValueError(f"{name}: only a function of two inputs has this method")
+        return name
 
 
-UFUNCS = {name: Ufunc(name) for name in ELEMENTWISE}
+def _unmasked_exponents(engine: Engine, mask: Term, exponent: Term) -> Term:
+    """A negative integer exponent is no error where the mask leaves it out."""
+    if isinstance(exponent, Node) and exponent.dtype.kind == "i":
+        return select(engine, mask, exponent, 0, exponent.dtype)
+    return exponent
+
+
+_OPTIONS = list(inspect.signature(ufunc.__call__).parameters.values())[2:]
+ufunc.__module__ = "gpuarray"  # pickles name a function by its public path
+UFUNCS = {name: ufunc(name) for name in (*ELEMENTWISE, *PAIRS)}

@@ -7,7 +7,7 @@ import numpy as np
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._conversion import asnumpy
-from gpuarray.ops.elementwise._functions import where as choose
+from gpuarray.ops.elementwise._choices import where as choose
 
 __all__ = ["copyto"]
 

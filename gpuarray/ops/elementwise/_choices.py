@@ -1,0 +1,153 @@
+"""Functions that choose each element from among several operands."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+import gpuarray as gp
+from gpuarray._array import DeviceArray
+from gpuarray.ops import _compute, _operands
+from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay
+from gpuarray.ops.elementwise._results import deliver, targets_of
+
+__all__ = ["clip", "piecewise", "select", "where"]
+
+_ABSENT: Any = object()
+
+
+def where(condition: Any, x: Any = _ABSENT, y: Any = _ABSENT, /) -> Any:
+    """Take elements from `x` where `condition` is true and from `y` elsewhere, without waiting.
+
+    With only a condition, this is `nonzero(condition)`, which waits.
+
+    >>> v = gp.asarray([-1.0, 2.0])
+    >>> gp.where(v > 0, v, 0).tolist()
+    [0.0, 2.0]
+    """
+    if y is _ABSENT:
+        if x is not _ABSENT:
+            raise ValueError("where: give both x and y, or neither")
+        return gp.nonzero(condition)
+    engine = _operands.common_engine("where", (condition, x, y))
+    operands = [_operands.operand("where", engine, value) for value in (condition, x, y)]
+    dtype = _operands.result_type(engine, operands[1:])
+    with engine.lock:
+        mask, chosen, other = map(_operands.term, operands)
+        node = _compute.select(engine, mask, chosen, other, dtype)
+        return _operands.new_result(engine, node, operands)
+
+
+@host_scalars_stay
+def clip(
+    x: Any,
+    /,
+    min: Any = None,
+    max: Any = None,
+    out: DeviceArray | None = None,
+    *,
+    a_min: Any = None,
+    a_max: Any = None,
+    where: Any = True,
+    dtype: DTypeLike | None = None,
+    casting: Any = "same_kind",
+    order: Any = "K",
+) -> DeviceArray:
+    """Limit `x` to the range from `min` to `max`; None is no limit. A NaN in any of them stays.
+
+    `a_min` and `a_max` are NumPy's older names for the limits.
+
+    >>> gp.clip(gp.arange(5), 1, 3).tolist()
+    [1, 1, 2, 3, 3]
+    """
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise ValueError("clip: a limit is given twice, as min or max and as a_min or a_max")
+    low, high = a_min if min is None else min, a_max if max is None else max
+    targets = targets_of("clip", out, 1)
+    x = as_array("clip", x, low, high, where, *targets)
+    engine = x._view.storage.engine
+    if x.dtype.kind in "iu":  # a Python integer may lie outside the dtype if it limits nothing
+        low = None if type(low) is int and low <= np.iinfo(x.dtype).min else low
+        high = None if type(high) is int and high >= np.iinfo(x.dtype).max else high
+    limits = {
+        name: _operands.operand("clip", engine, limit)
+        for name, limit in (("maximum", low), ("minimum", high))
+        if limit is not None
+    }
+    operands = [x, *limits.values()]
+    mask = None if where is True else _operands.mask_operand("clip", engine, where)
+    if dtype is None:
+        common = _operands.result_type(engine, operands)
+    else:
+        common = engine.capabilities.require(dtype)
+    with engine.lock:
+        node = _operands.as_node(engine, _operands.term(x), x.dtype)
+        if not limits:
+            node = _compute.compute(engine, "maximum", node, node, dtype=common, casting=casting)
+        for name, limit in limits.items():
+            # The second operand wins a tie, so a zero in x keeps its sign.
+            bound = _operands.term(limit)
+            node = _compute.compute(engine, name, bound, node, dtype=common, casting=casting)
+        return deliver("clip", engine, [node], operands, targets, mask, casting, order)[0]
+
+
+def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> DeviceArray:
+    """Take each element from the first choice whose condition holds there, or from `default`.
+
+    >>> x = gp.arange(4)
+    >>> gp.select([x < 1, x < 3], [-1, 10 * x], 7).tolist()
+    [-1, 10, 20, 7]
+    """
+    if len(condlist) != len(choicelist) or not len(condlist):
+        raise ValueError(
+            "select: expected as many conditions as choices, and at least one; "
+            f"got {len(condlist)} and {len(choicelist)}"
+        )
+    engine = _operands.common_engine("select", (*condlist, *choicelist, default))
+    conditions = [_operands.operand("select", engine, condition) for condition in condlist]
+    if any(np.dtype(_operands.promotion_key(condition)).kind != "b" for condition in conditions):
+        raise TypeError("select: every condition must be boolean")
+    choices = [_operands.operand("select", engine, choice) for choice in (*choicelist, default)]
+    dtype = _operands.result_type(engine, choices)
+    with engine.lock:
+        node = _operands.as_node(engine, _operands.term(choices[-1]), dtype)
+        for condition, choice in zip(conditions[::-1], choices[-2::-1], strict=True):
+            mask, chosen = _operands.term(condition), _operands.term(choice)
+            node = _compute.select(engine, mask, chosen, node, dtype)
+        return _operands.new_result(engine, node, ())
+
+
+def piecewise(
+    x: Any, condlist: Any, funclist: Sequence[Any], *arguments: Any, **options: Any
+) -> DeviceArray:
+    """Evaluate a function that is defined in pieces. The result has the dtype of `x`.
+
+    Each piece is a number, or a function that is called with the elements for which its condition
+    holds, which waits for their count. A later piece wins, and one extra piece fills the rest.
+
+    >>> x = gp.asarray([-2.0, 3.0])
+    >>> gp.piecewise(x, [x < 0], [gp.square, 1]).tolist()
+    [4.0, 1.0]
+    """
+    listed = isinstance(condlist, list | tuple)
+    x = as_array("piecewise", x, *(condlist if listed else [condlist]))
+    if np.ndim(condlist[0]) if listed else np.ndim(condlist) > 1:
+        conditions = list(condlist)
+    else:  # one condition, unless these are the truth values of several at one point
+        conditions = list(condlist) if x.ndim == 0 and np.ndim(condlist) else [condlist]
+    masks = [gp.asarray(condition, bool, device=x.device) for condition in conditions]
+    if len(funclist) == len(masks) + 1:
+        masks.append(select(masks, [False] * len(masks), True))
+    if len(funclist) != len(masks):
+        raise ValueError(
+            f"piecewise: {len(masks)} conditions need {len(masks)} or {len(masks) + 1} pieces, "
+            f"not {len(funclist)}"
+        )
+    result = gp.zeros_like(x)
+    for mask, piece in zip(masks, funclist, strict=True):
+        if not callable(piece):
+            result[mask] = piece
+        elif (inside := x[mask]).size:
+            result[mask] = piece(inside, *arguments, **options)
+    return result

@@ -1,0 +1,58 @@
+"""What the functions that are composed from ufuncs share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import DType
+from gpuarray.graph import _build
+from gpuarray.kernels._operations import FROM_PARTS, IMAG_PART, REAL_PART, Op
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import apply_op
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def host_scalars_stay(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """With only host scalars as arguments, return what NumPy's function of that name does."""
+    on_host = getattr(np, function.__name__)
+
+    @wraps(function)
+    def choosing(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Any:
+        for value in (*arguments, *options.values()):
+            if not (value is None or _operands.is_host_scalar(value)):
+                return function(*arguments, **options)
+        with np.errstate(all="ignore"):
+            return on_host(*arguments, **options)
+
+    return choosing
+
+
+def as_array(name: str, value: Any, *others: Any) -> DeviceArray:
+    """`value` as an array, on the device of the call's other arguments."""
+    return _operands.array_operand(name, _operands.common_engine(name, (value, *others)), value)
+
+
+def parts(z: DeviceArray) -> tuple[DeviceArray, DeviceArray]:
+    """The parts of complex `z` as values, which fuse where the views `.real` and `.imag` don't."""
+    real = dt.real_counterpart(z.dtype)
+    return _applied(REAL_PART, real, z), _applied(IMAG_PART, real, z)
+
+
+def part_by_part(function: Callable[[DeviceArray], DeviceArray], x: DeviceArray) -> DeviceArray:
+    """Apply a real function that keeps the dtype to `x`, or to both its parts if it is complex."""
+    if x.dtype.kind != "c":
+        return function(x)
+    return _applied(FROM_PARTS, x.dtype, *map(function, parts(x)))
+
+
+def _applied(op: Op, output: DType, *arrays: DeviceArray) -> DeviceArray:
+    engine = arrays[0]._view.storage.engine
+    with engine.lock:
+        nodes = (_build.node_of(x._view) for x in arrays)
+        return _operands.new_result(engine, apply_op(engine, op, output, *nodes), arrays)

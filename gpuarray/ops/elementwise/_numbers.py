@@ -1,0 +1,166 @@
+"""NumPy's element-wise functions of one array that aren't ufuncs. They fuse, and don't wait."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+import gpuarray as gp
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray.graph import _build
+from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay, part_by_part, parts
+from gpuarray.ops.elementwise._results import deliver
+
+__all__ = [
+    "angle",
+    "around",
+    "fix",
+    "iscomplex",
+    "isneginf",
+    "isposinf",
+    "isreal",
+    "nan_to_num",
+    "round",
+    "sinc",
+]
+
+
+@host_scalars_stay
+def round(x: Any, /, decimals: int = 0, out: DeviceArray | None = None) -> DeviceArray:
+    """Round to `decimals` places, which may be negative. A half goes to the even neighbour.
+
+    >>> gp.round(gp.asarray([0.125, 2.5, 1234.0]), 2).tolist()
+    [0.12, 2.5, 1234.0]
+    """
+    decimals = operator.index(decimals)
+    x = as_array("round", x, out)
+    if x.dtype.kind in "iu":
+        result = _round_integers(x, -decimals) if decimals < 0 else +x
+    elif decimals == 0:
+        result = gp.rint(x)
+    elif x.dtype.kind == "b":
+        raise TypeError("round: booleans have no decimal places; convert them with astype")
+    else:
+        # Multiplied up as in NumPy, whose powers beyond 1e22 aren't always the nearest.
+        scale = math.prod([10.0] * min(abs(decimals), 309))
+        if decimals > 0:
+            result = part_by_part(lambda part: gp.rint(part * scale) / scale, x)
+        else:
+            result = part_by_part(lambda part: gp.rint(part / scale) * scale, x)
+    return result if out is None else _written("round", result, out)
+
+
+around = round
+
+
+def _round_integers(x: DeviceArray, digits: int) -> DeviceArray:
+    """In integer arithmetic, which is exact at any size and needs no double precision."""
+    wide = x.astype(dt.INT64 if x.dtype.kind == "i" else dt.UINT64)
+    unit = 10 ** min(digits, 20)
+    if unit > np.iinfo(wide.dtype).max:
+        return x * 0
+    units = wide // unit
+    rest = wide - units * unit
+    rounded: DeviceArray = (units + (rest + (units & 1) > unit // 2)) * unit
+    return rounded.astype(x.dtype)
+
+
+def fix(x: Any, out: DeviceArray | None = None) -> DeviceArray:
+    """Round towards zero, like `trunc`."""
+    result: DeviceArray = gp.trunc(x, out=out)
+    return result
+
+
+@host_scalars_stay
+def nan_to_num(
+    x: Any, copy: bool | None = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> DeviceArray:
+    """Replace NaN by `nan`, and infinities by the given or else the extreme finite numbers.
+
+    With `copy=False` this changes `x` itself.
+
+    >>> gp.nan_to_num(gp.asarray([gp.nan, gp.inf, 1.0]), posinf=9).tolist()
+    [0.0, 9.0, 1.0]
+    """
+    array = as_array("nan_to_num", x, nan, posinf, neginf)
+    if array.dtype.kind not in "fc":
+        return array.copy("K") if copy else array
+    info = np.finfo(array.dtype)
+    highest, lowest = info.max if posinf is None else posinf, info.min if neginf is None else neginf
+
+    def replaced(part: DeviceArray) -> DeviceArray:
+        result = part
+        for found, value in (
+            (part != part, nan),
+            (part == np.inf, highest),
+            (part == -np.inf, lowest),
+        ):
+            result = gp.where(found, value, result)
+            if result.shape != part.shape:
+                raise ValueError(f"nan_to_num: a replacement doesn't broadcast to {part.shape}")
+            result = result.astype(part.dtype, casting="same_kind", copy=False)
+        return result
+
+    result = part_by_part(replaced, array)
+    # An array from the host can't be changed in place, so it is refused; a list is converted.
+    in_place = not copy and isinstance(x, DeviceArray | np.ndarray) and not array._scalar
+    return _written("nan_to_num", result, x) if in_place else result
+
+
+@host_scalars_stay
+def angle(z: Any, deg: bool = False) -> DeviceArray:
+    """The angle from the positive real axis, from -pi to pi, or in degrees with `deg`."""
+    z = as_array("angle", z)
+    real, imag = parts(z) if z.dtype.kind == "c" else (z, 0)
+    radians: DeviceArray = gp.arctan2(imag, real)
+    return radians * (180 / math.pi) if deg else radians
+
+
+@host_scalars_stay
+def sinc(x: Any) -> DeviceArray:
+    """`sin(pi * x) / (pi * x)`, and 1 at 0."""
+    turned = math.pi * as_array("sinc", x)
+    result: DeviceArray = gp.where(turned == 0, 1, gp.sin(turned) / turned)
+    return result
+
+
+@host_scalars_stay
+def isposinf(x: Any, out: DeviceArray | None = None) -> DeviceArray:
+    """Whether each element is positive infinity."""
+    return _is_infinity("isposinf", x, math.inf, out)
+
+
+@host_scalars_stay
+def isneginf(x: Any, out: DeviceArray | None = None) -> DeviceArray:
+    """Whether each element is negative infinity."""
+    return _is_infinity("isneginf", x, -math.inf, out)
+
+
+def _is_infinity(name: str, x: Any, infinity: float, out: DeviceArray | None) -> DeviceArray:
+    x = as_array(name, x, out)
+    if x.dtype.kind == "c":
+        raise TypeError(f"{name}: an infinity of {x.dtype} has no single sign; test a part of it")
+    result: DeviceArray = gp.equal(x, infinity, out=out)
+    return result
+
+
+@host_scalars_stay
+def iscomplex(x: Any) -> DeviceArray:
+    """Whether each element has an imaginary part other than zero."""
+    x = as_array("iscomplex", x)
+    result: DeviceArray = parts(x)[1] != 0 if x.dtype.kind == "c" else gp.logical_and(x, False)
+    return result
+
+
+@host_scalars_stay
+def isreal(x: Any) -> DeviceArray:
+    """Whether each element's imaginary part is zero."""
+    return ~iscomplex(x)
+
+
+def _written(name: str, result: DeviceArray, out: Any) -> DeviceArray:
+    engine = result._view.storage.engine
+    with engine.lock:
+        return deliver(name, engine, [_build.node_of(result._view)], (), (out,))[0]

@@ -1,0 +1,93 @@
+"""Where the values of an element-wise call go: `out`, `where`, `casting` and `order`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.graph import _build, _layout
+from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View
+from gpuarray.graph._write import write
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import select
+from gpuarray.ops._operands import Operand
+from gpuarray.runtime._engine import Engine
+
+
+def targets_of(name: str, out: Any, count: int) -> tuple[Any, ...]:
+    """`out` as one array or None for each of `count` results, or as () if it names no array."""
+    if out is None:
+        return ()
+    if not isinstance(out, tuple):
+        if count > 1:
+            raise TypeError(f"{name}: out must be a tuple of {count} arrays")
+        return (out,)
+    if len(out) != count:
+        raise ValueError(f"{name}: out must have {count} entries, one per result, not {len(out)}")
+    return () if all(target is None for target in out) else out
+
+
+def deliver(
+    name: str,
+    engine: Engine,
+    nodes: list[Node],
+    operands: Sequence[Operand],
+    targets: tuple[Any, ...],
+    mask: Operand | None = None,
+    casting: Any = "same_kind",
+    order: Any = "K",
+) -> list[DeviceArray]:
+    """Write each node to its target, or else make it a new array. The caller holds the lock."""
+    layout = "K" if order == "K" else _layout_letter(order, operands)
+    if not targets:
+        return [_new(engine, node, operands, mask, layout) for node in nodes]
+    views: list[View] = []
+    values: list[Node] = []
+    for node, target in zip(nodes, targets, strict=True):
+        if target is not None:
+            views.append(_operands.writeable_view(name, "out", target))
+            values.append(_value_for(name, engine, views[-1], node, mask, casting))
+    shape = views[0].shape
+    if views[-1].shape != shape:
+        raise ValueError(f"{name}: the outputs have shapes {shape} and {views[-1].shape}")
+    results = [
+        _new(engine, _build.copy(node, shape), operands, mask, layout) if target is None else target
+        for node, target in zip(nodes, targets, strict=True)
+    ]
+    write(engine, views, values)
+    return results
+
+
+def _value_for(
+    name: str, engine: Engine, view: View, node: Node, mask: Operand | None, casting: Any
+) -> Node:
+    _operands.check_output(name, view, node.shape, node.dtype, casting)
+    _operands.warn_if_imaginary_lost(node.dtype, view.dtype)
+    if mask is None:
+        return _build.cast(engine, node, view.dtype)
+    node = select(engine, _operands.term(mask), node, _build.node_of(view), view.dtype)
+    _operands.check_output(name, view, node.shape, node.dtype, casting)
+    return node
+
+
+def _new(
+    engine: Engine, node: Node, operands: Sequence[Operand], mask: Operand | None, layout: str
+) -> DeviceArray:
+    if mask is not None:  # NumPy leaves the other elements undefined
+        node = select(engine, _operands.term(mask), node, False, node.dtype)
+    if layout == "K" or not node.shape:
+        return _operands.new_result(engine, node, operands)
+    axes = range(len(node.shape))
+    strides = _layout.dense_strides(node.shape, axes[::-1] if layout == "F" else axes)
+    return wrap(_build.defer(engine, node, strides))
+
+
+def _layout_letter(order: Any, operands: Sequence[Operand]) -> str:
+    """C, F or K. A stands for F if every operand is in Fortran order, and otherwise for C."""
+    order = "K" if order is None else order
+    _layout.copy_order((), (), order)  # which refuses other letters
+    letter: str = order.upper()
+    if letter != "A":
+        return letter
+    arrays = (value for value in operands if isinstance(value, DeviceArray))
+    return "F" if all(array.flags.f_contiguous for array in arrays) else "C"
