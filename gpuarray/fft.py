@@ -1,3 +1,40 @@
-"""Discrete Fourier transforms."""
+"""Discrete Fourier transforms of any length, on the device, as in `numpy.fft`."""
 
-__all__: list[str] = []
+from gpuarray.ops.fourier._frequencies import fftfreq, fftshift, ifftshift, rfftfreq
+from gpuarray.ops.fourier._transforms import (
+    fft,
+    fft2,
+    fftn,
+    hfft,
+    ifft,
+    ifft2,
+    ifftn,
+    ihfft,
+    irfft,
+    irfft2,
+    irfftn,
+    rfft,
+    rfft2,
+    rfftn,
+)
+
+__all__ = [
+    "fft",
+    "fft2",
+    "fftfreq",
+    "fftn",
+    "fftshift",
+    "hfft",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ifftshift",
+    "ihfft",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "rfft",
+    "rfft2",
+    "rfftfreq",
+    "rfftn",
+]
