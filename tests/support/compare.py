@@ -14,6 +14,7 @@ ALL = [np.bool, *INTEGER, *INEXACT]
 FUNCTION_ERROR = 16  # the most that OpenCL allows a math function
 ARITHMETIC_ERROR = 4  # a few roundings in another order
 SUM_ERROR = 8  # relative to the sum of the terms' sizes
+FOURIER_ERROR = 8  # relative to the largest term
 
 
 def _fetch(actual, expected):
