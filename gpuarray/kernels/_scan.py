@@ -1,0 +1,192 @@
+"""The scan skeleton: the running fold of any expression, along one axis or over all in C order.
+
+A long line takes two reads and one write. One read would need a work-group to wait for another.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray.kernels import _addressing, _axes, _ctypes, _templates
+from gpuarray.kernels._addressing import Addressing, KnownSteps
+from gpuarray.kernels._axes import Axis, Layout
+from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._expression import Expression, Steps, expression_of
+from gpuarray.kernels._plan import (
+    PLANS_KEPT,
+    SOURCES_KEPT,
+    Launch,
+    Plan,
+    ceil_divide,
+    group_size,
+    words,
+)
+from gpuarray.kernels._reduce import RUN, _power_of_two, _split
+from gpuarray.kernels._reducers import Reducer
+from gpuarray.runtime._capabilities import Capabilities
+
+_GPU_DEPTH = 4  # packs that a work-item has in flight
+_GPU_LOCAL_BYTES = 16384
+_GPU_ADJACENT_COLUMNS = 64
+_GPU_GROUPS_PER_UNIT = 32
+# Splitting lines costs a second read and two more launches. It isn't worth that with this many
+# work-groups for each compute unit already, or for a line of so few tiles.
+_GPU_ENOUGH_GROUPS_PER_UNIT = 2
+_GPU_UNSPLIT_TILES = 8
+_CPU_STRIP = 64  # neighbouring lines that advance together
+_CPU_BATCH = 16384  # elements that hide the cost of starting a work-group
+# The error term of a sum is rounded too, which would show after more runs than this.
+_CPU_PART_RUNS = 4096
+
+
+class Scan(NamedTuple):
+    """What to scan, apart from the expression, and where in its buffer the result goes."""
+
+    reducer: Reducer
+    shape: Shape  # not empty
+    axis: int | None
+    dtype: DType
+    strides: Strides  # for `shape`
+    offset: int
+
+    def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
+        return _plan(steps, self, layouts, device)
+
+
+class _Geometry(NamedTuple):
+    group: int
+    lanes: int = 0  # 0 on a CPU
+    depth: int = 0
+
+
+@lru_cache(PLANS_KEPT)
+def _plan(steps: Steps, scan: Scan, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
+    expression, operands = expression_of(steps, 1), len(layouts) + 1
+    axes = _axes.broadcast_axes(scan.shape, (*layouts, (scan.shape, scan.strides)))
+    leaders = _axes.largest_first(axes, operands)
+    others = [axis for d, axis in enumerate(axes) if scan.axis not in (None, d) and axis.size > 1]
+    kept = _axes.merged(_axes.in_memory_order(others, leaders))
+    rows, inner = _axes.split_inner(axes if scan.axis is None else [axes[scan.axis]], operands)
+    columns = kept[-1].size if kept and _axes.is_inside(kept[-1], inner, leaders) else 0
+    lines, bits = _axes.count(kept), _addressing.index_bits(axes, device)
+    if device.kernel_shape == "gpu":
+        geometry = _gpu_geometry(expression, scan, inner, lines, device)
+        fields = _addressing.pack_fields(inner.size, geometry.lanes, bits)
+        fields |= _gpu_fields(geometry, lines, _axes.count(rows) * fields["packs"], columns, device)
+    else:
+        geometry = _Geometry(1)
+        fields = _cpu_fields(lines, _axes.count(rows), inner.size, columns)
+    names = _addressing.operand_names(len(layouts), 1)
+    fields |= _addressing.stride_fields(names, inner, {"kept": kept, "row": rows}, bits)
+    fields |= {"lines": lines, "out0_offset": scan.offset, "writing": 1}
+    name = expression.name(f"running_{scan.reducer.name}_of")
+    known, outer_axes = _addressing.known_steps(inner), (len(kept), len(rows))
+    source = _source(
+        name, expression, scan.reducer, scan.dtype, known, outer_axes, tuple(fields), geometry, bits
+    )
+    size, splits = geometry.group, fields["splits"]
+    launches = [Launch(name, fields["batches"] * splits, size, words(fields.values()))]
+    scratch_bytes = 0
+    if splits > 1:
+        team = min(size, _power_of_two(splits))
+        carry_fields = words([lines, splits, team.bit_length() - 1])
+        launches[:0] = (
+            Launch(name, launches[0].groups, size, words((fields | {"writing": 0}).values())),
+            Launch("carry", ceil_divide(lines * team, size), size, carry_fields, fused=False),
+        )
+        scratch_bytes = lines * splits * scan.reducer.accumulator_bytes
+    argument_bytes = expression.argument_bytes(2, len(fields))
+    return Plan(source, tuple(launches), (0,) * len(layouts), argument_bytes, scratch_bytes)
+
+
+def _gpu_geometry(
+    expression: Expression, scan: Scan, inner: Axis, lines: int, device: Capabilities
+) -> _Geometry:
+    size = group_size(device)
+    lanes = _addressing.pack_lanes(expression, _addressing.known_steps(inner), [scan.dtype])
+    room = min(_GPU_LOCAL_BYTES, device.local_bytes // 2) // (size * scan.reducer.accumulator_bytes)
+    depth = min(room, _addressing.affordable_lanes(expression, _GPU_DEPTH * lanes) // lanes)
+    short = lines > 1 and inner.size <= 2 * lanes
+    return _Geometry(size, lanes, 1 if short else max(1, depth))
+
+
+def _gpu_fields(
+    geometry: _Geometry, lines: int, items: int, columns: int, device: Capabilities
+) -> dict[str, int]:
+    size, _, depth = geometry
+    team = min(size, _power_of_two(ceil_divide(items, depth)))
+    if columns:
+        team = min(team, max(1, size // _power_of_two(min(columns, _GPU_ADJACENT_COLUMNS))))
+    batches, tiles = ceil_divide(lines, size // team), ceil_divide(items, team * depth)
+    parts = min(device.compute_units * _GPU_GROUPS_PER_UNIT // batches, tiles // 2)
+    if tiles <= _GPU_UNSPLIT_TILES or batches >= device.compute_units * _GPU_ENOUGH_GROUPS_PER_UNIT:
+        parts = 1
+    placement = {"batches": batches, "team_bits": team.bit_length() - 1, "columns": columns > 0}
+    return _split(items, parts, team * depth) | placement
+
+
+def _cpu_fields(lines: int, rows: int, length: int, columns: int) -> dict[str, int]:
+    runs, width = ceil_divide(length, RUN), _CPU_STRIP if columns else 1
+    batch = width * ceil_divide(_CPU_BATCH, width * rows * length)
+    return {
+        **_addressing.divider_fields("packs", runs, 64),
+        **_split(rows * runs, ceil_divide(rows * runs, _CPU_PART_RUNS), 1),
+        "width": width,
+        "batch": batch,
+        "batches": ceil_divide(lines, batch),
+    }
+
+
+@lru_cache(SOURCES_KEPT)
+def _source(
+    name: str,
+    expression: Expression,
+    reducer: Reducer,
+    dtype: DType,
+    known: KnownSteps,
+    outer_axes: tuple[int, int],
+    fields: tuple[str, ...],
+    geometry: _Geometry,
+    bits: int,
+) -> str:
+    gpu, groups = geometry.lanes > 0, {"kept": outer_axes[0], "row": outer_axes[1]}
+    addressing = Addressing(expression, [dtype], known, groups)
+    macros = _addressing.common_macros(gpu, geometry.group, bits)
+    element = addressing.element_values()
+    values: dict[str, str | list[str]] = {
+        "name": name,
+        "parameters": addressing.parameters(),
+        "Result": C_TYPE[dtype],
+        "Concluded": C_TYPE[reducer.output],
+        "result": _ctypes.cast("value", reducer.output, dtype),
+        "locate_line": addressing.split("kept"),
+        "locate_row": [*addressing.split_pack("row"), *addressing.pointers()],
+        "element": f"compute({', '.join(element)})",
+        "step": addressing.outputs[0].step,
+    }
+    if gpu:
+        macros |= {"LANES": geometry.lanes, "DEPTH": geometry.depth}
+        macros |= addressing.pack_macros(geometry.lanes)
+        packed = [o for o in addressing.inputs if o.step != "0" and not o.is_range]
+        lanes = {o.at("i"): f"{o.name}_packs[j].lane[k]" for o in packed}
+        values |= {
+            "head": addressing.head(),
+            "declare_packs": [f"pack_{C_TYPE[o.dtype]} {o.name}_packs[DEPTH];" for o in packed],
+            "load_packs": [
+                f"{o.name}_packs[j] = "
+                f"load_within_{C_TYPE[o.dtype]}({o.name}, {o.step}, first, length);"
+                for o in packed
+            ],
+            "lane": f"compute({', '.join(lanes.get(value, value) for value in element)})",
+        }
+    else:
+        macros |= {"RUN": RUN, "STRIP": _CPU_STRIP}
+    return _templates.program(
+        macros,
+        # The graph passes the inputs' offsets, and the output's is among the fields.
+        Addressing(expression, [], known[:-1], groups).argument_struct(fields),
+        expression.function(returning=True),
+        reducer.source,
+        _templates.fill("skeletons/scan_common.cl", values),
+        _templates.fill(f"skeletons/scan_{'gpu' if gpu else 'cpu'}.cl", values),
+    )

@@ -1,0 +1,42 @@
+// Packs a boolean expression into words of 32 bits, the first element in the lowest bit.
+// Neighbouring work-items read neighbouring elements, which meet in local memory.
+//   $tile   args.tile, a multiple of 32
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void $name(
+    $parameters
+    global uint *bits,
+    const args_t args
+) {
+    local uint quads[$tile / 4];
+    local uchar *flags = (local uchar *)quads;
+    const index_t begin = get_group_id(0) * args.tile;
+    const index_t size = min(args.tile, args.count - begin);
+    const index_t self = get_local_id(0);
+    index_t first = 0;
+    for (; first + BATCH * GROUP <= size; first += BATCH * GROUP) {
+        uchar found[BATCH];
+        #pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            element(OPERANDS, begin + first + k * GROUP + self, &found[k]);
+        }
+        #pragma unroll
+        for (int k = 0; k < BATCH; k++) flags[first + k * GROUP + self] = found[k];
+    }
+    #pragma unroll 1
+    for (index_t place = first + self; place < (size + 31) / 32 * 32; place += GROUP) {
+        uchar found = 0;
+        if (place < size) element(OPERANDS, begin + place, &found);
+        flags[place] = found;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (index_t word = self; word * 32 < size; word += GROUP) {
+        uint packed = 0;
+        #pragma unroll
+        for (int k = 0; k < 8; k++) {
+            // The product gathers the lowest bits of four bytes at bit 24.
+            packed |= (quads[word * 8 + k] * 0x01020408u >> 24) << 4 * k;
+        }
+        bits[begin / 32 + word] = packed;
+    }
+}

@@ -1,0 +1,26 @@
+// Writes each element's value to its place in `target`, unless the place is negative.
+// Elements that share a place have the same value, and `target` overlaps none of the inputs.
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void $name(
+    $parameters
+    global $V1 *target,
+    const args_t args
+) {
+    const index_t begin = get_group_id(0) * args.tile;
+    const index_t end = min(begin + args.tile, args.count);
+    for (index_t first = begin; first < end; first += BATCH * GROUP) {
+        long places[BATCH];
+        $V1 values[BATCH];
+        #pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            const index_t position = first + k * GROUP + get_local_id(0);
+            element(OPERANDS, min(position, end - 1), &places[k], &values[k]);
+            if (position >= end) places[k] = -1;
+        }
+        #pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            if (places[k] >= 0) target[places[k]] = values[k];
+        }
+    }
+}

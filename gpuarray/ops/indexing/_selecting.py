@@ -1,0 +1,77 @@
+"""Selecting by a condition. The result's size depends on the values, so each function waits."""
+
+from math import prod
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_index
+
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.ops import _operands
+from gpuarray.ops.indexing import _masks, _taking
+from gpuarray.ops.reductions import _folds
+
+__all__ = ["argwhere", "compress", "extract", "flatnonzero", "nonzero"]
+
+
+def flatnonzero(a: Any) -> DeviceArray:
+    """The positions of the nonzero elements in the flattened array. This waits for their count."""
+    (x,) = _folds.arrays("flatnonzero", a)
+    with x._view.storage.engine.lock:
+        return wrap(_masks.true_positions(x._view))
+
+
+def nonzero(x: Any, /) -> tuple[DeviceArray, ...]:
+    """The indices of the nonzero elements, a vector for each axis. This waits for their count.
+
+    >>> [axis.tolist() for axis in gp.nonzero([[0, 3], [5, 0]])]
+    [[0, 1], [1, 0]]
+    """
+    (x,) = _folds.arrays("nonzero", x)
+    if not x.ndim:
+        raise ValueError("nonzero: a 0-d array has no indices; use gp.atleast_1d(x)")
+    rest = flatnonzero(x)
+    indices = []
+    for size in x.shape[:0:-1]:
+        indices.append(rest % size)
+        rest = rest // size
+    return rest, *reversed(indices)
+
+
+def argwhere(a: Any) -> DeviceArray:
+    """The indices of the nonzero elements, a row for each. This waits for their count."""
+    (x,) = _folds.arrays("argwhere", a)
+    positions = flatnonzero(x)[:, None]
+    if x.ndim < 2:
+        return positions[:, : x.ndim]
+    steps = [prod(x.shape[axis + 1 :]) for axis in range(x.ndim)]
+    return positions // steps % x.shape
+
+
+def compress(
+    condition: Any, a: Any, axis: int | None = None, out: DeviceArray | None = None
+) -> DeviceArray:
+    """The slices along `axis` for which the vector `condition` is true. This waits.
+
+    >>> gp.compress([True, False, True], gp.arange(5)).tolist()
+    [0, 2]
+    """
+    engine = _operands.common_engine("compress", (condition, a, out))
+    mask, x = (_operands.array_operand("compress", engine, value) for value in (condition, a))
+    if mask.ndim != 1:
+        raise ValueError(f"compress: condition must be a vector, not shape {mask.shape}")
+    if axis is None or not x.ndim:
+        x, axis = x.reshape(-1), axis or 0
+    axis = normalize_axis_index(axis, x.ndim)
+    mask, before = mask.astype(bool, copy=False), (slice(None),) * axis
+    if len(mask) > x.shape[axis]:
+        return _taking.take(x, flatnonzero(mask), axis, out)
+    result = x[(*before, slice(len(mask)))][(*before, mask)]
+    return _taking.deliver("compress", result, out)
+
+
+def extract(condition: Any, arr: Any) -> DeviceArray:
+    """The elements for which `condition` is true, both flattened. This waits for their count."""
+    mask, x = _folds.arrays("extract", condition, arr)
+    if mask.shape == x.shape:
+        return x[mask.astype(bool, copy=False)]
+    return compress(mask.reshape(-1), x)

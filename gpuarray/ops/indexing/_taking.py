@@ -1,0 +1,140 @@
+"""Gathering by integers. The result is pending, so it fuses into what uses it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray.graph import _build, _layout, _node
+from gpuarray.graph._storage import View
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import compute, select
+from gpuarray.ops.indexing import _keys, _places
+from gpuarray.ops.indexing._keys import Index, Pick
+from gpuarray.ops.reductions import _folds
+
+__all__ = ["choose", "take", "take_along_axis"]
+
+
+def take(
+    a: Any,
+    indices: Any,
+    axis: int | None = None,
+    out: DeviceArray | None = None,
+    mode: str = "raise",
+) -> DeviceArray:
+    """The slices at `indices` along `axis`, or the elements of the flattened array.
+
+    An index out of range raises IndexError, for which indices on the device are waited for.
+    With `mode` "wrap" or "clip" it is brought into range instead, and nothing waits.
+
+    >>> gp.take(gp.arange(10, 15), [0, -1, 7], mode="wrap").tolist()
+    [10, 14, 12]
+    """
+    view = _operands.array_operand(
+        "take", _operands.common_engine("take", (a, indices, out)), a
+    )._view
+    index, mode = integers("take", view, indices), checked_mode("take", mode)
+    if axis is None:
+        pick = Pick(index, 0, len(view.shape), mode)
+    else:
+        axis = normalize_axis_index(axis, len(view.shape) or 1)
+        pick = Pick(index, axis, min(1, len(view.shape)), mode, axis)
+    return deliver("take", _places.read(view, [pick], pick.axis), out)
+
+
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> DeviceArray:
+    """From each line along `axis`, the elements at that line's `indices`, such as `argsort` gives.
+
+    Indices on the device are checked, which waits for them.
+
+    >>> gp.take_along_axis(gp.asarray([[1, 2], [3, 4]]), gp.asarray([[1], [0]]), axis=1).tolist()
+    [[2], [3]]
+    """
+    name = "take_along_axis"
+    view = _operands.array_operand(name, _operands.common_engine(name, (arr, indices)), arr)._view
+    return _places.read(view, along_axis(name, view, indices, axis))
+
+
+def choose(
+    a: Any, choices: Any, out: DeviceArray | None = None, mode: str = "raise"
+) -> DeviceArray:
+    """At each position, the element of the choice that `a` names there. All broadcast together.
+
+    With `mode` "raise" this waits for the check of `a`; "wrap" and "clip" bring it into range.
+
+    >>> gp.choose([1, 0, 1], [[1, 2, 3], 0]).tolist()
+    [0, 2, 0]
+    """
+    stacked = isinstance(choices, (DeviceArray, np.ndarray))
+    listed = [choices] if stacked else list(choices)
+    engine = _operands.common_engine("choose", (a, *listed, out))
+    options = [_operands.operand("choose", engine, choice) for choice in listed]
+    index = _operands.array_operand("choose", engine, a)
+    count, mode = len(choices if stacked else listed), checked_mode("choose", mode)
+    if index.dtype.kind not in "biu":
+        raise TypeError(f"choose: a must hold integers, not {index.dtype}")
+    if not count:
+        raise ValueError("choose: there are no choices")
+    with engine.lock:
+        if mode == "raise" and ((index < 0) | (index >= count)).any():
+            raise ValueError(f"choose: a has an entry outside the {count} choices")
+        which = _places.in_range(engine, _build.node_of(index._view), count, mode)
+        if stacked:
+            view = options[0]._view  # type: ignore[union-attr]
+            moves = compute(engine, "multiply", which, view.strides[0])
+            within = _node.positions(view.shape[1:], view.strides[1:])
+            node = _build.gather(view, compute(engine, "add", moves, within))
+        else:
+            dtype = _operands.result_type(engine, options)
+            node = _operands.as_node(engine, _operands.term(options[0]), dtype)
+            for number, option in enumerate(options):
+                chosen = compute(engine, "equal", which, number)
+                node = select(engine, chosen, _operands.term(option), node, dtype)
+        result = _operands.new_result(engine, node, ())
+    return deliver("choose", result, out)
+
+
+def along_axis(name: str, view: View, indices: Any, axis: int | None) -> list[Pick]:
+    """The picks of `take_along_axis` and `put_along_axis`."""
+    index, ndim = _keys.as_index(name, view, indices), len(view.shape)
+    if index.dtype.kind not in "iu":
+        raise IndexError(f"{name}: indices must be integers, not {index.dtype}")
+    if index.ndim != (1 if axis is None else ndim):
+        raise ValueError(
+            f"{name}: indices of shape {index.shape} don't suit shape {view.shape} with axis={axis}"
+        )
+    if axis is None:
+        return [Pick(index, 0, ndim)]
+    axis = normalize_axis_index(axis, ndim)
+    picks = [Pick(index, axis, label=axis)]
+    for other, size in enumerate(view.shape):
+        if other != axis:
+            shape = (size,) + (1,) * (ndim - 1 - other)
+            own = _node.positions(shape, _layout.dense_strides(shape))
+            picks.append(Pick(own, other, mode="trust"))
+    return picks
+
+
+def integers(name: str, view: View, indices: Any) -> Index:
+    """Indices for a function that takes booleans as 0 and 1, not as a mask."""
+    index = _keys.as_index(name, view, indices)
+    if index.dtype.kind not in "biu":
+        raise TypeError(f"{name}: indices must be integers, not {index.dtype}")
+    return index.astype(dt.INT64) if index.dtype.kind == "b" else index
+
+
+def checked_mode(name: str, mode: str) -> str:
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"{name}: mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+    return mode
+
+
+def deliver(name: str, result: DeviceArray, out: DeviceArray | None) -> DeviceArray:
+    if out is None:
+        return result
+    view = _operands.writeable_view(name, "out", out)
+    _operands.check_output(name, view, view.shape, result.dtype, "same_kind")
+    return _folds.deliver_array(name, result, out)

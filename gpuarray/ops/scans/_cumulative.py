@@ -1,0 +1,191 @@
+"""Running sums, products and other folds. Each starts at the call, and fuses its input."""
+
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import DTypeLike
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import DType
+from gpuarray.graph import _build, _layout, _write
+from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View, allocate_view
+from gpuarray.kernels import _reducers
+from gpuarray.kernels._scaled_product import scaled_product
+from gpuarray.kernels._scan import Scan
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import compute, select
+from gpuarray.ops.reductions import _folds
+from gpuarray.runtime._engine import Engine
+
+__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
+
+
+def cumsum(
+    a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: DeviceArray | None = None
+) -> DeviceArray:
+    """The running sum along `axis`, or over the flattened array, without waiting.
+
+    Rounding errors don't build up with the length, as they do in NumPy.
+
+    >>> gp.cumsum(gp.arange(6).reshape(2, 3), axis=1).tolist()
+    [[0, 1, 3], [3, 7, 12]]
+    """
+    return _running("cumsum", "add", a, axis, dtype, out)
+
+
+def cumprod(
+    a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: DeviceArray | None = None
+) -> DeviceArray:
+    """The running product along `axis`, or over the flattened array, without waiting.
+
+    Unlike NumPy's, a product that overflows or underflows recovers if later factors bring it back.
+    """
+    return _running("cumprod", "multiply", a, axis, dtype, out)
+
+
+def nancumsum(
+    a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: DeviceArray | None = None
+) -> DeviceArray:
+    """Like `cumsum`, with NaN taken as 0."""
+    return _running("nancumsum", "add", a, axis, dtype, out, skip_nan=True)
+
+
+def nancumprod(
+    a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: DeviceArray | None = None
+) -> DeviceArray:
+    """Like `cumprod`, with NaN taken as 1."""
+    return _running("nancumprod", "multiply", a, axis, dtype, out, skip_nan=True)
+
+
+def cumulative_sum(
+    x: Any,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: DeviceArray | None = None,
+    include_initial: bool = False,
+) -> DeviceArray:
+    """Like `cumsum`, but only a vector may omit `axis`, and the sum may start with 0.
+
+    >>> gp.cumulative_sum([1, 2, 3], include_initial=True).tolist()
+    [0, 1, 3, 6]
+    """
+    return _cumulative("cumulative_sum", "add", x, axis, dtype, out, include_initial)
+
+
+def cumulative_prod(
+    x: Any,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: DeviceArray | None = None,
+    include_initial: bool = False,
+) -> DeviceArray:
+    """Like `cumprod`, but only a vector may omit `axis`, and the product may start with 1."""
+    return _cumulative("cumulative_prod", "multiply", x, axis, dtype, out, include_initial)
+
+
+def accumulate_by(
+    name: str,
+    x: Any,
+    axis: Any = 0,
+    dtype: DTypeLike | None = None,
+    out: DeviceArray | None = None,
+) -> DeviceArray:
+    """`ufunc.accumulate` for the table's row `name`."""
+    label = f"{name}.accumulate"
+    x = _operands.array_operand(label, _operands.common_engine(label, (x, out)), x)
+    return _running(label, name, x, single_axis(label, x, axis), dtype, out)
+
+
+def single_axis(name: str, x: DeviceArray, axis: Any) -> int:
+    """The axis of a ufunc's method that takes just one."""
+    if not x.ndim:
+        raise TypeError(f"{name}: the array must have at least one axis")
+    axes = _layout.normalise_axes(axis, x.ndim)
+    if len(axes) != 1:
+        raise ValueError(f"{name}: works along one axis, not along {axes}")
+    return axes[0]
+
+
+def fold_dtype(op: str, x: View, dtype: DTypeLike | None, out: DeviceArray | None) -> DType:
+    """The dtype in which NumPy folds `x` by the table's row `op`."""
+    capabilities = x.storage.engine.capabilities
+    wanted = None if dtype is None else capabilities.require(dtype)
+    written = out.dtype if isinstance(out, DeviceArray) else None
+    found = capabilities.fit(_folds._fold_dtype(op, x.dtype, wanted, written))
+    _operands.warn_if_imaginary_lost(x.dtype, found)
+    return found
+
+
+def scan(engine: Engine, op: str, node: Node, axis: int | None, target: View) -> None:
+    """Write the running fold of `node` to `target`, which has its dtype, and its shape or size."""
+    if 0 in node.shape:
+        return
+    wide = dt.accumulator(node.dtype)
+    scaled = op == "multiply" and wide.kind in "fc"
+    reducer = scaled_product(wide) if scaled else _reducers.fold(op, wide)
+    strides = target.strides
+    if axis is None:
+        strides = tuple(stride * strides[0] for stride in _layout.dense_strides(node.shape))
+    work = Scan(reducer, node.shape, axis, node.dtype, strides, _build.table_of(target).offset)
+    _write.scatter(engine, target, work, node.shape, [_build.cast(engine, node, wide)])
+
+
+def _cumulative(
+    name: str,
+    op: str,
+    x: Any,
+    axis: int | None,
+    dtype: DTypeLike | None,
+    out: DeviceArray | None,
+    initial: bool,
+) -> DeviceArray:
+    x = _operands.array_operand(name, _operands.common_engine(name, (x, out)), x)
+    if axis is None and x.ndim > 1:
+        raise ValueError(f"{name}: an array of shape {x.shape} needs axis=")
+    return _running(name, op, x, axis or 0, dtype, out, initial=initial)
+
+
+def _running(
+    name: str,
+    op: str,
+    x: Any,
+    axis: int | None,
+    dtype: DTypeLike | None,
+    out: DeviceArray | None,
+    *,
+    skip_nan: bool = False,
+    initial: bool = False,
+) -> DeviceArray:
+    engine = _operands.common_engine(name, (x, out))
+    x = _operands.array_operand(name, engine, x)
+    view = x._view if x.ndim else x._view.restrided((1,), (1,))
+    found, neutral = fold_dtype(op, view, dtype, out), int(op == "multiply")
+    if axis is None:
+        shape, order = (x.size,), None
+    else:
+        axis = normalize_axis_index(axis, len(view.shape))
+        shape = tuple(n + (initial and a == axis) for a, n in enumerate(view.shape))
+        order = _layout.result_order(view.shape, ((view.shape, view.strides),))
+    target = _folds.result_target(name, out, shape)
+    direct = target is not None and target.dtype is found
+    result = target if target and direct else None
+    result = result or allocate_view(engine, found, shape, _layout.dense_strides(shape, order))
+    with engine.lock:
+        node = _build.node_of(view)
+        if skip_nan and view.dtype.kind in "fc":
+            node = select(engine, compute(engine, "isnan", node), neutral, node, view.dtype)
+        node = _build.cast(engine, node, found)
+        if initial and axis is not None:
+            rest = result.restrided(view.shape, result.strides, result.strides[axis])
+            scan(engine, op, node, axis, rest)
+            first = result.restrided((*shape[:axis], 1, *shape[axis + 1 :]), result.strides)
+            _operands.assign(engine, first, _operands.constant(neutral, found))
+        else:
+            scan(engine, op, node, axis, result)
+        return out if direct and out is not None else _folds.deliver(result, out, target)
