@@ -76,14 +76,16 @@ def _require(code: str, needed: dict[str, str], caller: str = "") -> None:
 @cache
 def _library() -> dict[str, str]:
     """Every definition in library/ by name. Blank lines separate the definitions."""
-    definitions = {}
+    definitions: dict[str, str] = {}
     for file in files(__package__).joinpath("library").iterdir():
         (kinds,) = _TYPES_LINE.findall(file.read_text(encoding="utf-8"))
         for dtype in (dtype for kind in kinds.split(", ") for dtype in _TYPES[kind]):
             for text in fill(f"library/{file.name}", type_values(dtype)).split("\n\n"):
                 defined = _DEFINED_NAME.search(text)
                 assert defined is not None, text
-                definitions[defined[1] or defined[2]] = text
+                name = defined[1] or defined[2]
+                first = definitions.setdefault(name, text)
+                assert first == text, f"library/ defines {name} twice"
     return definitions
 
 
