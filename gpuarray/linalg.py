@@ -1,3 +1,67 @@
-"""Linear algebra."""
+"""Linear algebra: `numpy.linalg`, and the array API's extension.
 
-__all__: list[str] = []
+Products and norms run on the device. Factorisations, and what needs them, call NumPy's LAPACK on
+the host and return device arrays; their docstrings say so.
+"""
+
+from numpy.linalg import LinAlgError
+
+from gpuarray.ops.algebra._factorisations import (
+    cholesky,
+    cond,
+    det,
+    eig,
+    eigh,
+    eigvals,
+    eigvalsh,
+    inv,
+    lstsq,
+    matrix_rank,
+    pinv,
+    qr,
+    slogdet,
+    solve,
+    svd,
+    svdvals,
+    tensorinv,
+    tensorsolve,
+)
+from gpuarray.ops.algebra._matrices import cross, diagonal, matrix_power, multi_dot, outer, trace
+from gpuarray.ops.algebra._norms import matrix_norm, norm, vector_norm
+from gpuarray.ops.algebra._products import matmul, tensordot, vecdot
+from gpuarray.ops.shaping._axes import matrix_transpose
+
+__all__ = [
+    "LinAlgError",
+    "cholesky",
+    "cond",
+    "cross",
+    "det",
+    "diagonal",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "inv",
+    "lstsq",
+    "matmul",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "matrix_transpose",
+    "multi_dot",
+    "norm",
+    "outer",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "svd",
+    "svdvals",
+    "tensordot",
+    "tensorinv",
+    "tensorsolve",
+    "trace",
+    "vecdot",
+    "vector_norm",
+]

@@ -1,91 +1,228 @@
-"""NumPy's `dot` and `matmul`, as a product fused into a sum."""
+"""The products that sum over axes. None waits, and float16 is summed in float32."""
 
-from typing import Any
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias
 
-from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray._dtypes import DType, Shape
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import DTypeLike
+
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _layout
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
-from gpuarray.kernels import _reducers
+from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import compute
+from gpuarray.ops.algebra._contraction import Labels, contract, label_sizes
+from gpuarray.ops.algebra._contraction import sum_of_products as sum_of_products
 from gpuarray.ops.reductions import _folds
-from gpuarray.ops.shaping import _views
-from gpuarray.runtime._engine import Engine
 
-__all__ = ["dot", "matmul"]
+__all__ = ["dot", "inner", "matmul", "matvec", "tensordot", "vdot", "vecdot", "vecmat"]
+
+Out: TypeAlias = DeviceArray | tuple[DeviceArray | None] | None
+# The labels of the two operands, and of the result.
+_Signature: TypeAlias = tuple[tuple[Labels, Labels], Labels]
+
+_ROW, _DEPTH, _COLUMN = range(3)  # the axes of a stack are labelled -1, -2 and so on
 
 
 def dot(a: Any, b: Any, out: DeviceArray | None = None) -> DeviceArray:
-    """Sum the products over the last axis of `a` and the last but one of `b`, without waiting.
+    """Sum the products over the last axis of `a` and the last but one of `b`.
 
     >>> float(gp.dot(gp.asarray([1.0, 2.0]), [3, 4]))
     11.0
     """
-    engine = _operands.common_engine("dot", (a, b, out))
-    x, y = _operands.array_operand("dot", engine, a), _operands.array_operand("dot", engine, b)
-    if x.ndim == 0 or y.ndim == 0:
-        x, y = x[..., None], y[..., None]
-    else:
-        _check_inner("dot", x, y)
-        if y.ndim > 1:
-            x, y = x[(..., *[None] * (y.ndim - 1), slice(None))], _swap_last(y)
-    dtype = _operands.result_type(engine, (x, y))
-    target = _folds.result_target("dot", out, _layout.broadcast_shapes(x.shape, y.shape)[:-1])
-    if target is not None and target.dtype is not dtype:
-        raise TypeError(f"dot: out has dtype {target.dtype}, but the result has {dtype}")
-    return _contract(engine, x, y, dtype, out, target)
+    if out is None and (result := _dot_like_vectors(a, b)) is not None:
+        return result
+    x, y = _arrays("dot", a, b, out)
+    axes = ((-1,), (-min(y.ndim, 2),)) if x.ndim and y.ndim else ((), ())
+    if out is not None:
+        dtype = _operands.result_type(x._view.storage.engine, (x, y))
+        if _operands.writeable_view("dot", "out", out).dtype is not dtype:
+            raise TypeError(f"dot: out has dtype {out.dtype}, but the result has {dtype}")
+    return _product("dot", x, y, _paired("dot", x.shape, y.shape, *axes), out)
 
 
-def matmul(x1: Any, x2: Any, /, out: DeviceArray | None = None) -> DeviceArray:
-    """The matrix product `x1 @ x2`, without waiting."""
-    engine = _operands.common_engine("matmul", (x1, x2, out))
-    x, y = (_operands.array_operand("matmul", engine, value) for value in (x1, x2))
-    if x.ndim == 0 or y.ndim == 0:
-        raise ValueError(f"matmul: shapes {x.shape} and {y.shape} need an axis each; use *")
-    _check_inner("matmul", x, y)
-    if y.ndim > 1:
-        y = _swap_last(y)
-        if x.ndim > 1:
-            x, y = x[..., None, :], y[..., None, :, :]
-    dtype = _operands.result_type(engine, (x, y))
-    shape: Shape = _layout.broadcast_shapes(x.shape, y.shape)[:-1]
-    target = _folds.result_target("matmul", out, shape)
-    if target is not None:
-        _operands.check_output("matmul", target, shape, dtype, "same_kind")
-    return _contract(engine, x, y, dtype, out, target)
+def matmul(
+    x1: Any,
+    x2: Any,
+    /,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> DeviceArray:
+    """The matrix product `x1 @ x2`. Axes before the last two are stacks, and broadcast.
+
+    >>> gp.matmul(gp.asarray([[1, 2], [3, 4]]), [[0, 1], [1, 0]]).tolist()
+    [[2, 1], [4, 3]]
+    """
+    if out is None and dtype is None and (result := _dot_like_vectors(x1, x2)) is not None:
+        return result
+    x, y = _arrays("matmul", x1, x2, out)
+    signature = _stacked("matmul", x.shape, y.shape, x.ndim > 1, y.ndim > 1)
+    return _product("matmul", x, y, signature, out, dtype, casting)
 
 
-def sum_of_products(engine: Engine, x: Node, y: Node, dtype: DType) -> View:
-    """Reduce over the last axis. float16 products are exact in float32, and round once."""
-    wide = dt.accumulator(dtype)
-    node = compute(engine, "multiply", _build.cast(engine, x, wide), _build.cast(engine, y, wide))
-    kept = range(len(node.shape) - 1)
-    return _folds.reduce_node(engine, node, _reducers.fold("add", wide), kept, dtype)
+def matvec(
+    x1: Any,
+    x2: Any,
+    /,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> DeviceArray:
+    """Multiply a stack of matrices by a stack of vectors."""
+    x, y = _arrays("matvec", x1, x2, out)
+    signature = _stacked("matvec", x.shape, y.shape, True, False)
+    return _product("matvec", x, y, signature, out, dtype, casting)
 
 
-def _contract(
-    engine: Engine,
+def vecmat(
+    x1: Any,
+    x2: Any,
+    /,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> DeviceArray:
+    """Multiply the conjugates of a stack of vectors by a stack of matrices."""
+    x, y = _arrays("vecmat", x1, x2, out)
+    signature = _stacked("vecmat", x.shape, y.shape, False, True)
+    return _product("vecmat", x.conj(), y, signature, out, dtype, casting)
+
+
+def vecdot(
+    x1: Any,
+    x2: Any,
+    /,
+    out: Out = None,
+    *,
+    axis: int = -1,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> DeviceArray:
+    """Sum `conj(x1) * x2` along `axis`. The other axes broadcast.
+
+    >>> gp.vecdot(gp.asarray([[1, 2], [3, 4]]), [1, 10]).tolist()
+    [21, 43]
+    """
+    x, y = _arrays("vecdot", x1, x2, out)
+    signature = _stacked("vecdot", x.shape, y.shape, False, False, axis)
+    return _product("vecdot", x.conj(), y, signature, out, dtype, casting)
+
+
+def vdot(a: Any, b: Any, /) -> DeviceArray:
+    """Sum `conj(a) * b` over the flattened arrays."""
+    x, y = _folds.arrays("vdot", a, b)
+    if x.shape != y.shape:  # flattening would store a pending operand
+        x, y = x.reshape(-1), y.reshape(-1)
+    axes = tuple(range(x.ndim))
+    return _product("vdot", x.conj(), y, _paired("vdot", x.shape, y.shape, axes, axes))
+
+
+def inner(a: Any, b: Any, /) -> DeviceArray:
+    """Sum the products over the last axis of both, conjugating neither."""
+    x, y = _folds.arrays("inner", a, b)
+    axes = (-1,) if x.ndim and y.ndim else ()
+    return _product("inner", x, y, _paired("inner", x.shape, y.shape, axes, axes))
+
+
+def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> DeviceArray:
+    """Sum the products over pairs of axes: those listed, or the last `axes` of `a` with the first
+    of `b`.
+
+    >>> gp.tensordot(gp.ones((2, 3, 4)), gp.ones((4, 3, 5)), ([1, 2], [1, 0])).shape
+    (2, 5)
+    """
+    x, y = _folds.arrays("tensordot", a, b)
+    given: Any = axes
+    first, second = given if np.iterable(given) else (range(-given, 0), range(given))
+    pairs = _layout.normalise_axes(first, x.ndim), _layout.normalise_axes(second, y.ndim)
+    return wrap(_product("tensordot", x, y, _paired("tensordot", x.shape, y.shape, *pairs))._view)
+
+
+def _dot_like_vectors(a: Any, b: Any) -> DeviceArray | None:
+    """The short way for two vectors of one length, dtype and device: solvers' most common call."""
+    if not (isinstance(a, DeviceArray) and isinstance(b, DeviceArray)):
+        return None
+    x, y = a._view, b._view
+    engine = x.storage.engine
+    if len(x.shape) != 1 or (x.shape, x.dtype, engine) != (y.shape, y.dtype, y.storage.engine):
+        return None
+    with engine.lock:
+        left = _build.node_of(x)
+        right = left if y is x else _build.node_of(y)  # one load, not two
+        return wrap(sum_of_products(engine, left, right, x.dtype), True)
+
+
+def _arrays(name: str, a: Any, b: Any, out: Out) -> tuple[DeviceArray, DeviceArray]:
+    engine = _operands.common_engine(name, (a, b, *out) if type(out) is tuple else (a, b, out))
+    return _operands.array_operand(name, engine, a), _operands.array_operand(name, engine, b)
+
+
+def _product(
+    name: str,
     x: DeviceArray,
     y: DeviceArray,
-    dtype: DType,
-    out: DeviceArray | None,
-    target: View | None,
+    signature: _Signature,
+    out: Any = None,
+    dtype: DTypeLike | None = None,
+    casting: Any = "same_kind",
 ) -> DeviceArray:
+    engine = x._view.storage.engine
+    labels, output = signature
+    if dtype is not None:
+        found = engine.capabilities.require(dtype)
+    else:
+        found = x.dtype if x.dtype is y.dtype else _operands.result_type(engine, (x, y))
+    if dtype is not None or casting != "same_kind":
+        x, y = (value.astype(found, casting=casting, copy=False) for value in (x, y))
+    if type(out) is tuple:
+        (out,) = out
+    target = None
+    if out is not None:
+        sizes = label_sizes((x.shape, y.shape), labels)
+        target = _folds.result_target(name, out, tuple(sizes[label] for label in output))
+        assert target is not None
+        _operands.check_output(name, target, target.shape, found, casting)
     with engine.lock:
-        result = sum_of_products(engine, _build.node_of(x._view), _build.node_of(y._view), dtype)
-        return _folds.deliver(result, out, target)
+        return _folds.deliver(contract((x._view, y._view), labels, output, found), out, target)
 
 
-def _check_inner(name: str, x: DeviceArray, y: DeviceArray) -> None:
-    inner = y.shape[-2 if y.ndim > 1 else -1]
-    if x.shape[-1] != inner:
+@lru_cache(PLANS_KEPT)
+def _paired(name: str, a: Shape, b: Shape, a_axes: Labels, b_axes: Labels) -> _Signature:
+    """Sum over pairs of axes. The result has the other axes of `a`, then those of `b`."""
+    if [a[axis] for axis in a_axes] != [b[axis] for axis in b_axes]:
         raise ValueError(
-            f"{name}: shapes {x.shape} and {y.shape} are not aligned: {x.shape[-1]} != {inner}"
+            f"{name}: shapes {a} and {b} are not aligned: axes {a_axes} of the first "
+            f"don't match axes {b_axes} of the second"
         )
+    left, right = tuple(range(len(a))), list(range(len(a), len(a) + len(b)))
+    for a_axis, b_axis in zip(a_axes, b_axes, strict=True):
+        right[b_axis] = left[a_axis]
+    return (left, tuple(right)), tuple(sorted(set(left) ^ set(right)))
 
 
-def _swap_last(x: DeviceArray) -> DeviceArray:
-    return _views.transpose(x, [*range(x.ndim - 2), -1, -2])
+@lru_cache(PLANS_KEPT)
+def _stacked(
+    name: str, a: Shape, b: Shape, rows: bool, columns: bool, axis: int = -1
+) -> _Signature:
+    """Multiply stacks of vectors along `axis`, or of matrices where there are rows or columns."""
+    if len(a) <= rows or len(b) <= columns:
+        raise ValueError(f"{name}: shapes {a} and {b} have too few axes; * takes scalars")
+    labels = []
+    for shape, core in (a, (_ROW,) * rows + (_DEPTH,)), (b, (_DEPTH,) + (_COLUMN,) * columns):
+        stack = tuple(range(len(core) - len(shape), 0))
+        place = normalize_axis_index(axis, len(shape)) if len(core) == 1 else len(stack)
+        labels.append(stack[:place] + core + stack[place:])
+    left, right = dict(zip(labels[0], a, strict=True)), dict(zip(labels[1], b, strict=True))
+    if left[_DEPTH] != right[_DEPTH]:
+        raise ValueError(
+            f"{name}: shapes {a} and {b} are not aligned: {left[_DEPTH]} != {right[_DEPTH]}"
+        )
+    if any(left[n] != right[n] and 1 not in (left[n], right[n]) for n in left.keys() & right):
+        raise ValueError(f"{name}: the stacks of shapes {a} and {b} can't be broadcast together")
+    return (labels[0], labels[1]), tuple(sorted((left.keys() | right) - {_DEPTH}))

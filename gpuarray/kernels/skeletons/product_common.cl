@@ -1,0 +1,56 @@
+// What the matrix products share. The result is dense: (splits, batch..., rows, columns), where
+// each split sums args.chunk steps of the depth. A job is one TILE_ROWS by TILE_COLUMNS tile of
+// it. The operands have elements of type $T and any strides, and don't overlap the result.
+
+typedef struct {
+    long size, multiplier, shift;
+} count_t;
+
+typedef struct {
+    count_t count;
+    long x_step, y_step;
+} axis_t;
+
+typedef struct {
+    long x_offset, y_offset;
+    long rows, columns, depth;
+    long x_row, x_depth, y_column, y_depth;
+    long chunk, jobs, jobs_per_item;
+    count_t column_tiles, row_tiles;
+    axis_t batch[BATCH_AXES];  // innermost first
+} args_t;
+
+// Where a tile starts in each buffer, and how much of it there is.
+typedef struct {
+    long x, y, result;
+    int rows, columns, depth;
+} job_t;
+
+INLINE long take_coordinate(private long *rest, const count_t count) {
+    const long quotient = divide_index(*rest, count.multiplier, count.shift);
+    const long coordinate = *rest - quotient * count.size;
+    *rest = quotient;
+    return coordinate;
+}
+
+INLINE job_t locate(const args_t args, long rest) {
+    const long column = take_coordinate(&rest, args.column_tiles) * TILE_COLUMNS;
+    const long row = take_coordinate(&rest, args.row_tiles) * TILE_ROWS;
+    job_t job;
+    job.x = args.x_offset + row * args.x_row;
+    job.y = args.y_offset + column * args.y_column;
+    job.result = (rest * args.rows + row) * args.columns + column;
+    #pragma unroll
+    for (int axis = 0; axis < BATCH_AXES; axis++) {
+        const long coordinate = take_coordinate(&rest, args.batch[axis].count);
+        job.x += coordinate * args.batch[axis].x_step;
+        job.y += coordinate * args.batch[axis].y_step;
+    }
+    const long first = rest * args.chunk;
+    job.x += first * args.x_depth;
+    job.y += first * args.y_depth;
+    job.rows = min(args.rows - row, (long)TILE_ROWS);
+    job.columns = min(args.columns - column, (long)TILE_COLUMNS);
+    job.depth = min(args.depth - first, args.chunk);
+    return job;
+}

@@ -1,0 +1,183 @@
+"""Sums of products over labelled axes, to which every product of arrays comes down.
+
+Where each element of the larger operand is used once, memory is the limit, and the product fuses
+into a reduction. Where both operands are reused, the tiled kernel multiplies them as matrices.
+The caller holds the device's lock.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import wrap
+from gpuarray._dtypes import DType, Shape
+from gpuarray.graph import _build, _execute, _layout
+from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View, allocate_view
+from gpuarray.kernels import _product, _reducers
+from gpuarray.kernels._expression import form_of
+from gpuarray.kernels._operations import ELEMENTWISE
+from gpuarray.kernels._plan import PLANS_KEPT, Launch, words
+from gpuarray.ops.reductions import _folds
+from gpuarray.runtime._engine import Engine
+
+# One number for each axis. Axes with the same label have one size, or size 1.
+Labels: TypeAlias = tuple[int, ...]
+
+_TIMES = {d: form_of(ELEMENTWISE["multiply"], (d, d), d) for d in dt.ALL}
+
+
+class _Matrices(NamedTuple):
+    """The labels that make two operands into stacks of matrices."""
+
+    swapped: bool  # the second operand has the rows
+    batch: Labels
+    rows: Labels
+    columns: Labels
+    depth: Labels
+
+
+def sum_of_products(engine: Engine, x: Node, y: Node, dtype: DType) -> View:
+    """Reduce over the last axis. float16 products are exact in float32, and round once."""
+    node = _multiply(engine, (x, y), dtype)
+    return _add_up(engine, node, range(len(node.shape) - 1), dtype)
+
+
+def contract(
+    views: Sequence[View], labels: tuple[Labels, ...], output: Labels, dtype: DType
+) -> View:
+    """A new array in C order: the operands' product, summed over the labels not in `output`."""
+    engine = views[0].storage.engine
+    sizes, order, matrices = _analyse(tuple([view.shape for view in views]), labels, output)
+    if matrices is not None:
+        return _contract_matrices(engine, views, labels, output, dtype, sizes, matrices)
+    nodes = [_build.node_of(aligned(*pair, order)) for pair in zip(views, labels, strict=True)]
+    node = _multiply(engine, nodes, dtype)
+    if order == output:
+        return _defer(engine, node, dtype)
+    result = _add_up(engine, node, [order.index(label) for label in output], dtype)
+    return aligned(result, tuple([label for label in order if label in output]), output)
+
+
+def aligned(view: View, labels: Labels, order: Labels) -> View:
+    """`view` with its axes in `order`, ready to broadcast. A repeated label takes the diagonal.
+
+    Labels that `order` lacks must have size 1.
+    """
+    if labels == order[len(order) - len(labels) :]:
+        return view
+    shape, strides = dict.fromkeys(order, 1), dict.fromkeys(order, 0)
+    for label, size, stride in zip(labels, view.shape, view.strides, strict=True):
+        if label in shape:
+            shape[label] = size
+            strides[label] += stride
+    return view.restrided(tuple(shape.values()), tuple(strides.values()))
+
+
+def label_sizes(shapes: Sequence[Shape], labels: Sequence[Labels]) -> dict[int, int]:
+    sizes: dict[int, int] = {}
+    for shape, own in zip(shapes, labels, strict=True):
+        for label, size in zip(own, shape, strict=True):
+            if sizes.get(label, 1) == 1:
+                sizes[label] = size
+    return sizes
+
+
+@lru_cache(PLANS_KEPT)
+def _analyse(
+    shapes: tuple[Shape, ...], labels: tuple[Labels, ...], output: Labels
+) -> tuple[dict[int, int], Labels, _Matrices | None]:
+    """Each label's size, the axes of the fused product, and the matrices if tiles are better."""
+    sizes = label_sizes(shapes, labels)
+    summed = tuple(label for label, size in sizes.items() if size != 1 and label not in output)
+    if not summed:
+        return sizes, output, None
+    # Only an operand whose axes stay as they are can be fused, so the largest decides.
+    largest = dict.fromkeys(labels[shapes.index(max(shapes, key=prod))])
+    order = (*(label for label in sizes if label not in largest), *largest)
+    if len(shapes) != 2 or 0 in sizes.values():
+        return sizes, order, None
+    x, y = (
+        {label for label, size in zip(own, shape, strict=True) if size != 1}
+        for own, shape in zip(labels, shapes, strict=True)
+    )
+    # Rows and columns are each the last run of the output's labels that one operand has alone.
+    moving = (label for label in output if sizes[label] != 1)
+    runs = {side: tuple(run) for side, run in groupby(moving, lambda n: (n in x) - (n in y))}
+    if not (1 in runs and -1 in runs and (x & y).issuperset(summed)):
+        return sizes, order, None
+    rows, columns = sorted((runs[1], runs[-1]), key=lambda run: output.index(run[0]))
+    batch = tuple(label for label in output if label not in rows + columns)
+    return sizes, order, _Matrices(rows != runs[1], batch, rows, columns, summed)
+
+
+def _multiply(engine: Engine, nodes: Sequence[Node], dtype: DType) -> Node:
+    wide = dt.accumulator(dtype)
+    product = _build.cast(engine, nodes[0], wide)
+    for node in nodes[1:]:
+        product = _build.apply(engine, _TIMES[wide], (product, _build.cast(engine, node, wide)))
+    return product
+
+
+def _add_up(engine: Engine, node: Node, kept: Sequence[int], dtype: DType) -> View:
+    return _folds.reduce_node(engine, node, _reducers.fold("add", node.dtype), kept, dtype)
+
+
+def _defer(engine: Engine, node: Node, dtype: DType) -> View:
+    node = _build.cast(engine, node, dtype)
+    return _build.defer(engine, node, _layout.dense_strides(node.shape))
+
+
+def _contract_matrices(
+    engine: Engine,
+    views: Sequence[View],
+    labels: tuple[Labels, ...],
+    output: Labels,
+    dtype: DType,
+    sizes: dict[int, int],
+    matrices: _Matrices,
+) -> View:
+    swapped, batch, rows, columns, depth = matrices
+    working = _product.working_dtype(dtype)
+    x = _stack(views[swapped], labels[swapped], batch, rows, depth, working)
+    y = _stack(views[not swapped], labels[not swapped], batch, depth, columns, working)
+    product = _multiply_matrices(engine, x, y, tuple([sizes[label] for label in batch]))
+    order = batch + rows + columns
+    shape = tuple([sizes[label] for label in order])
+    result = aligned(product.restrided(shape, _layout.dense_strides(shape)), order, output)
+    if working is dtype and (order == output or _layout.is_dense(result.shape, result.strides)):
+        return result
+    return _defer(engine, _build.node_of(result), dtype)
+
+
+def _stack(
+    view: View, labels: Labels, batch: Labels, rows: Labels, columns: Labels, dtype: DType
+) -> View:
+    """`view` as a stack of matrices of `dtype`. It is copied only where it must be."""
+    if view.dtype is not dtype:
+        view = wrap(view).astype(dtype)._view
+    view = aligned(view, labels, batch + rows + columns)
+    if len(rows) == len(columns) == 1:
+        return view
+    edge, middle = -len(rows + columns), -len(columns)
+    shape = (*view.shape[:edge], prod(view.shape[edge:middle]), prod(view.shape[middle:]))
+    return wrap(view).reshape(shape)._view
+
+
+def _multiply_matrices(engine: Engine, x: View, y: View, batch: Shape) -> View:
+    source, kernel, splits = _product.plan_product(
+        x.dtype, batch, (x.shape, x.strides), (y.shape, y.strides), engine.capabilities
+    )
+    left, right = _build.table_of(x), _build.table_of(y)
+    shape = (*[splits] * (splits > 1), *batch, x.shape[-2], y.shape[-1])
+    result = allocate_view(engine, x.dtype, shape, _layout.dense_strides(shape))
+    fields = words((left.offset, right.offset)) + kernel.fields
+    memories = [_execute.store(engine, node) for node in (left, right, result.storage.node)]
+    launch = Launch(kernel.name, kernel.groups, kernel.group_size, fields)
+    _execute.launch(engine, source, launch, memories)
+    if splits == 1:
+        return result
+    return _add_up(engine, result.storage.node, range(1, len(shape)), x.dtype)
