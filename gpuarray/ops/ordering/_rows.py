@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import Strides
+from gpuarray._dtypes import DType, Strides
 from gpuarray.graph import _build, _execute, _layout, _memory, _node
 from gpuarray.graph._memory import Memory
 from gpuarray.graph._storage import View, view_of_memory
@@ -17,6 +19,10 @@ from gpuarray.runtime._engine import Engine
 
 def engine_of(x: DeviceArray) -> Engine:
     return x._view.storage.engine
+
+
+def common_dtype(x: DeviceArray, other: DType) -> DType:
+    return engine_of(x).capabilities.fit(dt.canonical(np.promote_types(x.dtype, other)))
 
 
 def laid_out(x: DeviceArray, strides: Strides) -> DeviceArray:
