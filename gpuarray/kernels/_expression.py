@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from string import Template
+from string import Template, ascii_lowercase
 from typing import Any, TypeAlias, TypeVar
 
 from gpuarray import _dtypes as dt
@@ -58,7 +58,7 @@ def c_expression(form: Form, operands: Sequence[str]) -> str:
     """C for one operation on the variables `operands`."""
     if form.op is CAST:
         return _ctypes.cast(operands[0], form.inputs[0], form.output)
-    dtype = form.inputs[-1]
+    dtype = form.inputs[form.op.typed_by]
     by_kind = {kind: text for kinds, text in form.op.forms.items() for kind in kinds}
     through_float = dtype is dt.FLOAT16 and "e" not in by_kind
     kind = "e" if dtype is dt.FLOAT16 and not through_float else dtype.kind
@@ -68,7 +68,8 @@ def c_expression(form: Form, operands: Sequence[str]) -> str:
             for name, given in zip(operands, form.inputs, strict=True)
         ]
     names = _ctypes.type_names(dt.FLOAT32 if through_float else dtype)
-    text = Template(by_kind[kind]).substitute(names, **dict(zip("abcde", operands, strict=False)))
+    names.update(zip(ascii_lowercase, operands, strict=False))
+    text = Template(by_kind[kind]).substitute(names)
     return f"narrow_half({text})" if through_float and form.output is dt.FLOAT16 else text
 
 
@@ -128,7 +129,8 @@ class Expression:
             lines += [f"*y{n} = {names[n]};" for n in range(len(self.results))]
         returned = C_TYPE[self.results[0]] if returning else "void"
         body = "".join(f"    {line}\n" for line in lines)
-        return f"INLINE {returned} compute({', '.join(parameters)}) {{\n{body}}}"
+        called = "".join(dict.fromkeys(step[0].op.definitions for step in self._steps))
+        return f"{called}INLINE {returned} compute({', '.join(parameters)}) {{\n{body}}}"
 
 
 expression_of = lru_cache(SOURCES_KEPT)(Expression)

@@ -17,13 +17,14 @@ class Op:
     result is rounded to float16; the extra kind e gets their bits instead. In an expression, $a,
     $b and so on are the operands, $T is their C type, $R its real counterpart and $U an unsigned
     type in which arithmetic wraps; $PI and its like are constants of type $R. Named functions
-    come from library/.
+    come from library/, or else from the C text `definitions`.
     """
 
     name: str
     forms: Mapping[str, str]
     cost: int = CHEAP  # roughly the size of its code, for the budgets on kernel size
     typed_by: int = -1
+    definitions: str = ""
 
     @property
     def type_rule(self) -> np.ufunc:
@@ -77,6 +78,7 @@ _ROWS = (
     Op("heaviside", {"f": "$a == 0 ? $b : $a > 0 ? 1 : $a < 0 ? 0 : $a"}),
     Op("nextafter", {"e": "nextafter_half($a, $b)", "f": "nextafter($a, $b)"}, MODERATE),
     Op("spacing", {"e": "spacing_half($a)", "f": "spacing_$T($a)"}, MODERATE),
+    Op("ldexp", {"f": "ldexp($a, (int)clamp((long)$b, -4096L, 4096L))"}, MODERATE, typed_by=0),
     Op("conjugate", {"iuef": "$a", "c": "($T)($a.x, -$a.y)"}),
     Op("square", {"iu": "($U)$a * ($U)$a", "f": "$a * $a", "c": "times_$T($a, $a)"}),
     Op("reciprocal", {"iu": "reciprocal_$T($a)", "f": "1 / $a", "c": "inverse_$T($a)"}, MODERATE),
@@ -194,22 +196,31 @@ MAGNITUDE_SUM = Op("magnitude", {"f": "fabs($a)", "c": "fabs($a.x) + fabs($a.y)"
 ROTG = Op("rotg", {"fc": "rotg_$T($a, $b, $c)"}, COSTLY)
 ROTMG = Op("rotmg", {"f": "rotmg_$T($a, $b, $c, $d, $e)"}, COSTLY)
 
-# $b to a small power, by whether the exponent is negative and whether it ends in a half.
-# $a is the whole part of its size, as an int.
+# $a to the power $b, an int, by whether to invert $a first and whether to take its root first.
 _SMALL_POWERS = {
-    (False, False): Op("power", {"f": "whole_power_$T($b, $a)"}, MODERATE),
-    (False, True): Op("power", {"f": "half_power_$T($b, $a)"}, COSTLY),
-    (True, False): Op("power", {"f": "inverse_whole_power_$T($b, $a)"}, COSTLY),
-    (True, True): Op("power", {"f": "inverse_half_power_$T($b, $a)"}, COSTLY),
+    (False, False): Op("power", {"f": "raised_$T((${T}2)($a, 0), $b)"}, COSTLY, 0),
+    (False, True): Op("power", {"f": "raised_$T(precise_root_$T($a), $b)"}, COSTLY, 0),
+    (True, False): Op(
+        "power", {"f": "raised_$T(precise_inverse_$T((${T}2)($a, 0)), $b)"}, COSTLY, 0
+    ),
+    (True, True): Op(
+        "power", {"f": "raised_$T(precise_inverse_$T(precise_root_$T($a)), $b)"}, COSTLY, 0
+    ),
+}
+_MOST_FACTORS = 31
+# The commonest get code of their own, from which the compiler drops the unused steps.
+_FIXED_POWERS: Mapping[float, Op] = {
+    n: Op("power", {"f": f"raised_$T((${{T}}2)($a, 0), {n})"}, MODERATE, 0) for n in (3, 4)
 }
 
 
 def small_power(exponent: float) -> tuple[Op, int] | None:
-    """An operation that multiplies instead of calling `pow`, and its first operand, if one fits.
+    """An operation that multiplies instead of calling `pow`, and its number of factors.
 
-    Each factor adds at most one ulp of error, so these stay within the 16 that `pow` may have.
+    The number is a kernel argument, so a loop over exponents compiles once.
     """
-    size = abs(exponent)
-    if not size <= 14 or size % 0.5:
+    halves = exponent % 1 != 0
+    factors = abs(exponent) * (2 if halves else 1)
+    if not factors <= _MOST_FACTORS or factors % 1:
         return None
-    return _SMALL_POWERS[exponent < 0, size % 1 != 0], int(size)
+    return _FIXED_POWERS.get(exponent, _SMALL_POWERS[exponent < 0, halves]), int(factors)

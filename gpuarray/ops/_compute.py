@@ -11,7 +11,7 @@ from gpuarray.graph import _build, _transfer
 from gpuarray.graph._node import Node
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._expression import Form, form_of
-from gpuarray.kernels._operations import ELEMENTWISE, WHERE, Op
+from gpuarray.kernels._operations import ELEMENTWISE, WHERE, Op, small_power
 from gpuarray.ops._operands import Term, as_node, constant, promotion_key
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
@@ -106,6 +106,8 @@ def _power(engine: Engine, form: Form, operands: tuple[Node, ...], exponent: Any
             raise ValueError("Integers to negative integer powers are not allowed.")
     if on_host and exponent in _POWERS and (form.output.kind in "fc" or exponent in (1, 2)):
         return compute(engine, _POWERS[exponent], base)
+    if on_host and form.output.kind == "f" and (small := small_power(float(exponent.real))):
+        return apply_op(engine, small[0], form.output, base, constant(small[1], dt.INT32))
     return _build.apply(engine, form, operands)
 
 

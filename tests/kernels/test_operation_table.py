@@ -9,7 +9,15 @@ import gpuarray as gp
 from gpuarray.graph._execute import run
 from gpuarray.graph._schedule import Job
 from gpuarray.kernels._operations import COSTLY, ELEMENTWISE, PAIRS
-from support.compare import ALL, FUNCTION_ERROR, assert_close, assert_equal, assert_same_bits
+from support.compare import (
+    ALL,
+    FUNCTION_ERROR,
+    ONE_ROUNDING,
+    REAL,
+    assert_close,
+    assert_equal,
+    assert_same_bits,
+)
 from support.strategies import edge_values
 
 TRIGONOMETRIC = {
@@ -219,6 +227,18 @@ def test_whole_results_are_exact(dtype):
     assert_equal(gp.power(bases.astype(dtype), powers.astype(dtype)), (bases**powers).astype(dtype))
     roots = np.arange(-250, 250, dtype=dtype)
     assert_equal(gp.cbrt(roots * roots * roots), roots)
+
+
+@pytest.mark.parametrize("dtype", REAL)
+def test_small_powers_are_rounded_once(dtype):
+    values = np.append(random_operands(np.dtype(dtype))[0], edge_values(dtype))
+    x = gp.asarray(values)
+    for exponent in [*range(-31, 32), -15.5, -2.5, -0.5, 1.5, 15.5]:
+        expected = precise("power", values, np.array(exponent)).astype(dtype)
+        actual = x**exponent
+        assert_close(actual, expected, ONE_ROUNDING)
+        number = ~np.isnan(expected)
+        assert_equal(only(gp.signbit(actual), number), np.signbit(expected[number]))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ ALL = [np.bool, *INTEGER, *INEXACT]
 
 # In units of the dtype's epsilon.
 FUNCTION_ERROR = 16  # the most that OpenCL allows a math function
+ONE_ROUNDING = 1  # the nearest number, or its neighbour
 ARITHMETIC_ERROR = 4  # a few roundings in another order
 SUM_ERROR = 8  # relative to the sum of the terms' sizes
 FOURIER_ERROR = 8  # relative to the largest term

@@ -69,26 +69,20 @@ INLINE $T logaddexp2_$T($T a, $T b) {
     return a == b ? a + 1 : (a > b ? a : b) + log1p(exp2(-fabs(a - b))) * $LOG2E;
 }
 
-// For 0 <= n < 16.
-INLINE $T whole_power_$T($T a, int n) {
-    const $T second = a * a;
-    const $T fourth = second * second;
-    const $T low = (n & 1 ? a : 1) * (n & 2 ? second : 1);
-    return low * (n & 4 ? fourth : 1) * (n & 8 ? fourth * fourth : 1);
-}
-
 // OpenCL lets these four miss a whole result by a few ulp, which floor or astype would turn into
 // an error of 1. Programs count digits with floor(log10(n)) and levels with ceil(log2(n)).
 INLINE $T log2_$T($T a) {
-    int exponent;
-    return frexp(a, &exponent) == 0.5$F ? exponent - 1 : log2(a);
+    const $T rough = log2(a);
+    const $U mantissa = as_$U(a < $TINY ? a * 0x1p64$F : a) & (as_$U($TINY) - 1);
+    return mantissa == 0 ? rint(rough) : rough;
 }
 
 INLINE $T log10_$T($T a) {
     const $T rough = log10(a);
     const $T whole = rint(rough);
-    const int digits = (int)fmin(fabs(whole), 30);
-    const $T power = whole_power_$T(10, digits / 2) * whole_power_$T(10, (digits + 1) / 2);
+    if (!(fabs(rough - whole) <= 8 * $EPSILON * fabs(whole) && fabs(whole) <= 30)) return rough;
+    const int digits = (int)fabs(whole);
+    const $T power = raised_$T((${T}2)(10, 0), digits);
     const bool meets = whole < 0 ? fabs(fma(a, power, -1)) <= $EPSILON / 2 : a == power;
     return meets ? whole : rough;
 }
@@ -103,23 +97,4 @@ INLINE $T power_$T($T a, $T b) {
     if (a == 2) return exp2(b);
     const $T rough = pow(a, b);
     return a == rint(a) && b == fabs(rint(b)) ? rint(rough) : rough;
-}
-
-// To the power n + 1/2. Unlike sqrt, pow drops the sign of -0 and of -infinity.
-INLINE $T half_power_$T($T a, int n) {
-    const $T base = a == 0 || isinf(a) ? fabs(a) : a;
-    return whole_power_$T(base, n) * sqrt(base);
-}
-
-// Dividing last makes 10^-2 the nearest number to 0.01, but would lose a subnormal result.
-INLINE $T inverse_whole_power_$T($T a, int n) {
-    const $T power = whole_power_$T(a, n);
-    const $T inverse = 1 / (isinf(power) ? a : power);
-    return isinf(power) ? whole_power_$T(inverse, n) : inverse;
-}
-
-INLINE $T inverse_half_power_$T($T a, int n) {
-    const $T power = half_power_$T(a, n);
-    const $T inverse = 1 / (isinf(power) ? a : power);
-    return isinf(power) ? half_power_$T(inverse, n) : inverse;
 }

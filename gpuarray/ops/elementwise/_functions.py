@@ -61,6 +61,7 @@ __all__ = [
     "isinf",
     "isnan",
     "lcm",
+    "ldexp",
     "left_shift",
     "less",
     "less_equal",
@@ -150,6 +151,7 @@ isfinite = UFUNCS["isfinite"]
 isinf = UFUNCS["isinf"]
 isnan = UFUNCS["isnan"]
 lcm = UFUNCS["lcm"]
+ldexp = UFUNCS["ldexp"]
 left_shift = bitwise_left_shift = UFUNCS["left_shift"]
 less = UFUNCS["less"]
 less_equal = UFUNCS["less_equal"]
