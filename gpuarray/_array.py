@@ -370,10 +370,10 @@ class DeviceArray(NumericMethods):
         return other // self, other % self
 
     def __matmul__(self, other: Any, /) -> "DeviceArray":
-        return _products.matmul(self, other)
+        return _products.operate(self, other)
 
     def __rmatmul__(self, other: Any, /) -> "DeviceArray":
-        return _products.matmul(other, self)
+        return _products.operate(other, self)
 
     def __imatmul__(self, other: Any, /) -> "DeviceArray":
         return _products.matmul(self, other, out=self)

@@ -134,9 +134,14 @@ def _gpu_tiling(
     return _Tiling(sides[0], sides[1], step, teams * team, teams, wanted, macros)
 
 
+def cpu_lanes(dtype: DType, device: Capabilities) -> int:
+    """How many of the dtype's real parts fill a vector register."""
+    return min(max(device.simd_lanes, 4), 16) * 4 // dt.real_counterpart(dtype).itemsize
+
+
 def _cpu_tiling(dtype: DType, rows: int, columns: int, depth: int, device: Capabilities) -> _Tiling:
     part = dt.real_counterpart(dtype).itemsize
-    parts, widest = dtype.itemsize // part, min(max(device.simd_lanes, 4), 16) * 4 // part
+    parts, widest = dtype.itemsize // part, cpu_lanes(dtype, device)
     lanes = min(widest, 4) if columns * parts <= 4 else widest
     vectors = 1 if columns * parts <= lanes else 2
     # Twelve sums and their operands fill sixteen registers.
@@ -152,13 +157,22 @@ def _cpu_tiling(dtype: DType, rows: int, columns: int, depth: int, device: Capab
     )
 
 
+def arithmetic(dtype: DType) -> tuple[dict[str, int | str], dict[str, str]]:
+    """The macros and placeholders of a template that sums products of a working dtype."""
+    values, whole = _templates.type_values(dtype), dtype.kind in "iu"
+    if whole:  # signed overflow is undefined, and unsigned gives the same bits
+        values["T"] = values["R"] = values["U"]
+    macros: dict[str, int | str] = {
+        "PARTS": 2 if dtype.kind == "c" else 1,
+        "MULTIPLY_ADD(a, b, c)": "((a) * (b) + (c))" if whole else "fma(a, b, c)",
+    }
+    return macros, values
+
+
 @lru_cache(SOURCES_KEPT)
 def _source(skeleton: str, dtype: DType, geometry: tuple[tuple[str, int], ...]) -> str:
-    macros: dict[str, int | str] = {"index_t": "long", "INDEX_BITS": 64, **dict(geometry)}
-    macros["PARTS"] = 2 if dtype.kind == "c" else 1
-    values = _templates.type_values(dtype) | {"lanes": str(macros.get("LANES"))}
-    if dtype.kind in "iu":  # signed overflow is undefined, and unsigned gives the same bits
-        values["T"] = values["R"] = values["U"]
-    macros["MULTIPLY_ADD(a, b, c)"] = "((a) * (b) + (c))" if dtype.kind in "iu" else "fma(a, b, c)"
+    macros, values = arithmetic(dtype)
+    macros |= {"index_t": "long", "INDEX_BITS": 64, **dict(geometry)}
+    values["lanes"] = str(macros.get("LANES"))
     parts = (_templates.fill(f"skeletons/product_{n}.cl", values) for n in ("common", skeleton))
     return _templates.program(macros, *parts)

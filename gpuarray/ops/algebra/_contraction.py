@@ -77,6 +77,20 @@ def aligned(view: View, labels: Labels, order: Labels) -> View:
     return view.restrided(tuple(shape.values()), tuple(strides.values()))
 
 
+def run_on_pair(
+    engine: Engine, source: str, kernel: Launch, x: View, y: View, shape: Shape
+) -> View:
+    """Run a kernel that reads `x` and `y`, from the offsets that start its struct, into a new
+    dense array of their dtype."""
+    left, right = _build.table_of(x), _build.table_of(y)
+    result = allocate_view(engine, x.dtype, shape, _layout.dense_strides(shape))
+    fields = words((left.offset, right.offset)) + kernel.fields
+    memories = [_execute.store(engine, node) for node in (left, right, result.storage.node)]
+    launch = Launch(kernel.name, kernel.groups, kernel.group_size, fields)
+    _execute.launch(engine, source, launch, memories)
+    return result
+
+
 def label_sizes(shapes: Sequence[Shape], labels: Sequence[Labels]) -> dict[int, int]:
     sizes: dict[int, int] = {}
     for shape, own in zip(shapes, labels, strict=True):
@@ -171,13 +185,8 @@ def _multiply_matrices(engine: Engine, x: View, y: View, batch: Shape) -> View:
     source, kernel, splits = _product.plan_product(
         x.dtype, batch, (x.shape, x.strides), (y.shape, y.strides), engine.capabilities
     )
-    left, right = _build.table_of(x), _build.table_of(y)
     shape = (*[splits] * (splits > 1), *batch, x.shape[-2], y.shape[-1])
-    result = allocate_view(engine, x.dtype, shape, _layout.dense_strides(shape))
-    fields = words((left.offset, right.offset)) + kernel.fields
-    memories = [_execute.store(engine, node) for node in (left, right, result.storage.node)]
-    launch = Launch(kernel.name, kernel.groups, kernel.group_size, fields)
-    _execute.launch(engine, source, launch, memories)
+    result = run_on_pair(engine, source, kernel, x, y, shape)
     if splits == 1:
         return result
-    return _add_up(engine, result.storage.node, range(1, len(shape)), x.dtype)
+    return _add_up(engine, _build.node_of(result), range(1, len(shape)), x.dtype)

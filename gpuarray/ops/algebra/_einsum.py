@@ -117,8 +117,13 @@ def _steps(
         for place in reversed(range(len(live))):
             if moving[place].difference(output, *moving[:place], *moving[place + 1 :]):
                 take([place])
-    for places in _path([own for _, own in live], output, sizes, search):
+    path = search[1:] if explicit else _path([own for _, own in live], output, sizes, search)
+    for places in path:
+        if not set(places) <= set(range(len(live))) or len(set(places)) < max(len(places), 1):
+            raise ValueError(f"einsum: the path's step {places} doesn't fit {len(live)} operands")
         take(places)
+    if len(live) != 1 or not steps:
+        raise ValueError(f"einsum: the path {path} leaves {len(live)} operands uncontracted")
     return steps
 
 

@@ -28,6 +28,11 @@ def norm(x: Any, ord: Order = None, axis: Axes = None, keepdims: bool = False) -
     >>> gp.linalg.norm(gp.asarray([[3.0, 4.0], [5.0, 12.0]]), axis=1).tolist()
     [5.0, 13.0]
     """
+    usual = ord is None and axis is None and not keepdims
+    if usual and isinstance(x, DeviceArray) and (view := x._view).dtype.kind in "fc":
+        engine = view.storage.engine
+        with engine.lock:
+            return wrap(euclidean_norm(engine, _build.node_of(view), []), True)
     array = _inexact("norm", x)
     if axis is not None and not isinstance(axis, tuple):
         axis = operator.index(axis)

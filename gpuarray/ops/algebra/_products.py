@@ -23,6 +23,7 @@ Out: TypeAlias = DeviceArray | tuple[DeviceArray | None] | None
 # The labels of the two operands, and of the result.
 _Signature: TypeAlias = tuple[tuple[Labels, Labels], Labels]
 
+_OPERAND_TYPES = (DeviceArray, *_operands.HOST_TYPES)
 _ROW, _DEPTH, _COLUMN = range(3)  # the axes of a stack are labelled -1, -2 and so on
 
 
@@ -39,7 +40,7 @@ def dot(a: Any, b: Any, out: DeviceArray | None = None) -> DeviceArray:
     if out is not None:
         dtype = _operands.result_type(x._view.storage.engine, (x, y))
         if _operands.writeable_view("dot", "out", out).dtype is not dtype:
-            raise TypeError(f"dot: out has dtype {out.dtype}, but the result has {dtype}")
+            raise ValueError(f"dot: out has dtype {out.dtype}, but the result has {dtype}")
     return _product("dot", x, y, _paired("dot", x.shape, y.shape, *axes), out)
 
 
@@ -62,6 +63,14 @@ def matmul(
     x, y = _arrays("matmul", x1, x2, out)
     signature = _stacked("matmul", x.shape, y.shape, x.ndim > 1, y.ndim > 1)
     return _product("matmul", x, y, signature, out, dtype, casting)
+
+
+def operate(x1: Any, x2: Any) -> DeviceArray:
+    """The operator `@`. It leaves other libraries' arrays and operators to their own methods."""
+    if (result := _dot_like_vectors(x1, x2)) is not None:
+        return result
+    known = isinstance(x1, _OPERAND_TYPES) and isinstance(x2, _OPERAND_TYPES)
+    return matmul(x1, x2) if known else NotImplemented
 
 
 def matvec(
@@ -101,6 +110,7 @@ def vecdot(
     out: Out = None,
     *,
     axis: int = -1,
+    keepdims: bool = False,
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
 ) -> DeviceArray:
@@ -111,6 +121,10 @@ def vecdot(
     """
     x, y = _arrays("vecdot", x1, x2, out)
     signature = _stacked("vecdot", x.shape, y.shape, False, False, axis)
+    if keepdims:
+        (left, right), output = signature
+        place = normalize_axis_index(axis, len(output) + 1)
+        x, signature = x[None], (((_ROW, *left), right), (*output[:place], _ROW, *output[place:]))
     return _product("vecdot", x.conj(), y, signature, out, dtype, casting)
 
 
