@@ -4,3 +4,7 @@
 INLINE bool precedes_$T($T a, $T b) {
     return (a < b) | ((b != b) & (a == a));
 }
+
+INLINE bool holds_nan_$T($T a) {
+    return a != a;
+}

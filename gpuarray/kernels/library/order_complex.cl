@@ -7,3 +7,7 @@ INLINE bool precedes_$T($T a, $T b) {
     if (a_nans != b_nans) return a_nans < b_nans;
     return precedes_$R(a.x, b.x) || (!precedes_$R(b.x, a.x) && precedes_$R(a.y, b.y));
 }
+
+INLINE bool holds_nan_$T($T a) {
+    return (a.x != a.x) | (a.y != a.y);
+}

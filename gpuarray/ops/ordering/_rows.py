@@ -9,8 +9,9 @@ from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Strides
 from gpuarray.graph import _build, _execute, _layout, _memory, _node
 from gpuarray.graph._memory import Memory
-from gpuarray.graph._storage import View, view_of_memory
+from gpuarray.graph._storage import View, allocate_view, view_of_memory
 from gpuarray.kernels import _sort
+from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._plan import Launch, words
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute
@@ -23,6 +24,11 @@ def engine_of(x: DeviceArray) -> Engine:
 
 def common_dtype(x: DeviceArray, other: DType) -> DType:
     return engine_of(x).capabilities.fit(dt.canonical(np.promote_types(x.dtype, other)))
+
+
+def compared_dtype(dtype: DType) -> DType:
+    """A dtype with the same order, for which the kernels' library has comparisons."""
+    return dt.UINT8 if dtype is dt.BOOL else dt.accumulator(dtype)
 
 
 def laid_out(x: DeviceArray, strides: Strides) -> DeviceArray:
@@ -89,6 +95,18 @@ def rearranged(x: DeviceArray, positions: DeviceArray, axis: int) -> DeviceArray
         if x.ndim > 1:
             distances = compute(engine, "add", distances, _node.positions(shape, view.strides))
         return _operands.new_result(engine, _build.gather(view, distances), (positions,))
+
+
+def restored(x: DeviceArray, order: DeviceArray) -> DeviceArray:
+    """Undo `rearranged` for a vector and a permutation."""
+    engine = engine_of(x)
+    with engine.lock:
+        result = allocate_view(engine, x.dtype, x.shape, (1,))
+        if x.size:
+            places = _build.cast(engine, _build.node_of(order._view), dt.INT64)
+            scatter = ByElement("scatter", x.shape, 2)
+            _build.consume(engine, scatter, x.shape, [places, _build.node_of(x._view)], [result])
+        return wrap(result)
 
 
 def zeroed(engine: Engine, nbytes: int) -> Memory:

@@ -132,7 +132,7 @@ def _search_dtype(table: DeviceArray, values: _operands.Operand) -> DType:
             with np.errstate(all="ignore"):
                 if number.astype(table.dtype) == number:
                     dtype = table.dtype  # so the table needs no copy
-    return dt.UINT8 if dtype is dt.BOOL else dt.accumulator(dtype)
+    return _rows.compared_dtype(dtype)
 
 
 def _in_order(table: DeviceArray, sorter: DeviceArray) -> DeviceArray:

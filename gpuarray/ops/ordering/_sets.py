@@ -1,0 +1,224 @@
+"""Distinct values and set operations. They wait for the device, as their sizes depend on values."""
+
+import operator
+from math import prod
+from typing import Any, NamedTuple
+
+import gpuarray
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray.graph import _build, _execute, _layout, _node
+from gpuarray.kernels._order_operations import BOUNDS_RUN
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import apply_op
+from gpuarray.ops.ordering import _rows
+from gpuarray.ops.ordering._searching import bisect, isin
+from gpuarray.ops.reductions._folds import arrays
+
+__all__ = [
+    "intersect1d",
+    "setdiff1d",
+    "setxor1d",
+    "union1d",
+    "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+]
+
+_FEW_COLUMNS = 8  # each takes a sort of its own
+_MOST_PAIRED = 2**31  # two ranks below this fit one int64
+
+
+class UniqueAllResult(NamedTuple):
+    values: DeviceArray
+    indices: DeviceArray
+    inverse_indices: DeviceArray
+    counts: DeviceArray
+
+
+class UniqueCountsResult(NamedTuple):
+    values: DeviceArray
+    counts: DeviceArray
+
+
+class UniqueInverseResult(NamedTuple):
+    values: DeviceArray
+    inverse_indices: DeviceArray
+
+
+def unique(
+    ar: Any,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Any:
+    """Return the distinct values, or the distinct slices along `axis`. They are always sorted.
+
+    On request, a tuple adds the first position of each, the position of each element among
+    them, and how often each occurs. As in NumPy, slices that hold NaN are all distinct.
+
+    >>> values, counts = gp.unique(gp.asarray([3, 1, 3]), return_counts=True)
+    >>> values.tolist(), counts.tolist()
+    ([1, 3], [1, 2])
+    """
+    (x,) = arrays("unique", ar)
+    along = None if axis is None else _layout.normalise_axes(operator.index(axis), x.ndim)[0]
+    if along is None or x.ndim == 1:
+        runs = _runs_of_values(x, bool(return_index or return_inverse), bool(equal_nan))
+        values, shape = runs.values(), x.shape
+    else:
+        slices = gpuarray.moveaxis(x, along, 0)
+        runs = _runs_of_rows(slices.reshape(len(slices), prod(slices.shape[1:])))
+        firsts = runs.indices().reshape(-1, *[1] * (x.ndim - 1))
+        values = gpuarray.moveaxis(_rows.rearranged(slices, firsts, 0), 0, along)
+        shape = (len(slices),)
+    extras = [
+        *([runs.indices()] if return_index else []),
+        *([runs.inverse().reshape(shape)] if return_inverse else []),
+        *([runs.counts()] if return_counts else []),
+    ]
+    return (values, *extras) if extras else values
+
+
+def unique_all(x: Any, /) -> UniqueAllResult:
+    """Everything that `unique` can return. Each NaN is distinct."""
+    return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
+
+
+def unique_counts(x: Any, /) -> UniqueCountsResult:
+    """The sorted distinct values, and how often each occurs. Each NaN is distinct."""
+    return UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False))
+
+
+def unique_inverse(x: Any, /) -> UniqueInverseResult:
+    """The sorted distinct values, and each element's position among them. Each NaN is distinct."""
+    return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
+
+
+def unique_values(x: Any, /) -> DeviceArray:
+    """The sorted distinct values. Each NaN is distinct."""
+    values: DeviceArray = unique(x, equal_nan=False)
+    return values
+
+
+def intersect1d(
+    ar1: Any, ar2: Any, assume_unique: bool = False, return_indices: bool = False
+) -> Any:
+    """Return the sorted values that both arrays hold, and on request their first positions."""
+    a, b = _promoted("intersect1d", ar1, ar2)
+    if not return_indices:
+        values = _distinct(a)
+        return values[isin(values, b)]
+    values, positions = unique(a, return_index=True)
+    shared = gpuarray.flatnonzero(isin(values, b))
+    values, positions = (_rows.rearranged(v, shared, 0) for v in (values, positions))
+    table, order = _rows.sorted_with_order(b)
+    others = _rows.rearranged(order, bisect(table, values, False), 0)
+    return values, positions, others.astype(dt.INT64)
+
+
+def union1d(ar1: Any, ar2: Any) -> DeviceArray:
+    """Return the sorted values that either array holds."""
+    return _distinct(gpuarray.concatenate(_promoted("union1d", ar1, ar2)))
+
+
+def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
+    """Return the values of `ar1` that `ar2` lacks: sorted, or as they are with `assume_unique`."""
+    a, b = arrays("setdiff1d", ar1, ar2)
+    a = a.reshape(-1) if assume_unique else _distinct(a)
+    return a[isin(a, b, invert=True)]
+
+
+def setxor1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
+    """Return the sorted values that just one of the arrays holds."""
+    a, b = _promoted("setxor1d", ar1, ar2)
+    parts = setdiff1d(a, b, assume_unique), setdiff1d(b, a, assume_unique)
+    return _rows.sorted_values(gpuarray.concatenate(parts), 0)
+
+
+class _Runs:
+    """The runs of equal items in a sorted sequence. `order` has the items' original positions.
+
+    `bounds` is true before the first item of each run, and after the last item.
+    """
+
+    def __init__(self, items: DeviceArray, order: DeviceArray, bounds: DeviceArray) -> None:
+        self._items, self._order, self._bounds = items, order, bounds
+        places = gpuarray.flatnonzero(bounds)
+        self._starts, self._ends = places[:-1], places[1:]
+
+    def values(self) -> DeviceArray:
+        return _stored(_rows.rearranged(self._items, self._starts, 0))
+
+    def indices(self) -> DeviceArray:
+        return _stored(_rows.rearranged(self._order, self._starts, 0).astype(dt.INT64))
+
+    def inverse(self) -> DeviceArray:
+        return _rows.restored(gpuarray.cumsum(self._bounds)[:-1] - 1, self._order)
+
+    def counts(self) -> DeviceArray:
+        return self._ends - self._starts
+
+
+def _runs_of_values(x: DeviceArray, ordered: bool, equal_nan: bool) -> _Runs:
+    """Without `ordered`, the runs give only values and counts."""
+    x = x if x.ndim == 1 else x.reshape(-1)
+    items, order = _rows.sorted_with_order(x) if ordered else [_rows.sorted_values(x, 0)] * 2
+    if x.size == 0:
+        return _Runs(items, order, gpuarray.ones(1, dt.BOOL, device=x.device))
+    engine, table = _rows.engine_of(x), items.astype(_rows.compared_dtype(x.dtype), copy=False)
+    with engine.lock:
+        bounds = apply_op(
+            engine,
+            BOUNDS_RUN,
+            dt.BOOL,
+            _node.positions((x.size + 1,), (1,)),
+            _operands.constant(x.size, dt.INT64),
+            _operands.constant(equal_nan, dt.BOOL),
+            _build.table_of(table._view),
+        )
+        return _Runs(items, order, _operands.new_result(engine, bounds, ()))
+
+
+def _runs_of_rows(table: DeviceArray) -> _Runs:
+    keys, length = table, len(table)
+    # Halve a wide table: the ranks of two neighbouring values make one key in the same order.
+    while keys.shape[1] > _FEW_COLUMNS and 0 < keys.size <= _MOST_PAIRED:
+        ranks = _runs_of_values(keys, ordered=True, equal_nan=True).inverse().reshape(keys.shape)
+        keys = ranks[:, ::2] * _MOST_PAIRED
+        keys[:, : ranks.shape[1] // 2] += ranks[:, 1::2]
+    place = gpuarray.arange(length + 1, device=table.device)
+    bounds = (place == 0) | (place == length)
+    if table.size == 0:
+        return _Runs(table, place[:-1], bounds)
+    order = _rows.lexical_order(list(keys.T[::-1]), 0)
+    items = _rows.rearranged(table, order[:, None], 0)
+    before, after = (
+        _rows.rearranged(items, (place[:, None] - back).clip(0, length - 1), 0) for back in (1, 0)
+    )
+    return _Runs(items, order, bounds | (before != after).any(axis=1))
+
+
+def _stored(result: DeviceArray) -> DeviceArray:
+    """While it was pending, a few values would keep all the sorted ones in memory."""
+    engine = _rows.engine_of(result)
+    with engine.lock:
+        _execute.store(engine, result._view.storage.node)
+    return result
+
+
+def _distinct(x: DeviceArray) -> DeviceArray:
+    return _runs_of_values(x, ordered=False, equal_nan=True).values()
+
+
+def _promoted(name: str, ar1: Any, ar2: Any) -> list[DeviceArray]:
+    """Both as vectors of one dtype."""
+    a, b = arrays(name, ar1, ar2)
+    dtype = _rows.common_dtype(a, b.dtype)
+    return [x.reshape(-1).astype(dtype, copy=False) for x in (a, b)]
