@@ -24,7 +24,6 @@ from gpuarray.kernels._plan import (
 )
 from gpuarray.runtime._capabilities import Capabilities
 
-_GPU_BATCH = 4  # elements whose loads a work-item has in flight
 _CPU_TILE = 8192
 
 
@@ -38,6 +37,7 @@ class ByElement(NamedTuple):
     fields: tuple[tuple[str, int], ...] = ()
     tile: int = 0  # by default, one BATCH for each work-item of a GPU
     serial: bool = False  # a work-group has one work-item
+    batch: int = 4  # at most: elements whose loads a GPU's work-item has in flight
 
     def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
         return _plan(steps, self, layouts, device)
@@ -50,7 +50,7 @@ def _plan(steps: Steps, work: ByElement, layouts: tuple[Layout, ...], device: Ca
     rows, inner = _axes.split_inner(axes, len(layouts))
     gpu, bits = device.kernel_shape == "gpu", _addressing.index_bits(axes, device)
     size = 1 if work.serial else group_size(device)
-    batch = _addressing.affordable_lanes(expression, _GPU_BATCH) if gpu else 1
+    batch = _addressing.affordable_lanes(expression, work.batch) if gpu else 1
     tile = work.tile or (size * batch if gpu else _CPU_TILE)
     names = _addressing.operand_names(len(layouts), 0)
     fields = {"count": count, "tile": tile, **dict(work.fields)}
@@ -97,10 +97,12 @@ def _source(
     }
     buffers = [f"{o.name}_buffer" for o in addressing.inputs if not o.is_range]
     macros = _addressing.common_macros(gpu, size, bits)
+    kernel = _templates.fill(f"skeletons/{skeleton}.cl", values)
     return _templates.program(
         macros | {"BATCH": batch, "OPERANDS": ", ".join([*buffers, "args"])},
         addressing.argument_struct(fields),
         expression.function(returning=False),
         _templates.fill("skeletons/element.cl", values),
-        _templates.fill(f"skeletons/{skeleton}.cl", values),
+        _templates.fill("skeletons/placed_batch.cl", values) if "load_batch(" in kernel else "",
+        kernel,
     )

@@ -30,6 +30,10 @@ class Capabilities:
     max_buffer_bytes: int
     float64: bool
     exact_division_option: bool
+    atomics64: bool
+    # The major compute capability, or 0 for another maker. Kernels may then use NVIDIA's own
+    # instructions, and a work-group may wait for one that has started.
+    nvidia_generation: int
 
     def fit(self, dtype: DType) -> DType:
         """Replace a double-precision dtype that the user didn't ask for, if the device must."""
@@ -66,6 +70,12 @@ def query(device: cl.Device) -> Capabilities:
         memory_bytes=device.global_mem_size,
         max_buffer_bytes=device.max_mem_alloc_size,
         float64="cl_khr_fp64" in device.extensions.split(),
+        atomics64="cl_khr_int64_base_atomics" in device.extensions.split(),
+        nvidia_generation=(
+            device.compute_capability_major_nv
+            if "cl_nv_device_attribute_query" in device.extensions.split()
+            else 0
+        ),
         exact_division_option=bool(
             device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         ),

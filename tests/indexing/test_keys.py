@@ -174,11 +174,11 @@ def test_what_is_remembered_of_an_index_ends_with_a_write():
         x[index]
 
 
-def test_gathers_fuse_after_one_check():
+def test_gathers_fuse_after_a_check_of_each_index():
     x, rows, columns = gp.asarray(np.ones((9, 9))), gp.asarray([1, 2]), gp.asarray([3, 4])
     with counted() as counts:
         gp.evaluate(x[rows, columns] * 2 + 1)
-    assert (counts.launches, counts.bytes_to_host) == (2, 4)
+    assert (counts.launches, counts.bytes_to_host) == (3, 16)
     with counted() as counts:
         gp.evaluate(x[[1, 2], [3, 4]] * 2 + 1)
     assert (counts.launches, counts.bytes_to_host) == (1, 0)

@@ -1,4 +1,5 @@
-// Packs a boolean expression into words of 32 bits, the first element in the lowest bit.
+// Packs a boolean expression into words of 32 bits, the first element in the lowest bit, and
+// counts the true elements of each tile.
 // Neighbouring work-items read neighbouring elements, which meet in local memory.
 //   $tile   args.tile, a multiple of 32
 
@@ -6,13 +7,16 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
     $parameters
     global uint *bits,
+    global long *counts,
     const args_t args
 ) {
     local uint quads[$tile / 4];
+    local uint count;
     local uchar *flags = (local uchar *)quads;
     const index_t begin = get_group_id(0) * args.tile;
     const index_t size = min(args.tile, args.count - begin);
     const index_t self = get_local_id(0);
+    if (self == 0) count = 0;
     index_t first = 0;
     for (; first + BATCH * GROUP <= size; first += BATCH * GROUP) {
         uchar found[BATCH];
@@ -30,6 +34,7 @@ void $name(
         flags[place] = found;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+    uint own = 0;
     for (index_t word = self; word * 32 < size; word += GROUP) {
         uint packed = 0;
         #pragma unroll
@@ -38,5 +43,9 @@ void $name(
             packed |= (quads[word * 8 + k] * 0x01020408u >> 24) << 4 * k;
         }
         bits[begin / 32 + word] = packed;
+        own += popcount(packed);
     }
+    atomic_add(&count, own);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (self == 0) counts[get_group_id(0)] = count;
 }

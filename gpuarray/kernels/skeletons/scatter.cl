@@ -1,5 +1,6 @@
 // Writes each element's value to its place in `target`, unless the place is negative.
-// Elements that share a place have the same value, and `target` overlaps none of the inputs.
+// Elements that share a place have the same value, unless one work-item takes them all, in order.
+// `target` overlaps none of the inputs.
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
@@ -12,12 +13,7 @@ void $name(
     for (index_t first = begin; first < end; first += BATCH * GROUP) {
         long places[BATCH];
         $V1 values[BATCH];
-        #pragma unroll
-        for (int k = 0; k < BATCH; k++) {
-            const index_t position = first + k * GROUP + get_local_id(0);
-            element(OPERANDS, min(position, end - 1), &places[k], &values[k]);
-            if (position >= end) places[k] = -1;
-        }
+        load_batch(OPERANDS, first, end, places, values);
         #pragma unroll
         for (int k = 0; k < BATCH; k++) {
             if (places[k] >= 0) target[places[k]] = values[k];

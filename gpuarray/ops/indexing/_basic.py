@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build
+from gpuarray.graph import _build, _write
+from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
+from gpuarray.kernels._elements import ByElement
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
 from gpuarray.ops._operands import Operand
@@ -30,7 +33,7 @@ def get_item(x: DeviceArray, key: Any) -> DeviceArray:
         mask = _lone_mask(parts) if parts.picks[0].span == len(view.shape) else None
         if mask is None:
             return _places.read(view, parts.picks, parts.place)
-        return wrap(_masks.Ranks(engine, _build.node_of(mask)).compact(_build.node_of(view)))
+        return wrap(_selected(view, mask))
 
 
 def set_item(x: DeviceArray, key: Any, value: Any) -> None:
@@ -66,22 +69,44 @@ def assigned_value(name: str, x: DeviceArray, value: Any) -> Operand:
 
 def _set_picked(parts: Key, source: Operand, all_axes: bool) -> None:
     view, pick, mask = parts.view, parts.picks[0], _lone_mask(parts)
-    engine, others = view.storage.engine, len(view.shape) - pick.span
+    others = len(view.shape) - pick.span
     sizes = getattr(source, "shape", ())
     if mask is not None and all_axes and not others and len(sizes) > 1:
         raise TypeError(f"x[mask] = values takes values with at most one axis, not shape {sizes}")
     if mask is not None and sizes[::-1][others - parts.place :][:1] in ((), (1,)):
         _fill_masked(parts, mask, source)
     elif mask is not None and isinstance(source, DeviceArray) and not others and len(sizes) == 1:
-        ranks = _masks.Ranks(engine, _build.node_of(mask))
-        if ranks.count != source.size:
-            raise ValueError(
-                f"cannot assign {source.size} values to the {ranks.count} places where the mask "
-                "is true"
-            )
-        ranks.expand(view, source._view)
+        _set_selected(view, mask, source._view)
     else:
         _places.Places(view, parts.picks, parts.place).write(source)
+
+
+def _selected(view: View, mask: View) -> View:
+    """The elements where a mask of the view's shape is true."""
+    engine, selection = view.storage.engine, _masks.selection_of(mask)
+    if not (selection.used and selection.count) or view.storage.node.pending:
+        return selection.compact(_build.node_of(view))
+    return _build.defer(engine, _build.gather(view, _distances(view, selection.positions())), (1,))
+
+
+def _set_selected(view: View, mask: View, source: View) -> None:
+    engine, selection = view.storage.engine, _masks.selection_of(mask)
+    if source.shape != (selection.count,):
+        raise ValueError(
+            f"cannot assign {source.shape[0]} values to the {selection.count} places where the "
+            "mask is true"
+        )
+    if selection.count:
+        places = _places.addresses(view, _distances(view, selection.positions()))
+        values = _build.cast(engine, _build.node_of(source), view.dtype)
+        scatter = ByElement("scatter", source.shape, 2)
+        _write.scatter(engine, view, scatter, source.shape, [places, values])
+
+
+def _distances(view: View, positions: View) -> Node:
+    engine = view.storage.engine
+    index = _build.cast(engine, _build.node_of(positions), dt.INT64)
+    return _places.distances(engine, index, view.shape, view.strides)
 
 
 def _fill_masked(parts: Key, mask: View, source: Operand) -> None:

@@ -1,28 +1,43 @@
-"""What a wait revealed about a stored array, so that a loop over one index or mask waits once."""
+"""What is known about an array until it changes, so that a loop over one index waits once."""
 
-from typing import Any
+from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
-from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View
+
+_Fact = TypeVar("_Fact")
 
 
-class Known:
-    """A number for the latest view of each memory, until the next write there."""
+class Known(Generic[_Fact]):
+    """A fact about the latest view of each storage. The caller holds the device's lock.
+
+    Every write gives a storage another node or raises its memory's version, which starts at 0.
+    """
 
     def __init__(self) -> None:
-        self._facts: WeakKeyDictionary[Memory, tuple[Any, int]] = WeakKeyDictionary()
+        self._facts: WeakKeyDictionary[Node, tuple[Any, _Fact]] = WeakKeyDictionary()
 
-    def get(self, node: Node) -> int | None:
-        if node.memory is None or node.memory.exported:
-            return None
-        state, number = self._facts.get(node.memory, (None, 0))
-        return number if state == _state(node, node.memory) else None
+    def get(self, view: View) -> _Fact | None:
+        found = self._facts.get(view.storage.node)
+        return found[1] if found is not None and found[0] == self._state(view) else None
 
-    def put(self, node: Node, number: int) -> None:
-        if node.memory is not None:
-            self._facts[node.memory] = _state(node, node.memory), number
+    def put(self, view: View, fact: _Fact) -> None:
+        self._facts[view.storage.node] = self._state(view), fact
+
+    def _state(self, view: View) -> Any:
+        return _version(view), view.dtype, view.shape, view.strides, view.offset
 
 
-def _state(node: Node, memory: Memory) -> Any:
-    return memory.version, node.dtype, node.shape, node.strides, node.offset
+class KnownOfAllViews(Known[_Fact]):
+    """A fact about every element of a storage, and so about those of any view with its dtype."""
+
+    def _state(self, view: View) -> Any:
+        return _version(view), view.dtype
+
+
+def _version(view: View) -> object:
+    memory = view.storage.node.memory
+    if memory is None:
+        return 0
+    return object() if memory.exported else memory.version  # other code writes without notice

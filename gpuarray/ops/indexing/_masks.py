@@ -1,9 +1,12 @@
 """Compaction: moving the elements that a mask selects together, and back.
 
-The mask is evaluated once, into bits. With a running count for each word of them, an element's
-place among the selected ones is an operation that fuses. The caller holds the device's lock.
+The mask is evaluated once, into bits, and counted. Its first use reads the elements by those bits.
+A mask that is used again gets a vector of positions, so that reading by it fuses, and the work
+follows the number of selected elements. The caller holds the device's lock.
 """
 
+import weakref
+from collections import deque
 from math import prod
 
 from gpuarray import _dtypes as dt
@@ -11,63 +14,76 @@ from gpuarray.graph import _build, _layout, _node, _transfer
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View, allocate_view
 from gpuarray.kernels._elements import ByElement
-from gpuarray.kernels._index_operations import POPULATION, RANK
-from gpuarray.kernels._plan import ceil_divide
-from gpuarray.ops._compute import apply_op, compute, select
-from gpuarray.ops._operands import assign
+from gpuarray.kernels._plan import ceil_divide, group_size
+from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.indexing._known import Known
 from gpuarray.ops.scans import _cumulative
 from gpuarray.runtime._engine import Engine
 
-_TILE = 8192  # one word for each work-item of a GPU's group
-_counts = Known()
+_CPU_TILE = 16384
+_GPU_BATCH = 8
+_MOST_WITH_POSITIONS = 2  # positions can take four times the memory of their mask
 
 
-class Ranks:
+class Selection:
     """The `count` of a mask's nonzero elements, which this waits for, and their order."""
 
-    def __init__(self, engine: Engine, mask: Node) -> None:
-        self._engine, self._shape, self.count = engine, mask.shape, 0
-        if 0 in mask.shape:
+    def __init__(self, mask: View) -> None:
+        engine = self._engine = mask.storage.engine
+        self._shape, self._size = mask.shape, prod(mask.shape)
+        self.count, self.used = 0, False
+        self._positions: View | None = None
+        if not self._size:
             return
-        words = (ceil_divide(prod(mask.shape), 32),)
-        self._bits = allocate_view(engine, dt.UINT32, words, (1,))
-        self._totals = allocate_view(engine, dt.INT64, words, (1,))
-        pack = ByElement("mask_bits", mask.shape, 1, (("tile", str(_TILE)),), tile=_TILE)
-        _build.consume(engine, pack, mask.shape, [_build.cast(engine, mask, dt.BOOL)], [self._bits])
-        ones = apply_op(engine, POPULATION, dt.INT64, _build.node_of(self._bits))
-        _cumulative.scan(engine, "add", ones, 0, self._totals)
-        count = _counts.get(mask)
-        if count is None:
-            count = int(_transfer.download(self._totals.restrided((), (), words[0] - 1)))
-            _counts.put(mask, count)
-        self.count = count
-
-    def node(self) -> Node:
-        """Each element's place among the selected ones, or -1. There must be some."""
-        tables = _build.table_of(self._bits), _build.table_of(self._totals)
-        return apply_op(self._engine, RANK, dt.INT64, flat_positions(self._shape), *tables)
+        gpu = engine.capabilities.kernel_shape == "gpu"
+        tile = 32 * group_size(engine.capabilities) if gpu else _CPU_TILE
+        tiles = ceil_divide(self._size, tile)
+        self._bits = allocate_view(engine, dt.UINT32, (ceil_divide(self._size, 32),), (1,))
+        counts = self._ends = allocate_view(engine, dt.INT64, (tiles,), (1,))
+        settings = (("tile", str(tile)),)
+        pack = ByElement("mask_bits", mask.shape, 1, settings, tile=tile, batch=_GPU_BATCH)
+        self._work = ByElement("compact", mask.shape, 1, (), (), tile, not gpu, _GPU_BATCH)
+        flags = _build.cast(engine, _build.node_of(mask), dt.BOOL)
+        _build.consume(engine, pack, mask.shape, [flags], [self._bits, counts])
+        if tiles > 1:
+            self._ends = allocate_view(engine, dt.INT64, (tiles,), (1,))
+            _cumulative.scan(engine, "add", _build.node_of(counts), 0, self._ends)
+        self.count = int(_transfer.download(self._ends.restrided((), (), tiles - 1)))
 
     def compact(self, values: Node) -> View:
-        """A vector of the selected `values`."""
+        """A new vector of the selected `values`."""
+        self.used = True
         result = allocate_view(self._engine, values.dtype, (self.count,), (1,))
         if self.count:
-            scatter = ByElement("scatter", self._shape, 2)
-            _build.consume(self._engine, scatter, self._shape, [self.node(), values], [result])
+            buffers = [result, self._bits, self._ends]
+            _build.consume(self._engine, self._work, self._shape, [values], buffers)
         return result
 
-    def expand(self, target: View, values: View) -> None:
-        """Write the vector `values` to the selected places, again and again if it is too short."""
-        if not self.count:
-            return
-        engine, ranks = self._engine, self.node()
-        places = compute(engine, "maximum", ranks, 0)
-        if values.shape[0] < self.count:
-            places = compute(engine, "remainder", places, values.shape[0])
-        chosen = _build.gather(values, compute(engine, "multiply", places, values.strides[0]))
-        selected = compute(engine, "greater_equal", ranks, 0)
-        node = select(engine, selected, chosen, _build.node_of(target), target.dtype)
-        assign(engine, target, node)
+    def positions(self) -> View:
+        """The flat positions, which nothing may write."""
+        if self._positions is None:
+            dtype = dt.INT32 if self._size <= 2**31 else dt.INT64
+            self._positions = self.compact(
+                _build.cast(self._engine, flat_positions(self._shape), dtype)
+            )
+            recent = _with_positions.setdefault(self._engine, deque())
+            recent.append(weakref.ref(self))
+            if len(recent) > _MOST_WITH_POSITIONS and (oldest := recent.popleft()()) is not None:
+                oldest._positions = None
+        return self._positions
+
+
+_selections: Known[Selection] = Known()
+_with_positions: "weakref.WeakKeyDictionary[Engine, deque[weakref.ref[Selection]]]"
+_with_positions = weakref.WeakKeyDictionary()
+
+
+def selection_of(mask: View) -> Selection:
+    selection = _selections.get(mask)
+    if selection is None:
+        selection = Selection(mask)
+        _selections.put(mask, selection)
+    return selection
 
 
 def flat_positions(shape: dt.Shape) -> Node:
@@ -75,5 +91,7 @@ def flat_positions(shape: dt.Shape) -> Node:
 
 
 def true_positions(mask: View) -> View:
-    """The flat positions of the nonzero elements."""
-    return Ranks(mask.storage.engine, _build.node_of(mask)).compact(flat_positions(mask.shape))
+    """The flat positions of the nonzero elements, as a new vector of int64."""
+    positions = selection_of(mask).compact(flat_positions(mask.shape))
+    _bounds.declare(positions, _bounds.Bounds(0, prod(mask.shape) - 1, distinct=True))
+    return positions

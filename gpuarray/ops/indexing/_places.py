@@ -1,31 +1,29 @@
 """The elements that index arrays pick from a view: checking, gathering and scattering them."""
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import Shape
-from gpuarray.graph import _build, _execute, _layout, _node, _transfer, _write
+from gpuarray._dtypes import Shape, Strides
+from gpuarray.graph import _build, _execute, _layout, _node, _write
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
-from gpuarray.kernels import _axes, _reducers
+from gpuarray.kernels import _axes
 from gpuarray.kernels._elements import ByElement
-from gpuarray.kernels._index_operations import CLIPPED, FROM_START, OUTSIDE
+from gpuarray.kernels._index_operations import CLIPPED, FROM_START
 from gpuarray.kernels._overwritten import MOST_KEYS, plan_overwritten
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.ops._operands import Operand
-from gpuarray.ops.indexing import _keys, _masks
+from gpuarray.ops.indexing import _bounds, _keys, _masks
 from gpuarray.ops.indexing._keys import Pick
-from gpuarray.ops.indexing._known import Known
 from gpuarray.runtime._engine import Engine
-
-_sufficient_sizes = Known()  # of an axis, for which an index passed its check
 
 
 class Places:
@@ -54,13 +52,16 @@ class Places:
                 f"an array has at most {_layout.MOST_DIMENSIONS} axes, got {len(self.shape)}"
             )
         ones, zeros = (1,) * len(self.picked), (0,) * len(self.picked)
-        self._others = (spread(view.shape, ones), spread(view.strides, zeros)) if others else None
+        self._spread = (lambda s: (spread(view.shape, ones), spread(s, zeros))) if others else None
         sizes = [prod(view.shape[pick.axis : pick.axis + pick.span]) for pick in picks]
-        nodes = [self._node(pick.array) for pick in picks]
         if 0 not in self.picked:
-            check(self.engine, picks, nodes, sizes)
-        # The distances along the picked axes alone.
-        self.keys = _total(self.engine, list(map(self._distances, picks, nodes, sizes)))
+            picks = self._checked(picks, sizes)
+        self._picks = picks
+        self._indices = [
+            in_range(self.engine, self._node(pick.array), size, pick.mode)
+            for pick, size in zip(picks, sizes, strict=True)
+        ]
+        self._keys = self._along_picks(view.strides)
 
     def read(self) -> DeviceArray:
         """A pending array of the elements."""
@@ -76,28 +77,62 @@ class Places:
         if 0 in self.shape:
             return
         varies = prod(node.shape[::-1][self.trailing : self.trailing + len(self.picked)]) > 1
-        lost = self._overwritten() if varies and not self.distinct else None
+        scatter, lost = ByElement("scatter", self.shape, 2), None
+        if varies and not self.distinct:
+            if engine.capabilities.kernel_shape == "gpu":
+                lost = self._overwritten()
+            else:  # a CPU's atomic operations cost more than its other cores would save
+                scatter = scatter._replace(tile=prod(self.shape), serial=True)
         places = self.addresses()
         if lost is not None:
             places = select(engine, lost, -1, places, dt.INT64)
-        scatter = ByElement("scatter", self.shape, 2)
         _write.scatter(engine, view, scatter, self.shape, [places, node])
 
     def distances(self) -> Node:
         """From the view's first element."""
-        if self._others is None:
-            return self.keys
-        return compute(self.engine, "add", self.keys, _node.positions(*self._others))
+        return self._with_other_axes(self._keys, self.view.strides)
+
+    def positions(self) -> Node:
+        """In the flattened view."""
+        strides = _layout.dense_strides(self.view.shape)
+        keys = self._keys if strides == self.view.strides else self._along_picks(strides)
+        return self._with_other_axes(keys, strides)
 
     def addresses(self) -> Node:
         """From the start of the view's buffer."""
-        return compute(self.engine, "add", self.distances(), _build.table_of(self.view).offset)
+        return addresses(self.view, self.distances())
+
+    def _with_other_axes(self, keys: Node, strides: Strides) -> Node:
+        if self._spread is None:
+            return keys
+        return compute(self.engine, "add", keys, _node.positions(*self._spread(strides)))
 
     def _without_mask(self, pick: Pick) -> Pick:
         if pick.array.dtype.kind != "b":
             return pick
-        mask = _operands.array_operand("indexing", self.engine, pick.array)
-        return pick._replace(array=wrap(_masks.true_positions(mask._view)), mode="trust")
+        mask = _operands.array_operand("indexing", self.engine, pick.array)._view
+        return pick._replace(array=wrap(_masks.selection_of(mask).positions()), mode="trust")
+
+    def _checked(self, picks: Sequence[Pick], sizes: Sequence[int]) -> list[Pick]:
+        """Raise IndexError for an index out of range, and trust those that have no negative one."""
+        pairs = list(zip(picks, sizes, strict=True))
+        doubtful = [(p.array, size) for p, size in pairs if p.mode == "raise"]
+        views = [index._view for index, _ in doubtful if isinstance(index, DeviceArray)]
+        ranges = [range(-n, n) for index, n in doubtful if isinstance(index, DeviceArray)]
+        found, checked = iter(_bounds.tight_enough(views, ranges)), []
+        for pick, size in pairs:
+            if pick.mode in ("wrap", "clip") and not size:
+                raise IndexError(f"cannot index axis {pick.label}, which is empty")
+            if pick.mode == "raise":
+                index = pick.array
+                bounds = _host_bounds(index) if isinstance(index, np.ndarray) else next(found)
+                _keys.position(bounds.high, pick.label, size)
+                _keys.position(bounds.low, pick.label, size)
+                if bounds.low >= 0:
+                    pick = pick._replace(mode="trust")
+                    self.distinct |= bounds.distinct and prod(index.shape) == prod(self.picked)
+            checked.append(pick)
+        return checked
 
     def _node(self, index: Any) -> Node:
         if isinstance(index, Node):
@@ -109,22 +144,13 @@ class Places:
             )
         return _build.node_of(view)
 
-    def _distances(self, pick: Pick, node: Node, size: int) -> Node:
-        engine, covered = self.engine, slice(pick.axis, pick.axis + pick.span)
-        rest = in_range(engine, node, size, pick.mode)
-        shape = self.view.shape[covered]
-        axes = _axes.broadcast_axes(shape, [(shape, self.view.strides[covered])])
-        outer, inner = _axes.split_inner(axes, 1)
+    def _along_picks(self, strides: Strides) -> Node:
+        """The distances along the picked axes alone."""
         moves = []
-        for number, (length, (stride,)) in reversed(list(enumerate([*outer, inner]))):
-            steps = rest
-            if number:
-                rest = compute(engine, "floor_divide", rest, length)
-                steps = compute(
-                    engine, "subtract", steps, compute(engine, "multiply", rest, length)
-                )
-            moves.append(steps if stride == 1 else compute(engine, "multiply", steps, stride))
-        return _total(engine, moves)
+        for pick, index in zip(self._picks, self._indices, strict=True):
+            covered = slice(pick.axis, pick.axis + pick.span)
+            moves.append(distances(self.engine, index, self.view.shape[covered], strides[covered]))
+        return _total(self.engine, moves)
 
     def _overwritten(self) -> Node:
         """Nonzero for the picks whose place is picked again later."""
@@ -134,12 +160,12 @@ class Places:
         layout = (tuple(values[a] for a in self._axes) for values in (view.shape, view.strides))
         bounds = _layout.extent(next(layout), next(layout), 0)
         source, launch, slots = plan_overwritten(count, *bounds, engine.capabilities)
-        self.keys = _build.copy(self.keys, self.keys.shape)
+        self._keys = keys = _build.copy(self._keys, self._keys.shape)
         zeros = _build.copy(_operands.constant(0, dt.UINT32), (slots + count,))
-        memories = [_execute.store(engine, node) for node in (self.keys, zeros)]
+        memories = [_execute.store(engine, node) for node in (keys, zeros)]
         _execute.launch(engine, source, launch, memories)
-        strides = _layout.dense_strides(self.keys.shape)
-        return _node.load(memories[1], dt.UINT32, self.keys.shape, strides, slots)
+        strides = _layout.dense_strides(keys.shape)
+        return _node.load(memories[1], dt.UINT32, keys.shape, strides, slots)
 
 
 def read(view: View, picks: Sequence[Pick], place: int = 0) -> DeviceArray:
@@ -147,32 +173,22 @@ def read(view: View, picks: Sequence[Pick], place: int = 0) -> DeviceArray:
         return Places(view, picks, place).read()
 
 
-def check(
-    engine: Engine, picks: Sequence[Pick], nodes: Sequence[Node], sizes: Sequence[int]
-) -> None:
-    """Raise IndexError for an index out of range, after at most one kernel and one wait."""
-    doubtful = []
-    for pick, node, size in zip(picks, nodes, sizes, strict=True):
-        if pick.mode in ("wrap", "clip") and not size:
-            raise IndexError(f"cannot index axis {pick.label}, which is empty")
-        if pick.mode != "raise":
-            continue
-        if isinstance(pick.array, np.ndarray):
-            _check_extremes(pick, size)
-        elif not _surely_fits(node, size):
-            doubtful.append((pick, node, size))
-    if not doubtful:
-        return
-    faults = (_bounded(engine, OUTSIDE, dt.BOOL, node, size) for _, node, size in doubtful)
-    fault = reduce(partial(compute, engine, "bitwise_or"), faults)
-    found = _transfer.download(
-        _build.reduce(engine, fault, _reducers.fold("maximum", dt.INT32), (), dt.INT32)
-    )
-    for pick, node, size in doubtful:
-        if found:
-            _check_extremes(pick, size)
-        else:
-            _sufficient_sizes.put(node, size)
+def distances(engine: Engine, index: Node, shape: Shape, strides: Strides) -> Node:
+    """From a layout's first element to those at the int64 flat positions `index`."""
+    moves = []
+    for length, stride in _merged_axes(shape, strides):
+        steps = index
+        if length:
+            index = compute(engine, "floor_divide", index, length)
+            steps = compute(engine, "subtract", steps, compute(engine, "multiply", index, length))
+        moves.append(steps if stride == 1 else compute(engine, "multiply", steps, stride))
+    return _total(engine, moves)
+
+
+def addresses(view: View, moves: Node) -> Node:
+    """Distances from the view's first element, as distances from the start of its buffer."""
+    offset = _build.table_of(view).offset
+    return compute(view.storage.engine, "add", moves, offset) if offset else moves
 
 
 def in_range(engine: Engine, index: Node, size: int, mode: str) -> Node:
@@ -202,18 +218,18 @@ def _bounded(engine: Engine, op: Any, dtype: dt.DType, index: Node, size: int) -
     return apply_op(engine, op, dtype, index, _operands.constant(size, dt.INT64))
 
 
-def _surely_fits(node: Node, size: int) -> bool:
-    if size >= 256**node.dtype.itemsize:  # a look-up table
-        return True
-    sufficient = _sufficient_sizes.get(node)
-    return sufficient is not None and size >= sufficient
+@lru_cache(1024)
+def _merged_axes(shape: Shape, strides: Strides) -> list[tuple[int, int]]:
+    """Lengths and strides, innermost first. The outermost has length 0: no index passes its end."""
+    outer, inner = _axes.split_inner(_axes.broadcast_axes(shape, [(shape, strides)]), 1)
+    return [(n and axis.size, axis.strides[0]) for n, axis in enumerate([*outer, inner])][::-1]
 
 
-def _check_extremes(pick: Pick, size: int) -> None:
-    given: Any = pick.array
-    index = given.astype(dt.INT64, copy=False)
-    for extreme in index.max(), index.min():
-        _keys.position(int(extreme), pick.label, size)
+def _host_bounds(index: NDArray[Any]) -> _bounds.Bounds:
+    index = index.astype(dt.INT64, copy=False)
+    rising = index.ndim == 1 and bool((index[1:] > index[:-1]).all())
+    low, high = index[[0, -1]] if rising else (index.min(), index.max())
+    return _bounds.Bounds(int(low), int(high), rising)
 
 
 def _common_shape(shapes: list[Shape]) -> Shape:

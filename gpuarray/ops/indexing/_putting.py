@@ -6,7 +6,6 @@ from typing import Any
 from gpuarray import _array
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import Shape
-from gpuarray.graph import _build
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
 from gpuarray.ops.creation import _filled
@@ -59,13 +58,13 @@ def putmask(a: DeviceArray, /, mask: Any, values: Any) -> None:
 def place(arr: DeviceArray, mask: Any, vals: Any) -> None:
     """Write `vals` in order, repeated as needed, to the places where `mask` is true. This waits."""
     view = _operands.writeable_view("place", "arr", arr)
-    chosen, source = _mask("place", arr, mask), _values("place", arr, vals).reshape(-1)
-    engine = view.storage.engine
-    with engine.lock:
-        ranks = _masks.Ranks(engine, _build.node_of(chosen._view))
-        if ranks.count and not source.size:
+    chosen, source = _mask("place", arr, mask), _values("place", arr, vals)
+    with view.storage.engine.lock:
+        count = _masks.selection_of(chosen._view).count
+        if count and not source.size:
             raise ValueError("place: vals is empty, but the mask is true somewhere")
-        ranks.expand(view, source._view)
+        if count:
+            arr[chosen] = _cycled(source, (count,))
 
 
 def fill_diagonal(a: DeviceArray, val: Any, wrap: bool = False) -> None:
@@ -117,4 +116,5 @@ def _mask(name: str, x: DeviceArray, given: Any) -> DeviceArray:
     mask = _operands.array_operand(name, _operands.common_engine(name, (x, given)), given)
     if mask.size != x.size:
         raise ValueError(f"{name}: the mask has {mask.size} elements, but the array has {x.size}")
+    mask = mask.astype(bool, copy=False)
     return mask if mask.shape == x.shape else mask.reshape(x.shape)

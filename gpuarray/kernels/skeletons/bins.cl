@@ -1,0 +1,51 @@
+// Each work-group combines its elements' values into a row of args.bins bins in `rows`.
+// An element's place is its bin, or negative. On a GPU the bins are gathered in local memory, in
+// 2^args.copy_bits interleaved copies, so that neighbouring work-items don't contend.
+//   $update     the function of update.cl
+//   $identity   what a bin starts as
+//   $room       bins that local memory holds, or 0 if a work-group has one work-item
+
+$update
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void $name(
+    $parameters
+    global $V1 *rows,
+    const args_t args
+) {
+    global $V1 *row = rows + get_group_id(0) * args.bins;
+    const index_t self = get_local_id(0);
+    const index_t copies = 1 << args.copy_bits;
+#if $room
+    local $V1 bins[$room];
+#else
+    global $V1 *bins = row;
+#endif
+    for (index_t bin = self; bin < args.bins * copies; bin += GROUP) bins[bin] = $identity;
+#if $room
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    const index_t begin = get_group_id(0) * args.tile;
+    const index_t end = min(begin + args.tile, args.count);
+    for (index_t first = begin; first < end; first += BATCH * GROUP) {
+        long places[BATCH];
+        $V1 values[BATCH];
+        load_batch(OPERANDS, first, end, places, values);
+        #pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            const index_t bin = $room ? places[k] * copies + (self & (copies - 1)) : places[k];
+            if (places[k] >= 0) update(bins + bin, values[k]);
+        }
+    }
+#if $room
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (index_t bin = self; bin < args.bins; bin += GROUP) {
+        $V1 total = $identity;
+        // Each starts at another copy, and so in another bank.
+        for (index_t copy = bin; copy < bin + copies; copy++) {
+            total = combined(total, bins[bin * copies + (copy & (copies - 1))]);
+        }
+        row[bin] = total;
+    }
+#endif
+}

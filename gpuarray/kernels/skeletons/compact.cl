@@ -1,0 +1,57 @@
+// Moves the values of the elements that a mask selects together, in order. `bits` is the mask as
+// mask_bits.cl packs it, and `ends` counts the selected elements up to the end of each tile.
+// A tile is a multiple of 32 elements, and 32 * GROUP unless a work-group has one work-item.
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void $name(
+    $parameters
+    global $V0 *target,
+    const global uint *bits,
+    const global long *ends,
+    const args_t args
+) {
+    const index_t begin = get_group_id(0) * args.tile;
+    const int words = (min(args.tile, args.count - begin) + 31) / 32;
+    bits += begin / 32;
+    if (begin > 0) target += ends[get_group_id(0) - 1];
+#if GROUP == 1
+    for (int word = 0; word < words; word++) {
+        for (uint rest = bits[word]; rest != 0; rest &= rest - 1) {
+            $V0 value;
+            element(OPERANDS, begin + 32 * word + popcount(~rest & (rest - 1)), &value);
+            *target++ = value;
+        }
+    }
+#else
+    // A word of the mask for each work-item, and how many are selected up to its end.
+    local uint flags[GROUP], totals[GROUP];
+    const int self = get_local_id(0);
+    const uint own = self < words ? bits[self] : 0;
+    uint total = popcount(own);
+    flags[self] = own;
+    totals[self] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int distance = 1; distance < GROUP; distance *= 2) {
+        if (self >= distance) total += totals[self - distance];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        totals[self] = total;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    // Neighbouring work-items take neighbouring elements, and load a batch before storing any.
+    for (int first = self; first < 32 * words; first += BATCH * GROUP) {
+        uint onwards[BATCH];
+        $V0 values[BATCH];
+        #pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            const int place = first + k * GROUP;
+            onwards[k] = flags[place >> 5] >> (place & 31);
+            if (onwards[k] & 1) element(OPERANDS, begin + place, &values[k]);
+        }
+        #pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            const int word = (first + k * GROUP) >> 5;
+            if (onwards[k] & 1) target[totals[word] - popcount(onwards[k])] = values[k];
+        }
+    }
+#endif
+}

@@ -1,0 +1,212 @@
+"""Combining values into places that may repeat: `ufunc.at`, `bincount` and histograms."""
+
+import operator
+from math import prod
+from typing import Any
+
+import gpuarray
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import DType, Shape
+from gpuarray.graph import _build, _layout, _write
+from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View, allocate_view
+from gpuarray.kernels import _combine, _reducers
+from gpuarray.kernels._elements import ByElement
+from gpuarray.kernels._expression import Form, form_of
+from gpuarray.kernels._operations import ELEMENTWISE
+from gpuarray.kernels._plan import ceil_divide
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import _resolve, compute, select
+from gpuarray.ops.indexing import _bounds, _keys
+from gpuarray.ops.indexing._places import Places
+from gpuarray.runtime._engine import Engine
+
+__all__ = ["bincount"]
+
+# Operations that take their values in any order, and have one that leaves every element alone.
+_PARALLEL = {"add", "multiply", "maximum", "minimum", "fmax", "fmin"}
+_PARALLEL |= {"bitwise_and", "bitwise_or", "bitwise_xor"}
+_ON_BOOLEANS = {"add": "bitwise_or", "logical_or": "bitwise_or", "logical_xor": "bitwise_xor"}
+_ON_BOOLEANS |= {"logical_and": "bitwise_and"}
+
+
+def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> DeviceArray:
+    """How often each number from 0 occurs in `x`, or the sum of the `weights` that go with it.
+
+    This waits for the largest number, unless `x` is unchanged since the last time. On a GPU the
+    weights are added in no fixed order, so the last bits of their sums can vary between runs.
+
+    >>> gp.bincount([1, 3, 1]).tolist()
+    [0, 2, 0, 1]
+    """
+    engine = _operands.common_engine("bincount", (x, weights))
+    bins, size = _operands.array_operand("bincount", engine, x), operator.index(minlength)
+    if bins.ndim != 1:
+        raise ValueError(f"bincount: x must be a vector, not shape {bins.shape}")
+    if bins.dtype.kind not in "biu" and (bins.size or hasattr(x, "dtype")):
+        raise TypeError(f"bincount: x must hold integers, not {bins.dtype}")
+    if size < 0:
+        raise ValueError(f"bincount: minlength must not be negative, got {size}")
+    if weights is not None:
+        weights = _operands.array_operand("bincount", engine, weights)
+        if weights.shape != bins.shape:
+            raise ValueError(f"bincount: weights has shape {weights.shape}, and x {bins.shape}")
+        if weights.dtype.kind == "c":
+            raise TypeError(f"bincount: weights must be real, not {weights.dtype}")
+    with engine.lock:
+        if bins.size:
+            ((low, high, _),) = _bounds.tight_enough([bins._view], [range(size)])
+            if low < 0:
+                raise ValueError(f"bincount: x must not be negative, but it holds {low}")
+            size = max(size, high + 1)
+        values = None
+        if weights is not None and bins.size:
+            real = engine.capabilities.fit(dt.FLOAT64)
+            values = _build.cast(engine, _build.node_of(weights._view), real)
+        places = _build.cast(engine, _build.node_of(bins._view), dt.INT64)
+        return wrap(totals(engine, places, values, size))
+
+
+def totals(engine: Engine, bins: Node, weights: Node | None, size: int) -> View:
+    """For each of `size` bins, how many of the int64 `bins` name it, or the sum of their weights.
+
+    A negative bin is skipped, and the others must be in range. The caller holds the lock.
+    """
+    dtype = dt.INT64 if weights is None else weights.dtype
+    engine.pool.check_size(size * dtype.itemsize)
+    shape = bins.shape if weights is None else _layout.broadcast_shapes(bins.shape, weights.shape)
+    empty = not size or 0 in shape
+    form = _uniform("add", dt.UINT32 if weights is None else _bin_dtype(dtype))
+    work = None if empty else _combine.into_bins(form, shape, size, engine.capabilities)
+    values = _operands.as_node(engine, 1 if weights is None else weights, form.output)
+    if work is not None:
+        return _binned(engine, "add", work, [bins, values], size, dtype)
+    wide = dt.INT64 if weights is None else form.output
+    result = _build.defer(engine, _build.copy(_operands.constant(0, wide), (size,)), (1,))
+    if not empty:
+        values = _build.cast(engine, values, wide)
+        _update(_uniform("add", wide), result, shape, bins, values, parallel=True)
+    return wrap(result).astype(dtype, copy=False)._view
+
+
+def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
+    """`ufunc.at` for the table's row `name`."""
+    label = f"{name}.at"
+    if name not in ELEMENTWISE:
+        raise ValueError(f"{label}: only a function with one result has this method")
+    if (b is None) != (ELEMENTWISE[name].type_rule.nin == 1):
+        raise ValueError(f"{label}: a function of two inputs takes b, and one of one input doesn't")
+    whole = _operands.writeable_view(label, "a", a)
+    engine = _operands.common_engine(label, (a, b))
+    parts = _keys.parse(whole, indices)
+    view, given = parts.view, [] if b is None else [_operands.operand(label, engine, b)]
+    keys = (view.dtype, *(_own_dtype(engine, value) for value in given))
+    form = _resolve(name, keys, None, "unsafe", engine.capabilities.float64)
+    _operands.warn_if_imaginary_lost(form.output, view.dtype)
+    with engine.lock:
+        places = Places(view, parts.picks, parts.place) if parts.picks else None
+        shape = view.shape if places is None else places.shape
+        if given and not _layout.broadcasts_to(sizes := getattr(given[0], "shape", ()), shape):
+            raise ValueError(f"{label}: b has shape {sizes}, which doesn't broadcast to {shape}")
+        if 0 in shape:
+            return
+        term = _operands.term(given[0]) if given else 0
+        values = _operands.as_node(engine, term, form.inputs[-1])
+        if name == "power" and form.output.kind == "i":
+            compute(engine, name, values, values)  # which refuses a negative exponent
+        if places is None:
+            old = _build.cast(engine, _build.node_of(view), form.inputs[0])
+            operands = (old, values)[: len(form.inputs)]
+            _operands.assign(engine, view, _build.apply(engine, form, operands))
+        else:
+            _combine_places(form, places, values)
+
+
+def _own_dtype(engine: Engine, value: _operands.Operand) -> DType:
+    """To `ufunc.at`, a Python number is not weak."""
+    return _operands.result_type(engine, [value])
+
+
+def _combine_places(form: Form, places: Places, values: Node) -> None:
+    engine, view, name = places.engine, places.view, _parallel_name(form, places.view.dtype)
+    if name is None:
+        _update(form, view, places.shape, places.addresses(), values, parallel=False)
+        return
+    device, size = engine.capabilities, prod(view.shape)
+    own = _build.cast(engine, values, view.dtype)
+    if form.op.name == "subtract":
+        own = compute(engine, "negative", own)
+    wide = _uniform(name, _bin_dtype(view.dtype))
+    work = _combine.into_bins(wide, places.shape, size, device)
+    if work is not None and (device.kernel_shape == "gpu" or work.tile < prod(places.shape)):
+        elements = [places.positions(), _build.cast(engine, own, wide.output)]
+        bins = _binned(engine, name, work, elements, size, wide.output)
+        new = _build.node_of(bins.restrided(view.shape, _layout.dense_strides(view.shape)))
+        old = _build.cast(engine, _build.node_of(view), wide.output)
+        node = compute(engine, name, old, new)
+        if name == "add" and wide.output.kind in "fc":  # an empty bin would turn -0 into 0
+            node = select(engine, new, node, old, wide.output)
+        _operands.assign(engine, view, node)
+    elif device.kernel_shape == "gpu":
+        same = _uniform(name, view.dtype)
+        _update(same, view, places.shape, places.addresses(), own, parallel=True)
+    else:
+        _update(form, view, places.shape, places.addresses(), values, parallel=False)
+
+
+def _parallel_name(form: Form, target: DType) -> str | None:
+    """An operation in the target's dtype that does the work of `form` in any order, if any does."""
+    name = "add" if form.op.name == "subtract" else form.op.name
+    if form.output is target and form.inputs[0] is target:
+        name = _ON_BOOLEANS.get(name, name) if target is dt.BOOL else name
+        # Partial products could overflow, where the running product doesn't.
+        return name if name in _PARALLEL and (name != "multiply" or target.kind in "biu") else None
+    kinds = {form.output.kind, target.kind}
+    return name if name == "add" and (len(kinds) == 1 or kinds == {"i", "u"}) else None
+
+
+def _update(
+    form: Form, view: View, shape: Shape, places: Node, values: Node, *, parallel: bool
+) -> None:
+    """Combine `values` into the view's buffer at `places`: in their order, unless `parallel`."""
+    engine = view.storage.engine
+    device = engine.capabilities
+    if device.kernel_shape != "gpu":
+        work = _combine.in_order(form, view.dtype, shape, device)
+    elif parallel and _combine.has_atomics(form, device):
+        work = _combine.atomically(form, shape, device)
+    else:
+        keys, data = (_flattened(engine, node, shape) for node in (places, values))
+        order = _build.node_of(gpuarray.argsort(wrap(keys), stable=True)._view)
+        places, values = _build.gather(keys, order), _build.gather(data, order)
+        shape = keys.shape
+        work = _combine.by_runs(form, view.dtype, shape, device)
+    _write.scatter(engine, view, work, shape, [places, values])
+
+
+def _binned(
+    engine: Engine, name: str, work: ByElement, elements: list[Node], size: int, dtype: DType
+) -> View:
+    count = ceil_divide(prod(work.shape), work.tile)
+    shape, strides = ((count, size), (size, 1)) if count > 1 else ((size,), (1,))
+    rows = allocate_view(engine, elements[1].dtype, shape, strides)
+    _build.consume(engine, work, work.shape, elements, [rows])
+    if count == 1:
+        return wrap(rows).astype(dtype, copy=False)._view
+    reducer = _reducers.fold(name, dt.accumulator(dtype))
+    return _build.reduce(engine, _build.node_of(rows), reducer, (1,), dtype)
+
+
+def _flattened(engine: Engine, node: Node, shape: Shape) -> View:
+    view = _build.defer(engine, _build.copy(node, shape), _layout.dense_strides(shape))
+    return view.restrided((prod(shape),), (1,))
+
+
+def _uniform(name: str, dtype: DType) -> Form:
+    return form_of(ELEMENTWISE[name], (dtype, dtype), dtype)
+
+
+def _bin_dtype(dtype: DType) -> DType:
+    """Atomic functions take at least 32 bits."""
+    return dtype if dtype.itemsize >= 4 else dt.FLOAT32 if dtype.kind == "f" else dt.INT32
