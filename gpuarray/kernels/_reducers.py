@@ -71,6 +71,12 @@ def norm(dtype: DType) -> Reducer:
 
 
 @cache
+def deviations(dtype: DType) -> Reducer:
+    """The sum of real values' squared distances from their mean."""
+    return Reducer("deviations", _fill("deviations", dtype), dtype, dtype, 8 + 4 * dtype.itemsize)
+
+
+@cache
 def search(dtype: DType, *, highest: bool) -> Reducer:
     source = _fill(
         "search",

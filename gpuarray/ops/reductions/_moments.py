@@ -1,24 +1,26 @@
-"""Variances and weighted means, composed from sums. Their input fuses into each pass."""
+"""Variances. One pass serves the common call, and two passes of sums serve every other."""
 
-from math import prod
 from typing import Any
 
 from numpy.typing import DTypeLike
 
-import gpuarray
+import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
-from gpuarray.kernels._operations import Op
+from gpuarray._dtypes import DType
+from gpuarray.graph import _build
+from gpuarray.kernels import _reducers
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import apply_op
-from gpuarray.ops.elementwise._ufunc import UFUNCS
+from gpuarray.ops._compute import compute
+from gpuarray.ops.elementwise._composing import parts
 from gpuarray.ops.reductions import _folds
-from gpuarray.ops.reductions._folds import Axes
-from gpuarray.ops.shaping._views import broadcast_to
+from gpuarray.ops.reductions._averages import sum_both
+from gpuarray.ops.reductions._folds import Axes, Call
 
 __all__ = ["std", "var"]
 
-_SQUARED_SIZE = Op("squared_size", {"f": "$a * $a", "c": "$a.x * $a.x + $a.y * $a.y"})
+# Two passes round as NumPy does, so an example worked by hand comes out to the digit.
+_LEAST_FOR_ONE_PASS = 256
 
 
 def var(
@@ -80,40 +82,58 @@ def spread(
         ddof = correction
     engine = _operands.common_engine(name, (x, out, where, mean))
     x = _operands.array_operand(name, engine, x)
-    call = _folds.Call(name, x, axis, out, keepdims, where)
+    call = Call(name, x, axis, out, keepdims, where)
     own = x.dtype if x.dtype.kind in "fc" else engine.capabilities.fit(dt.FLOAT64)
     wanted = own if dtype is None else engine.capabilities.require(dtype)
     if wanted.kind not in "fc":
         raise TypeError(f"{name}: dtype must be a float or complex dtype, not {wanted}")
-    wide = dt.accumulator(wanted)
-    real = dt.real_counterpart(wide)
-    mask = True if call.mask is None else call.mask
-    count: Any = call.count
-    if call.mask is not None:
-        (chosen,) = _folds.arrays(name, x, mask)[1:]
-        count = _folds.sum(broadcast_to(chosen, x.shape), axis, keepdims=True).astype(real)
-    if mean is None:
-        mean = _folds.sum(x, axis, wide, keepdims=True, where=mask) / count
-    precise = _operands.result_type(engine, (x, wide.type(0)))
-    squares = _squared_size(x.astype(precise, copy=False) - mean)
-    if prod(squares.shape) != x.size or squares.ndim != x.ndim:
-        raise ValueError(f"{name}: mean must broadcast to {x.shape}; compute it with keepdims=True")
-    total = _folds.sum(squares, axis, real, keepdims=keepdims, where=mask)
-    freedom = (count if call.mask is None else count.reshape(total.shape)) - ddof
-    # Without a degree of freedom NumPy's var divides by zero, and its nanvar gives NaN.
-    lacking = float("nan") if name.startswith("nan") else 0
-    if isinstance(freedom, DeviceArray):
-        freedom = gpuarray.where(freedom > 0, freedom, lacking)
-    else:
-        freedom = float(freedom) if freedom > 0 else lacking
-    result = UFUNCS["sqrt"](total / freedom) if name.endswith("std") else total / freedom
+    wide = dt.accumulator(
+        own if wanted is own else _operands.result_type(engine, (x, wanted.type(0)))
+    )
     final = dt.real_counterpart(own) if dtype is None else wanted
+    plain = call.mask is None and mean is None and wide.kind == "f" and call.count > ddof
+    if plain and x.size >= _LEAST_FOR_ONE_PASS:
+        return _in_one_pass(call, wide, float(call.count - ddof), final)
+    variance = _in_two_passes(call, x.astype(wide, copy=False), mean, ddof)
+    result = gp.sqrt(variance) if name.endswith("std") else variance
     return _folds.deliver_array(name, result.astype(final, copy=False), out)
 
 
-def _squared_size(x: DeviceArray) -> DeviceArray:
-    engine = x._view.storage.engine
+def _in_one_pass(call: Call, wide: DType, freedom: float, final: DType) -> DeviceArray:
+    engine = call.engine
     with engine.lock:
-        value = _operands.as_node(engine, _operands.term(x), x.dtype)
-        node = apply_op(engine, _SQUARED_SIZE, dt.real_counterpart(x.dtype), value)
-        return _operands.new_result(engine, node, (x,))
+        squares = call._reduce(_build.node_of(call.view), _reducers.deviations(wide), wide)
+        node = compute(engine, "divide", _build.node_of(squares), freedom)
+        if call.name.endswith("std"):
+            node = compute(engine, "sqrt", node)
+        node = _build.cast(engine, node, final)
+        return call._deliver(_build.defer(engine, node, squares.strides))
+
+
+def _in_two_passes(call: Call, x: DeviceArray, mean: Any, ddof: float) -> DeviceArray:
+    axes, mask = call.axes, True if call.mask is None else call.mask
+    count: Any = call.count
+    if call.mask is not None:
+        chosen = gp.broadcast_to(gp.asarray(mask, device=x.device), x.shape)
+        total, count = sum_both(gp.where(chosen, x, 0), chosen, axes, x.dtype, keepdims=True)
+        count = count.real
+    elif mean is None:
+        total = _folds.sum(x, axes, keepdims=True)
+    distances = x - (total / count if mean is None else mean)
+    if distances.shape != x.shape:
+        raise ValueError(
+            f"{call.name}: mean must broadcast to {x.shape}; compute it with keepdims=True"
+        )
+    if distances.dtype.kind == "c":
+        real, imaginary = parts(distances)
+        squares = real * real + imaginary * imaginary
+    else:
+        squares = distances * distances
+    summed = _folds.sum(squares, axes, keepdims=call.keepdims, where=mask)
+    # Without a degree of freedom NumPy's var divides by zero, and its nanvar gives NaN.
+    lacking = float("nan") if call.name.startswith("nan") else 0.0
+    if call.mask is None:
+        return summed / (float(count - ddof) if count > ddof else lacking)
+    freedom = count.reshape(summed.shape) - ddof
+    variance: DeviceArray = summed / gp.where(freedom > 0, freedom, lacking)
+    return variance

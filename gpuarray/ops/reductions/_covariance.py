@@ -1,0 +1,96 @@
+"""Covariance and correlation matrices."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+import gpuarray as gp
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray.ops import _operands
+from gpuarray.ops.elementwise._composing import as_array, part_by_part
+
+__all__ = ["corrcoef", "cov"]
+
+
+def cov(
+    m: Any,
+    y: Any = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: Any = None,
+    aweights: Any = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> DeviceArray:
+    """The covariances of the rows of `m` and `y`, or of their columns if `rowvar` is false.
+
+    `fweights` repeats observations and `aweights` ranks them. Checking weights waits.
+
+    >>> gp.cov(gp.asarray([0, 1, 2]), [4, 2, 0]).tolist()
+    [[1.0, -2.0], [-2.0, 4.0]]
+    """
+    if ddof is not None and ddof != int(ddof):
+        raise ValueError(f"cov: ddof must be an integer, not {ddof}")
+    ddof = int(not bias) if ddof is None else int(ddof)
+    engine = _operands.common_engine("cov", (m, y, fweights, aweights))
+    given = [_operands.array_operand("cov", engine, v) for v in ((m,) if y is None else (m, y))]
+    if any(x.ndim > 2 for x in given):
+        raise ValueError(f"cov: got {max(x.ndim for x in given)} dimensions, but 2 is the most")
+    if dtype is None:
+        dtype = engine.capabilities.fit(np.result_type(*(x.dtype for x in given), dt.FLOAT64))
+    wanted = engine.capabilities.require(dtype)
+    if wanted.kind not in "fc":
+        raise TypeError(f"cov: dtype must be a float or complex dtype, not {wanted}")
+    # As in NumPy, a vector is one variable, and so is a single row of y.
+    rows = [gp.atleast_2d(x) for x in given]
+    if not rowvar:
+        rows = [rows[0].T if given[0].ndim != 1 else rows[0]] + [
+            x.T if len(x) != 1 else x for x in rows[1:]
+        ]
+    if len(rows[0]) == 0:
+        return gp.zeros((0, 0), device=engine.device)
+    x = (rows[0] if y is None else gp.concatenate(rows)).astype(dt.accumulator(wanted), copy=False)
+    repeats, ranks = _weights("fweights", fweights, x), _weights("aweights", aweights, x)
+    freedom: Any
+    if repeats is None and ranks is None:
+        centred = weighted = x - x.mean(axis=1, keepdims=True)
+        freedom = max(x.shape[1] - ddof, 0)
+    else:
+        w = ranks if repeats is None else repeats if ranks is None else repeats * ranks
+        centred = x - gp.average(x, 1, w, keepdims=True)
+        weighted, total = centred * w, gp.sum(w)
+        lost = ddof if ranks is None else ddof * gp.sum(w * ranks) / total
+        freedom = gp.maximum(total - lost, 0)
+    products = centred @ weighted.T.conj()
+    return part_by_part(lambda part: part / freedom, products).astype(wanted, copy=False).squeeze()
+
+
+def corrcoef(
+    x: Any, y: Any = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
+) -> DeviceArray:
+    """Pearson's correlation coefficients of the variables that `cov` would take."""
+    covariances = cov(x, y, rowvar, dtype=dtype)
+    if covariances.ndim == 0:
+        return covariances / covariances
+    deviations = gp.sqrt(covariances.diagonal().real)
+    return part_by_part(
+        lambda part: gp.clip(part / deviations[:, None] / deviations, -1, 1), covariances
+    )
+
+
+def _weights(label: str, weights: Any, x: DeviceArray) -> Any:
+    if weights is None:
+        return None
+    w = as_array("cov", weights, x).astype(dt.real_counterpart(x.dtype), copy=False)
+    if label == "fweights" and (w != gp.rint(w)).any():
+        raise TypeError("cov: fweights must be whole numbers")
+    if w.shape != x.shape[1:]:
+        raise RuntimeError(
+            f"cov: {label} has shape {w.shape}, but there are {x.shape[1]} observations"
+        )
+    if (w < 0).any():
+        raise ValueError(f"cov: {label} must not be negative")
+    return w
