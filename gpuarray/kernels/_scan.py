@@ -1,6 +1,7 @@
 """The scan skeleton: the running fold of any expression, along one axis or over all in C order.
 
-A long line takes two reads and one write. One read would need a work-group to wait for another.
+A long line takes two reads and one write. A single line takes one read, on a device that lets a
+work-group wait for another.
 """
 
 from functools import lru_cache
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.kernels import _addressing, _axes, _ctypes, _templates
-from gpuarray.kernels._addressing import Addressing, KnownSteps
+from gpuarray.kernels._addressing import Addressing, KnownSteps, Operand
 from gpuarray.kernels._axes import Axis, Layout
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression, Steps, expression_of
@@ -26,6 +27,7 @@ from gpuarray.kernels._reducers import Reducer
 from gpuarray.runtime._capabilities import Capabilities
 
 _GPU_DEPTH = 4  # packs that a work-item has in flight
+_GPU_MOST_ELEMENTS = 32  # in those packs: each takes a register, and time to compile
 _GPU_LOCAL_BYTES = 16384
 _GPU_ADJACENT_COLUMNS = 64
 _GPU_GROUPS_PER_UNIT = 32
@@ -33,6 +35,10 @@ _GPU_GROUPS_PER_UNIT = 32
 # work-groups for each compute unit already, or for a line of so few tiles.
 _GPU_ENOUGH_GROUPS_PER_UNIT = 2
 _GPU_UNSPLIT_TILES = 8
+# In one pass, a tile waits in registers, and enough of them must do so to keep the memory busy.
+_CHAINED_DEPTH = 8
+_CHAINED_LOCAL_BYTES = 32768
+_FAN_BITS = 5
 _CPU_STRIP = 64  # neighbouring lines that advance together
 _CPU_BATCH = 16384  # elements that hide the cost of starting a work-group
 # The error term of a sum is rounded too, which would show after more runs than this.
@@ -57,6 +63,7 @@ class _Geometry(NamedTuple):
     group: int
     lanes: int = 0  # 0 on a CPU
     depth: int = 0
+    levels: int = 0  # of the tree through which a single pass shares its totals
 
 
 @lru_cache(PLANS_KEPT)
@@ -72,7 +79,13 @@ def _plan(steps: Steps, scan: Scan, layouts: tuple[Layout, ...], device: Capabil
     if device.kernel_shape == "gpu":
         geometry = _gpu_geometry(expression, scan, inner, lines, device)
         fields = _addressing.pack_fields(inner.size, geometry.lanes, bits)
-        fields |= _gpu_fields(geometry, lines, _axes.count(rows) * fields["packs"], columns, device)
+        items = _axes.count(rows) * fields["packs"]
+        if device.nvidia_generation and lines == 1:
+            geometry = _chained(geometry, expression, scan, items, device)
+        if geometry.levels:
+            fields |= _split(items, items, geometry.group * geometry.depth) | {"batches": 1}
+        else:
+            fields |= _gpu_fields(geometry, lines, items, columns, device)
     else:
         geometry = _Geometry(1)
         fields = _cpu_fields(lines, _axes.count(rows), inner.size, columns)
@@ -87,7 +100,13 @@ def _plan(steps: Steps, scan: Scan, layouts: tuple[Layout, ...], device: Capabil
     size, splits = geometry.group, fields["splits"]
     launches = [Launch(name, fields["batches"] * splits, size, words(fields.values()))]
     scratch_bytes = 0
-    if splits > 1:
+    if geometry.levels:
+        slots = sum(splits >> level * _FAN_BITS for level in range(geometry.levels))
+        count = 1 + slots * ceil_divide(scan.reducer.accumulator_bytes, 4)
+        clear = Launch("clear", ceil_divide(count, size), size, words([1, count, 0]), fused=False)
+        launches.insert(0, clear)
+        scratch_bytes = 8 * count
+    elif splits > 1:
         team = min(size, _power_of_two(splits))
         carry_fields = words([lines, splits, team.bit_length() - 1])
         launches[:0] = (
@@ -104,16 +123,42 @@ def _gpu_geometry(
 ) -> _Geometry:
     size = group_size(device)
     lanes = _addressing.pack_lanes(expression, _addressing.known_steps(inner), [scan.dtype])
-    room = min(_GPU_LOCAL_BYTES, device.local_bytes // 2) // (size * scan.reducer.accumulator_bytes)
-    depth = min(room, _addressing.affordable_lanes(expression, _GPU_DEPTH * lanes) // lanes)
+    depth = _depth(expression, scan, size, lanes, _GPU_DEPTH, _GPU_LOCAL_BYTES, device)
     short = lines > 1 and inner.size <= 2 * lanes
-    return _Geometry(size, lanes, 1 if short else max(1, depth))
+    return _Geometry(size, lanes, 1 if short else depth)
+
+
+def _chained(
+    plain: _Geometry, expression: Expression, scan: Scan, items: int, device: Capabilities
+) -> _Geometry:
+    """The geometry for one pass, if the line is long and a work-group can hold the tree's path."""
+    size, lanes = plain.group, plain.lanes
+    depth = _depth(expression, scan, size, lanes, _CHAINED_DEPTH, _CHAINED_LOCAL_BYTES, device)
+    # At least three levels, so that most lengths share one program.
+    levels = max(3, ceil_divide(ceil_divide(items, size * depth).bit_length(), _FAN_BITS))
+    if items <= _GPU_UNSPLIT_TILES * size * plain.depth or levels << _FAN_BITS > size:
+        return plain
+    return _Geometry(size, lanes, depth, levels)
+
+
+def _depth(
+    expression: Expression,
+    scan: Scan,
+    size: int,
+    lanes: int,
+    most: int,
+    local_bytes: int,
+    device: Capabilities,
+) -> int:
+    room = min(local_bytes, device.local_bytes * 2 // 3) // (size * scan.reducer.accumulator_bytes)
+    elements = _addressing.affordable_lanes(expression, min(most * lanes, _GPU_MOST_ELEMENTS))
+    return max(1, min(room, elements // lanes))
 
 
 def _gpu_fields(
     geometry: _Geometry, lines: int, items: int, columns: int, device: Capabilities
 ) -> dict[str, int]:
-    size, _, depth = geometry
+    size, depth = geometry.group, geometry.depth
     team = min(size, _power_of_two(ceil_divide(items, depth)))
     if columns:
         team = min(team, max(1, size // _power_of_two(min(columns, _GPU_ADJACENT_COLUMNS))))
@@ -135,6 +180,13 @@ def _cpu_fields(lines: int, rows: int, length: int, columns: int) -> dict[str, i
         "batch": batch,
         "batches": ceil_divide(lines, batch),
     }
+
+
+def _load_whole(operand: Operand) -> str:
+    ctype, first = C_TYPE[operand.dtype], f"&{operand.at('(first + j * team * LANES)')}"
+    if operand.step == "1":
+        return f"{operand.name}_packs[j].word = *(const global WORD_{ctype} *){first};"
+    return f"{operand.name}_packs[j] = load_{ctype}({first}, {operand.step});"
 
 
 @lru_cache(SOURCES_KEPT)
@@ -166,6 +218,8 @@ def _source(
     }
     if gpu:
         macros |= {"LANES": geometry.lanes, "DEPTH": geometry.depth}
+        macros |= {"LEVELS": geometry.levels, "FAN_BITS": _FAN_BITS}
+        macros |= {"ONE_ROW": int(not outer_axes[1])}
         macros |= addressing.pack_macros(geometry.lanes)
         packed = [o for o in addressing.inputs if o.step != "0" and not o.is_range]
         lanes = {o.at("i"): f"{o.name}_packs[j].lane[k]" for o in packed}
@@ -177,6 +231,13 @@ def _source(
                 f"load_within_{C_TYPE[o.dtype]}({o.name}, {o.step}, first, length);"
                 for o in packed
             ],
+            "aligned": " && ".join(
+                f"(size_t)({o.name} + first) % sizeof({o.name}_packs[0]) == 0"
+                for o in packed
+                if o.step == "1"
+            )
+            or "true",
+            "load_whole": [_load_whole(o) for o in packed],
             "lane": f"compute({', '.join(lanes.get(value, value) for value in element)})",
         }
     else:
@@ -188,5 +249,6 @@ def _source(
         expression.function(returning=True),
         reducer.source,
         _templates.fill("skeletons/scan_common.cl", values),
+        _templates.fill("skeletons/scan_chain.cl", values) if geometry.levels else "",
         _templates.fill(f"skeletons/scan_{'gpu' if gpu else 'cpu'}.cl", values),
     )

@@ -2,13 +2,19 @@
 // tiles of DEPTH packs for each member. Neighbouring members take neighbouring packs, so memory
 // is coalesced; the packs' totals change hands in local memory, so that a member scans DEPTH
 // consecutive ones and the team scans only once for a tile. Operands may have any strides and
-// alignment, and the output overlaps none of the inputs.
+// alignment, and the output overlaps none of the inputs. With LEVELS, there is one line, and each
+// work-group takes one tile of it, as scan_chain.cl describes.
 //   $locate_line     splits `rest` into the line's coordinates
 //   $locate_row      splits `rest` into `pack`, `row` and its coordinates, and moves the pointers
 //   $head            elements that the row's first pack lacks, so that the later ones are aligned
 //   $declare_packs, $load_packs    pack j of each input, from `first`
+//   $aligned, $load_whole          whether such packs, if inside the row, are single accesses,
+//                                  and those accesses
 //   $lane            the value of its lane k, which is element i
 //   $step            the output's step
+
+// Rows of `shared` are padded, so that neighbouring packs' totals go to different banks.
+#define PITCH (GROUP + 16 / DEPTH)
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
@@ -16,34 +22,60 @@ void $name(
     global acc_t *partials,
     const args_t args
 ) {
-    local acc_t shared[DEPTH * GROUP];
+    local acc_t shared[DEPTH * PITCH];
+    const int self = get_local_id(0);
+#if LEVELS
+    local acc_t found[GROUP];
+    local int ticket;
+    if (self == 0) ticket = atomic_inc((global int *)partials);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const bool writing = true, active = true;
+    const int team = GROUP, spacing = 1, member = self;
+    const index_t line = 0, split = ticket;
+#else
+    const bool writing = args.writing;
     const int team = 1 << args.team_bits;
     const int teams = GROUP >> args.team_bits;
     const int spacing = args.columns ? teams : 1;
-    const int self = get_local_id(0);
     const int member = args.columns ? self / teams : self & (team - 1);
     const int slot = args.columns ? self & (teams - 1) : self >> args.team_bits;
     // The first pass goes backwards, and so leaves in the cache what the second reads first.
-    const index_t group = args.writing ? get_group_id(0) : get_num_groups(0) - 1 - get_group_id(0);
+    const index_t group = writing ? get_group_id(0) : get_num_groups(0) - 1 - get_group_id(0);
     const index_t split = group / (index_t)args.batches;
     const index_t wanted_line = (group - split * (index_t)args.batches) * teams + slot;
     const bool active = wanted_line < args.lines;
     const index_t line = active ? wanted_line : args.lines - 1;
+#endif
     const index_t length = args.length;
     const index_t end = min((split + 1) * args.chunk, args.items);
     index_t rest = line;
     $locate_line
     acc_t carried = identity(), total;
-    if (args.writing && args.splits > 1) carried = partials[line * args.splits + split];
+    if (!LEVELS && writing && args.splits > 1) carried = partials[line * args.splits + split];
     for (index_t tile = split * args.chunk; tile < end; tile += DEPTH * team) {
         // All loads come before any use, so that they are in flight together.
         $declare_packs
-        #pragma unroll
-        for (int j = 0; j < DEPTH; j++) {
-            rest = min(tile + j * team + member, end - 1);
+        bool whole = false;
+        if (ONE_ROW) {
+            rest = tile + member;
             $locate_row
             const index_t first = pack * LANES - ($head);
-            $load_packs
+            whole = first >= 0 && first + ((DEPTH - 1) * team + 1) * LANES <= length && $aligned;
+            if (whole) {
+                #pragma unroll
+                for (int j = 0; j < DEPTH; j++) {
+                    $load_whole
+                }
+            }
+        }
+        if (!whole) {
+            #pragma unroll
+            for (int j = 0; j < DEPTH; j++) {
+                rest = min(tile + j * team + member, end - 1);
+                $locate_row
+                const index_t first = pack * LANES - ($head);
+                $load_packs
+            }
         }
         run_t runs[DEPTH][LANES];
         #pragma unroll
@@ -60,7 +92,7 @@ void $name(
                 runs[j][k] = run;
             }
         }
-        if (!args.writing) {
+        if (!writing) {
             #pragma unroll
             for (int j = 0; j < DEPTH; j++) carried = merge(carried, close_run(runs[j][LANES - 1]));
             continue;
@@ -69,21 +101,25 @@ void $name(
         #pragma unroll
         for (int j = 0; j < DEPTH; j++) {
             const uint place = j * team + member;
-            cells[j] = place % DEPTH * GROUP + self + ((int)(place / DEPTH) - member) * spacing;
+            cells[j] = place % DEPTH * PITCH + self + ((int)(place / DEPTH) - member) * spacing;
             shared[cells[j]] = close_run(runs[j][LANES - 1]);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         const acc_t first_total = shared[self];
         acc_t acc = first_total;
         #pragma unroll
-        for (int j = 1; j < DEPTH; j++) acc = merge(acc, shared[j * GROUP + self]);
-        acc = merge(carried, scan_team(acc, &total, shared, member, team, spacing));
+        for (int j = 1; j < DEPTH; j++) acc = merge(acc, shared[j * PITCH + self]);
+        acc = scan_team(acc, &total, shared, member, team, spacing);
+#if LEVELS
+        carried = look_back(total, (global ulong *)partials, args.splits, split, found);
+#endif
+        acc = merge(carried, acc);
         carried = merge(carried, total);
         #pragma unroll
         for (int j = 0; j < DEPTH; j++) {
             acc_t own = first_total;
-            if (j > 0) own = shared[j * GROUP + self];
-            shared[j * GROUP + self] = acc;
+            if (j > 0) own = shared[j * PITCH + self];
+            shared[j * PITCH + self] = acc;
             acc = merge(acc, own);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -99,8 +135,9 @@ void $name(
                 store_within_$Result(out0, $step, pack * LANES - ($head), length, results);
             }
         }
+        if (LEVELS) break;
     }
-    if (!args.writing) {
+    if (!writing) {
         scan_team(carried, &total, shared, member, team, spacing);
         if (active && member == 0) partials[line * args.splits + split] = total;
     }
