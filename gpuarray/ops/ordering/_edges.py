@@ -1,0 +1,157 @@
+"""The edges of a histogram's bins. NumPy spaces them on the host, so they have its very bits."""
+
+import math
+import operator
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.graph import _transfer
+from gpuarray.ops import _operands
+from gpuarray.ops.creation._filled import host_number
+from gpuarray.ops.ordering._quantiles import percentile
+from gpuarray.ops.ordering._rows import engine_of, sorted_values
+from gpuarray.ops.ordering._searching import bisect
+
+
+def histogram_edges(name: str, x: DeviceArray, bins: Any, limits: Any) -> NDArray[Any]:
+    """`bins` is their number, the name of a rule for it, or the edges themselves."""
+    if isinstance(bins, str):
+        if bins not in _WIDTHS:
+            raise ValueError(f"{name}: {bins!r} is not one of the estimators {', '.join(_WIDTHS)}")
+    elif not isinstance(bins, int) and np.ndim(bins):
+        return _given_edges(name, bins)
+    ends = _ends(name, x, limits)
+    count = _estimated_count(x, bins, ends, limits) if isinstance(bins, str) else _count(name, bins)
+    return _even_edges(x, count, ends)
+
+
+def axis_edges(name: str, x: DeviceArray, bins: Any, limits: Any) -> NDArray[Any]:
+    """For one axis of several, whose edges take their dtype from the range alone."""
+    if np.ndim(bins):
+        return _given_edges(name, bins)
+    count = _count(name, bins)
+    edges: NDArray[Any] = np.linspace(*_ends(name, x, limits), num=count + 1)
+    return edges
+
+
+def uploaded(edges: NDArray[Any], x: DeviceArray) -> DeviceArray:
+    engine = engine_of(x)
+    return wrap(_transfer.upload(engine, edges, engine.capabilities.fit(dt.canonical(edges.dtype))))
+
+
+def _given_edges(name: str, bins: Any) -> NDArray[Any]:
+    edges = _operands.host_array(name, bins)
+    if edges.dtype.kind == "c":
+        raise TypeError(f"{name}: the edges of bins must be real, not {edges.dtype}")
+    if edges.ndim != 1 or not edges.size or (edges[:-1] > edges[1:]).any():
+        raise ValueError(f"{name}: bins must be a vector that increases monotonically")
+    return edges
+
+
+def _count(name: str, bins: Any) -> int:
+    count = operator.index(bins)
+    if count < 1:
+        raise ValueError(f"{name}: the number of bins must be positive, not {count}")
+    return count
+
+
+def _ends(name: str, x: DeviceArray, limits: Any) -> tuple[Any, Any]:
+    """The outer edges. Without `limits`, this waits for the extremes of `x`."""
+    if limits is not None:
+        low, high = (host_number(name, limit) for limit in limits)
+    else:
+        low, high = _extremes(x) if x.size else (0, 1)
+    if not (math.isfinite(low) and math.isfinite(high)):
+        origin = "autodetected" if limits is None else "supplied"
+        raise ValueError(f"{name}: the {origin} range of [{low}, {high}] is not finite")
+    if low > high:
+        raise ValueError(f"{name}: the range [{low}, {high}] must have its lower end first")
+    return (low - 0.5, high + 0.5) if low == high else (low, high)
+
+
+def _extremes(x: DeviceArray) -> list[Any]:
+    return [extreme.get()[()] for extreme in (x.min(), x.max())]
+
+
+def _even_edges(x: DeviceArray, count: int, ends: tuple[Any, Any]) -> NDArray[Any]:
+    dtype = np.result_type(*ends, x.dtype, 0.0)
+    edges: NDArray[Any] = np.linspace(*ends, num=count + 1, dtype=dtype)
+    if (edges[:-1] >= edges[1:]).any():
+        raise ValueError(f"too many bins: {dtype} can't cut {ends[0]} to {ends[1]} into {count}")
+    return edges
+
+
+def _estimated_count(x: DeviceArray, rule: str, ends: tuple[Any, Any], limits: Any) -> int:
+    if limits is not None:
+        x = x[(x >= ends[0]) & (x <= ends[1])]
+    span = _span(*_extremes(x)) if x.size else 0
+    width = _WIDTHS[rule](x, span, ends) if span else 0
+    if not width:
+        return 1
+    return int(np.ceil(_span(*ends) / (max(width, 1) if x.dtype.kind != "f" else width)))
+
+
+def _span(low: Any, high: Any) -> Any:
+    whole = np.result_type(low, high).kind in "iu"
+    return np.float64(int(high) - int(low)) if whole else np.subtract(high, low)
+
+
+def _sqrt(x: DeviceArray, span: Any, ends: Any) -> Any:
+    return span / np.sqrt(x.size)
+
+
+def _sturges(x: DeviceArray, span: Any, ends: Any) -> Any:
+    return span / (np.log2(x.size) + 1)
+
+
+def _freedman_diaconis(x: DeviceArray, span: Any, ends: Any) -> Any:
+    lower, upper = percentile(x, [25, 75]).get()
+    return 2 * (upper - lower) * x.size ** (-1 / 3)
+
+
+def _auto(*given: Any) -> Any:
+    return min(max(_freedman_diaconis(*given), _sqrt(*given) / 2), _sturges(*given))
+
+
+def _doane(x: DeviceArray, span: Any, ends: Any) -> Any:
+    n, deviation = x.size, x.std()
+    if n < 3 or not deviation > 0:
+        return 0
+    skewness = (((x - x.mean()) / deviation) ** 3).mean().get()
+    error = np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
+    return span / (1 + np.log2(n) + np.log2(1 + abs(skewness) / error))
+
+
+def _stone(x: DeviceArray, span: Any, ends: Any) -> Any:
+    """The width with the least cross-validated error. After one sort, each trial is a search."""
+    n, table = x.size, sorted_values(x.reshape(-1), 0)
+    most = max(100, math.isqrt(n))
+
+    def error(count: int) -> Any:
+        inner = uploaded(_even_edges(x, count, ends)[1:-1], x)
+        shares = np.diff(bisect(table, inner, False).get(), prepend=0, append=n) / n
+        return (2 - (n + 1) * shares.dot(shares)) / (span / count)
+
+    best = min(range(1, most + 1), key=error)
+    if best == most:
+        warnings.warn("The number of bins estimated may be suboptimal.", RuntimeWarning, 6)
+    return span / best
+
+
+# The width of a bin, from the values within the ends, the span of those values, and the ends.
+_WIDTHS: dict[str, Callable[[DeviceArray, Any, Any], Any]] = {
+    "auto": _auto,
+    "doane": _doane,
+    "fd": _freedman_diaconis,
+    "rice": lambda x, span, ends: span / (2 * x.size ** (1 / 3)),
+    "scott": lambda x, span, ends: (24 * np.pi**0.5 / x.size) ** (1 / 3) * x.std().get(),
+    "sqrt": _sqrt,
+    "stone": _stone,
+    "sturges": _sturges,
+}
