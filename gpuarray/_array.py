@@ -178,6 +178,14 @@ class DeviceArray(NumericMethods):
     def __setitem__(self, key: Any, value: Any, /) -> None:
         _basic.set_item(self, key, value)
 
+    @property
+    def flat(self) -> "_flat.FlatIterator":
+        return _flat.FlatIterator(self)
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        self.flat[...] = value
+
     def fill(self, value: Any) -> None:
         if np.ndim(value):
             raise ValueError(f"fill: expected a scalar, got shape {np.shape(value)}")
@@ -425,7 +433,7 @@ from gpuarray.ops.creation import (
     _filled,
 )
 from gpuarray.ops.elementwise import _ufunc
-from gpuarray.ops.indexing import _basic
+from gpuarray.ops.indexing import _basic, _flat
 from gpuarray.ops.level1 import (
     _hadamard,
     _packed,

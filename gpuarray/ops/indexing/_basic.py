@@ -13,23 +13,29 @@ from gpuarray.ops._compute import select
 from gpuarray.ops._operands import Operand
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.indexing import _keys, _masks, _places
-from gpuarray.ops.indexing._keys import Key
+from gpuarray.ops.indexing._keys import Key, Pick
 from gpuarray.ops.shaping._views import shareable
 
 
 def get_item(x: DeviceArray, key: Any) -> DeviceArray:
-    view = x._view
-    if type(key) is slice and view.shape:  # the most frequent key by far
-        size, stride, move = _keys.sliced(key, view.shape[0], view.strides[0])
-        return wrap(view.restrided((size, *view.shape[1:]), (stride, *view.strides[1:]), move))
+    view, kind = x._view, type(key)
+    if view.shape:  # the most frequent keys come first
+        if kind is slice or (kind is int and len(view.shape) > 1):
+            return wrap(_keys.along_first_axis(view, key))
+        if kind is int:
+            return _element(_keys.along_first_axis(view, key))
+        if _is_plain_array(view, key):
+            with view.storage.engine.lock:
+                if key._view.dtype is dt.BOOL:
+                    return wrap(_selected(view, key._view))
+                return _places.read_rows(view, key)
     parts = _keys.parse(shareable(x), key)
     view = parts.view
     if not (parts.picks or parts.is_element):
         return wrap(view).copy() if parts.copies else wrap(view)
-    engine = view.storage.engine
-    with engine.lock:
-        if parts.is_element:
-            return _operands.new_result(engine, _build.node_of(view), ())
+    if parts.is_element:
+        return _element(view)
+    with view.storage.engine.lock:
         mask = _lone_mask(parts) if parts.picks[0].span == len(view.shape) else None
         if mask is None:
             return _places.read(view, parts.picks, parts.place)
@@ -39,17 +45,27 @@ def get_item(x: DeviceArray, key: Any) -> DeviceArray:
 def set_item(x: DeviceArray, key: Any, value: Any) -> None:
     if not x._view.writeable:
         raise ValueError("assignment destination is read-only")
-    parts = _keys.parse(x._view, key)
-    view, source = parts.view, assigned_value("assignment", x, value)
+    view, kind = x._view, type(key)
     engine = view.storage.engine
-    if parts.picks:
-        with engine.lock:
-            _set_picked(parts, source, len(view.shape) == x.ndim)
-        return
+    if (kind is slice or kind is int) and view.shape:
+        view = _keys.along_first_axis(view, key)
+        source, is_element = assigned_value("assignment", x, value), not view.shape
+    else:
+        if _is_plain_array(view, key):
+            span = len(view.shape) if key._view.dtype is dt.BOOL else 1
+            parts = Key(view, [Pick(key, 0, span)], 0, False, False)
+        else:
+            parts = _keys.parse(view, key)
+        view, is_element = parts.view, parts.is_element
+        source = assigned_value("assignment", x, value)
+        if parts.picks:
+            with engine.lock:
+                _set_picked(parts, source, len(view.shape) == x.ndim)
+            return
     if isinstance(source, DeviceArray):
         if _same_view(source._view, view):  # the end of `x[1:] += y`
             return
-        if parts.is_element and source.ndim:
+        if is_element and source.ndim:
             raise ValueError(f"could not broadcast shape {source.shape} into a single element")
         source = _places.fitted(source, view.shape)
     with engine.lock:
@@ -59,12 +75,30 @@ def set_item(x: DeviceArray, key: Any, value: Any) -> None:
 def assigned_value(name: str, x: DeviceArray, value: Any) -> Operand:
     """What to write to `x`: a host scalar, or an array on its device."""
     if isinstance(value, DeviceArray):
-        _operands.common_engine(name, (x, value))
-        _operands.warn_if_imaginary_lost(value.dtype, x.dtype)
-    elif not _operands.is_host_scalar(value):
+        theirs, own = value._view, x._view
+        if theirs.storage.engine is not own.storage.engine or theirs.dtype is not own.dtype:
+            _operands.common_engine(name, (x, value))
+            _operands.warn_if_imaginary_lost(theirs.dtype, own.dtype)
+    elif type(value) is not float and not _operands.is_host_scalar(value):
         value = asarray(value, x.dtype, device=x.device)
     source: Operand = value
     return source
+
+
+def _element(view: View) -> DeviceArray:
+    engine = view.storage.engine
+    with engine.lock:
+        return wrap(_build.defer(engine, _build.node_of(view), ()), True)
+
+
+def _is_plain_array(view: View, key: Any) -> bool:
+    """Whether `key` is integers for the first axis, or a mask for all, on the view's device."""
+    if not isinstance(key, DeviceArray):
+        return False
+    index = key._view
+    if index.storage.engine is not view.storage.engine or not (index.shape and view.shape):
+        return False
+    return index.shape == view.shape if index.dtype is dt.BOOL else index.dtype.kind in "iu"
 
 
 def _set_picked(parts: Key, source: Operand, all_axes: bool) -> None:

@@ -46,6 +46,8 @@ def tight_enough(views: Sequence[View], allowed: Sequence[range]) -> list[Bounds
     Elements of uint64 count as int64, as NumPy's indices do.
     """
     known = list(map(_without_waiting, views, allowed))
+    if None not in known:
+        return known  # type: ignore[return-value]
     # As unsigned numbers, the negative ones are the greatest. All start before the first wait.
     started = [
         None if bounds else _extreme(view, "maximum", dt.UINT64)

@@ -88,6 +88,18 @@ def parse(view: View, key: Any) -> Key:
     return Key(part, picks, place, not (part.shape or ellipses or picks), copies)
 
 
+def along_first_axis(view: View, key: int | slice) -> View:
+    """`parse` for the most frequent keys."""
+    shape, strides = view.shape, view.strides
+    if type(key) is slice:
+        size, stride, move = sliced(key, shape[0], strides[0])
+        shape, strides = (size, *shape[1:]), (stride, *strides[1:])
+    else:
+        move = position(key, 0, shape[0]) * strides[0]
+        shape, strides = shape[1:], strides[1:]
+    return View(view.storage, view.dtype, shape, strides, view.offset + move, view.writeable)
+
+
 def position(index: int, axis: int, size: int) -> int:
     if not -size <= index < size:
         raise IndexError(f"index {index} is out of bounds for axis {axis} with size {size}")
@@ -96,7 +108,10 @@ def position(index: int, axis: int, size: int) -> int:
 
 def sliced(part: slice, size: int, stride: int) -> tuple[int, int, int]:
     """The size and the stride of a sliced axis, and the distance to its first element."""
-    chosen = range(*part.indices(size))
+    start, stop, step = part.indices(size)
+    if step == 1 and start < stop:
+        return stop - start, stride, start * stride
+    chosen = range(start, stop, step)
     length = len(chosen)
     # A step that is never taken can be too large for a kernel's argument.
     taken = length > 1 or (length and abs(chosen.step) < 2**31)

@@ -173,8 +173,23 @@ def read(view: View, picks: Sequence[Pick], place: int = 0) -> DeviceArray:
         return Places(view, picks, place).read()
 
 
+def read_rows(view: View, index: DeviceArray) -> DeviceArray:
+    """`read` along the first axis, with a short path for a vector. The caller holds the lock."""
+    engine, shape, size = view.storage.engine, index._view.shape, view.shape[0]
+    if len(view.shape) == 1 and 0 not in shape:
+        (bounds,) = _bounds.tight_enough([index._view], [range(-size, size)])
+        if bounds.low >= 0 and bounds.high < size:
+            engine.pool.check_size(prod(shape) * view.dtype.itemsize)
+            steps = _build.cast(engine, _build.node_of(index._view), dt.INT64)
+            node = _build.gather(view, distances(engine, steps, view.shape, view.strides))
+            return wrap(_build.defer(engine, node, _layout.dense_strides(shape)))
+    return Places(view, [Pick(index)], 0).read()
+
+
 def distances(engine: Engine, index: Node, shape: Shape, strides: Strides) -> Node:
     """From a layout's first element to those at the int64 flat positions `index`."""
+    if strides == (1,):
+        return index
     moves = []
     for length, stride in _merged_axes(shape, strides):
         steps = index
@@ -203,7 +218,7 @@ def in_range(engine: Engine, index: Node, size: int, mode: str) -> Node:
 
 def fitted(value: Operand, shape: Shape) -> Operand:
     """`value` without spare leading axes. It must broadcast to `shape`."""
-    if not isinstance(value, DeviceArray):
+    if not isinstance(value, DeviceArray) or value._view.shape == shape:
         return value
     view, extra = value._view, max(0, value.ndim - len(shape))
     if prod(view.shape[:extra]) != 1 or not _layout.broadcasts_to(view.shape[extra:], shape):
@@ -243,4 +258,4 @@ def _common_shape(shapes: list[Shape]) -> Shape:
 
 
 def _total(engine: Engine, nodes: list[Node]) -> Node:
-    return reduce(partial(compute, engine, "add"), nodes)
+    return reduce(partial(compute, engine, "add"), nodes) if len(nodes) > 1 else nodes[0]

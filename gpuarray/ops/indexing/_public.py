@@ -1,6 +1,7 @@
 """What this family adds to the namespace: the `__all__` of each module."""
 
 from gpuarray.ops.indexing._combining import *
+from gpuarray.ops.indexing._coordinates import *
 from gpuarray.ops.indexing._putting import *
 from gpuarray.ops.indexing._resizing import *
 from gpuarray.ops.indexing._selecting import *

@@ -28,6 +28,8 @@ def put(a: DeviceArray, ind: Any, v: Any, mode: str = "raise") -> None:
     view = _operands.writeable_view("put", "a", a)
     index, values = _taking.integers("put", view, ind), _values("put", a, v)
     pick = Pick(index, 0, a.ndim, _taking.checked_mode("put", mode))
+    if index.size and not a.size:
+        raise IndexError("put: the array has no elements to replace")
     if values.size:
         with view.storage.engine.lock:
             _places.Places(view, [pick], 0).write(_cycled(values, index.shape))

@@ -6,6 +6,7 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import Shape
 from gpuarray.ops import _operands
 from gpuarray.ops.indexing import _masks, _taking
 from gpuarray.ops.reductions import _folds
@@ -29,12 +30,16 @@ def nonzero(x: Any, /) -> tuple[DeviceArray, ...]:
     (x,) = _folds.arrays("nonzero", x)
     if not x.ndim:
         raise ValueError("nonzero: a 0-d array has no indices; use gp.atleast_1d(x)")
-    rest = flatnonzero(x)
+    return unravelled(flatnonzero(x), x.shape)
+
+
+def unravelled(positions: DeviceArray, shape: Shape) -> tuple[DeviceArray, ...]:
+    """The pending coordinates of valid flat positions."""
     indices = []
-    for size in x.shape[:0:-1]:
-        indices.append(rest % size)
-        rest = rest // size
-    return rest, *reversed(indices)
+    for size in shape[:0:-1]:
+        indices.append(positions % size)
+        positions = positions // size
+    return (positions, *reversed(indices)) if shape else ()
 
 
 def argwhere(a: Any) -> DeviceArray:
