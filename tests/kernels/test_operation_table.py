@@ -4,10 +4,11 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.array_api import make_strategies_namespace
 
 import gpuarray as gp
-from gpuarray.graph._execute import run
-from gpuarray.graph._schedule import Job
 from gpuarray.kernels._operations import COSTLY, ELEMENTWISE, PAIRS
 from support.compare import (
     ALL,
@@ -18,6 +19,7 @@ from support.compare import (
     assert_equal,
     assert_same_bits,
 )
+from support.fused import stored_together
 from support.strategies import edge_values
 
 TRIGONOMETRIC = {
@@ -86,18 +88,18 @@ def operands_for(name, dtype, operands):
     return (a, b)[: getattr(np, name).nin]
 
 
-@cache
-def computed(source, dtype):
-    """Operands, and every function's results. They share kernels, to spare the compiler."""
-    operands = source(dtype)
-    uploaded = [gp.asarray(operand) for operand in operands]
+def all_functions(dtype, uploaded):
+    """Every function's results. They share one kernel, to spare the compiler."""
     names = [name for name in (*ELEMENTWISE, *PAIRS) if has_loop(name, dtype)]
     results = {n: as_tuple(getattr(gp, n)(*operands_for(n, dtype, uploaded))) for n in names}
-    nodes = [array._view.storage.node for arrays in results.values() for array in arrays]
-    engine = uploaded[0]._view.storage.engine
-    with engine.lock:
-        run(engine, Job(uploaded[0].shape, kept=[node for node in nodes if node.pending]))
-    return operands, results
+    stored_together(array for arrays in results.values() for array in arrays)
+    return results
+
+
+@cache
+def computed(source, dtype):
+    operands = source(dtype)
+    return operands, all_functions(dtype, [gp.asarray(operand) for operand in operands])
 
 
 def is_approximate(name, dtype):
@@ -174,10 +176,30 @@ def test_special_values_of_the_standard(name, value, expected, dtype):
 )
 def test_exact_functions_have_numpys_values(name, dtype):
     operands, results = computed(random_operands, dtype)
-    operands = operands_for(name, dtype, operands)
+    check_exact(name, operands_for(name, dtype, operands), results[name])
+
+
+def check_exact(name, operands, results):
     wanted = operands[0] != 0 if name == "reciprocal" else ...
-    for result, expected in zip(results[name], as_tuple(getattr(np, name)(*operands)), strict=True):
+    for result, expected in zip(results, as_tuple(getattr(np, name)(*operands)), strict=True):
         assert_equal(only(result, wanted), expected[wanted])
+
+
+@pytest.mark.parametrize(
+    "dtype", [np.dtype(dtype) for dtype in ALL if dtype is not np.float16], ids=str
+)
+@settings(max_examples=settings.default.max_examples // 4)
+@given(data=st.data())
+def test_drawn_values(dtype, data):
+    arrays = make_strategies_namespace(gp).arrays(dtype, data.draw(st.integers(2, 40)))
+    # Copies, so that every example has the graph that the other tests have compiled.
+    hosts = [data.draw(arrays).get() for _ in range(2)]
+    for name, results in all_functions(dtype, [gp.asarray(host) for host in hosts]).items():
+        operands = operands_for(name, dtype, hosts)
+        if not is_approximate(name, dtype):
+            check_exact(name, operands, results)
+        elif dtype.kind == "f":
+            check_accuracy(name, operands, results[0])
 
 
 def precise(name, *operands):
@@ -198,12 +220,15 @@ def precise(name, *operands):
 )
 def test_accuracy(name, dtype):
     operands, results = computed(random_operands, dtype)
-    operands = operands_for(name, dtype, operands)
-    wanted = ...
+    check_accuracy(name, operands_for(name, dtype, operands), results[name][0])
+
+
+def check_accuracy(name, operands, result):
+    dtype, wanted = result.dtype, ...
     if name == "exp2" and dtype.kind == "c":  # ln 2 times the angle is rounded, as in NumPy
         wanted = (abs(operands[0].imag) < 4) & (abs(operands[0].imag) > np.finfo(dtype).tiny)
     expected = precise(name, *operands).astype(dtype)[wanted]
-    actual, scale = only(results[name][0], wanted), None
+    actual, scale = only(result, wanted), None
     if name in SUMS_OF_EXPONENTIALS:  # the logarithm may cancel the larger operand
         scale = np.maximum(abs(expected), abs(np.maximum(*operands)))
     elif dtype.kind == "c" and name not in ("expm1", "exp2", "log1p"):
@@ -238,7 +263,7 @@ def test_small_powers_are_rounded_once(dtype):
         actual = x**exponent
         assert_close(actual, expected, ONE_ROUNDING)
         number = ~np.isnan(expected)
-        assert_equal(only(gp.signbit(actual), number), np.signbit(expected[number]))
+        assert (np.signbit(actual.get()) == np.signbit(expected))[number].all()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Where the values of an element-wise call go: `out`, `where`, `casting` and `order`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from gpuarray._array import DeviceArray, wrap
@@ -10,7 +10,7 @@ from gpuarray.graph._storage import View
 from gpuarray.graph._write import write
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
-from gpuarray.ops._operands import Operand
+from gpuarray.ops._operands import Operand, Term
 from gpuarray.runtime._engine import Engine
 
 
@@ -25,6 +25,25 @@ def targets_of(name: str, out: Any, count: int) -> tuple[Any, ...]:
     if len(out) != count:
         raise ValueError(f"{name}: out must have {count} entries, one per result, not {len(out)}")
     return () if all(target is None for target in out) else out
+
+
+def evaluate(
+    name: str,
+    build: Callable[[Engine, list[Term], Term | None], list[Node]],
+    arguments: Sequence[Any],
+    targets: tuple[Any, ...],
+    where: Any,
+    casting: Any,
+    order: Any,
+) -> list[DeviceArray]:
+    """A whole call. `build` makes the results' nodes from the arguments' and the mask's."""
+    engine = _operands.common_engine(name, (*arguments, *targets, where))
+    operands = [_operands.operand(name, engine, argument) for argument in arguments]
+    mask = None if where is True else _operands.mask_operand(name, engine, where)
+    with engine.lock:
+        terms = list(map(_operands.term, operands))
+        nodes = build(engine, terms, None if mask is None else _operands.term(mask))
+        return deliver(name, engine, nodes, operands, targets, mask, casting, order)
 
 
 def deliver(

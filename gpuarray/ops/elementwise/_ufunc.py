@@ -15,8 +15,10 @@ from gpuarray.kernels._reducers import FOLDABLE
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.ops._operands import Term
-from gpuarray.ops.elementwise._results import deliver, targets_of
+from gpuarray.ops.elementwise import _folding
+from gpuarray.ops.elementwise._results import evaluate, targets_of
 from gpuarray.ops.reductions import _folds
+from gpuarray.ops.scans import _cumulative
 from gpuarray.runtime._engine import Engine
 
 __all__ = ["ufunc"]
@@ -75,19 +77,16 @@ class ufunc:
         if not targets and where is True and all(map(_operands.is_host_scalar, arguments)):
             with np.errstate(all="ignore"):
                 return self._rule(*arguments, dtype=dtype, casting=casting, order=order)
-        engine = _operands.common_engine(name, (*arguments, *targets, where))
-        wanted = None if dtype is None else engine.capabilities.require(dtype)
-        operands = [_operands.operand(name, engine, argument) for argument in arguments]
-        mask = None if where is True else _operands.mask_operand(name, engine, where)
-        with engine.lock:
-            terms = list(map(_operands.term, operands))
+
+        def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:
+            wanted = None if dtype is None else engine.capabilities.require(dtype)
+            if self.nout == 2:
+                return self._pair(engine, terms, wanted, casting)
             if mask is not None and name == "power":
-                terms[1] = _unmasked_exponents(engine, _operands.term(mask), terms[1])
-            if self.nout == 1:
-                nodes = [compute(engine, name, *terms, dtype=wanted, casting=casting)]
-            else:
-                nodes = self._pair(engine, terms, wanted, casting)
-            results = deliver(name, engine, nodes, operands, targets, mask, casting, order)
+                terms[1] = _unmasked_exponents(engine, mask, terms[1])
+            return [compute(engine, name, *terms, dtype=wanted, casting=casting)]
+
+        results = evaluate(name, build, arguments, targets, where, casting, order)
         return results[0] if self.nout == 1 else tuple(results)
 
     def _pair(
@@ -128,21 +127,56 @@ class ufunc:
         initial: Any = None,
         where: Any = True,
     ) -> DeviceArray:
-        """Combine the elements along `axis`, in parallel. The function must be associative.
+        """Combine the elements along `axis`: in parallel if the function is associative.
 
         >>> gp.maximum.reduce([[1, 5], [3, 2]]).tolist()
         [3, 5]
         """
         target = self._folding_target("reduce", out)
-        return _folds.reduce_by(self.__name__, array, axis, dtype, target, keepdims, initial, where)
+        method = _folds.reduce_by if self.__name__ in FOLDABLE else _folding.reduce_in_order
+        return method(self.__name__, array, axis, dtype, target, keepdims, initial, where)
+
+    def accumulate(
+        self,
+        array: Any,
+        axis: int = 0,
+        dtype: DTypeLike | None = None,
+        out: DeviceArray | tuple[DeviceArray] | None = None,
+    ) -> DeviceArray:
+        """The running combination along `axis`: in parallel if the function is associative.
+
+        >>> gp.maximum.accumulate([1, 3, 2, 4]).tolist()
+        [1, 3, 3, 4]
+        """
+        target = self._folding_target("accumulate", out)
+        parallel = self.__name__ in FOLDABLE
+        method = _cumulative.accumulate_by if parallel else _folding.accumulate_in_order
+        return method(self.__name__, array, axis, dtype, target)
+
+    def reduceat(
+        self,
+        array: Any,
+        indices: Any,
+        axis: int = 0,
+        dtype: DTypeLike | None = None,
+        out: DeviceArray | tuple[DeviceArray] | None = None,
+    ) -> DeviceArray:
+        """Reduce from each index to the next, or to the end. An empty run gives its first element.
+
+        Indices on the device are checked there, which waits.
+
+        >>> gp.add.reduceat(gp.arange(6), [0, 2, 5]).tolist()
+        [1, 9, 5]
+        """
+        target = self._folding_target("reduceat", out)
+        return _folding.reduce_at(self.__name__, array, indices, axis, dtype, target)
 
     def _folding_target(self, method: str, out: Any) -> DeviceArray | None:
         name = self._binary_method(method)
-        if self.__name__ not in FOLDABLE:
-            raise TypeError(
-                f"{name}: a device combines elements in parallel, which needs an associative "
-                f"function such as add or maximum; numpy.{name}(x.get()) runs on the host"
-            )
+        if self.nout != 1:
+            raise ValueError(f"{name}: only a function with one result has this method")
+        if self.__name__ == "ldexp" and method != "reduce":
+            raise TypeError(f"{name}: needs a function whose two inputs have one dtype")
         return next(iter(targets_of(name, out, 1)), None)
 
     def _binary_method(self, method: str) -> str:

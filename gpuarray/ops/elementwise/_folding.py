@@ -1,0 +1,176 @@
+"""A ufunc's `reduceat`, and `reduce` and `accumulate` for functions whose order matters."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+import gpuarray as gp
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import DType, Shape
+from gpuarray.graph import _build, _layout, _node, _write
+from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View
+from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._elements import ByElement
+from gpuarray.kernels._reducers import FOLDABLE
+from gpuarray.kernels._segments import combination, fold_ends
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import compute
+from gpuarray.ops._operands import Term
+from gpuarray.ops.elementwise._composing import as_array
+from gpuarray.ops.reductions import _folds
+from gpuarray.ops.scans._cumulative import fold_dtype, single_axis
+
+# Long runs are folded from partial results for groups of 2^this elements, groups of those, and
+# so on. A work-item takes less than two groups from each level, which bounds time and rounding.
+_GROUP_BITS = 7
+_UNGROUPED = 1 << 62
+
+
+def reduce_at(
+    op: str, array: Any, indices: Any, axis: Any, dtype: DTypeLike | None, out: DeviceArray | None
+) -> DeviceArray:
+    name = f"{op}.reduceat"
+    x = as_array(name, array, indices, out)
+    engine, axis = x._view.storage.engine, single_axis(name, x, axis)
+    found = fold_dtype(op, x._view, dtype, out)
+    starts = _checked_starts(name, x, indices, axis)
+    shape = _resized(x.shape, axis, len(starts))
+    _folds.result_target(name, out, shape)
+    _refuse_negative_exponents(op, found, x, axis, 1)
+    ends = gp.concatenate([starts[1:], gp.full(1, x.shape[axis], dt.INT64, device=x.device)])
+    along = (slice(len(starts)), *[None] * (x.ndim - 1 - axis))
+    levels = [_readable_as(x, found)]
+    wide = dt.accumulator(found) if op in FOLDABLE else found
+    while op in FOLDABLE and levels[-1].shape[axis] >> _GROUP_BITS > 1:
+        levels.append(_group_totals(op, levels[-1], axis, wide))
+    with engine.lock:
+        first, end = (_build.node_of(bounds[along]._view) for bounds in (starts, ends))
+        total = _build.cast(engine, _elements_at(levels[0], axis, first), wide)
+        begin = compute(engine, "add", first, 1)
+        for level, table in enumerate(levels):
+            group = _UNGROUPED if table is levels[-1] else 1 << _GROUP_BITS
+            total = _folded(op, total, table, axis, begin, end, level * _GROUP_BITS, group)
+        result = _build.defer(
+            engine, _build.cast(engine, total, found), _layout.dense_strides(shape)
+        )
+    return _folds.deliver_array(name, wrap(result), out)
+
+
+def reduce_in_order(
+    op: str,
+    array: Any,
+    axis: Any,
+    dtype: DTypeLike | None,
+    out: DeviceArray | None,
+    keepdims: bool,
+    initial: Any,
+    where: Any,
+) -> DeviceArray:
+    name = f"{op}.reduce"
+    if where is not True:
+        raise ValueError(f"{name}: where= needs an associative function, such as add or maximum")
+    given = as_array(name, array, out, initial)
+    x = given if given.ndim else given[None]
+    if axis == () and initial is None:
+        x, axis, keepdims = x[None] if given.ndim else x, 0, False
+    engine, axis = x._view.storage.engine, single_axis(name, x, axis)
+    found, length = fold_dtype(op, x._view, dtype, out), x.shape[axis]
+    if initial is None and not length:
+        raise ValueError(f"{name} of no elements has no identity; pass initial=")
+    start = None if initial is None else _operands.operand(name, engine, initial)
+    if np.ndim(start):  # type: ignore[arg-type]
+        raise ValueError(f"{name}: initial must be a scalar, not shape {np.shape(initial)}")
+    _refuse_negative_exponents(op, found, x, axis, int(start is None))
+    table = _readable_as(x, found)
+    with engine.lock:
+        if start is None:
+            first: Term = _elements_at(table, axis, _operands.constant(0, dt.INT64))
+        else:
+            first = _operands.term(start)
+        total = _operands.as_node(engine, first, found)
+        total = _folded(op, total, table, axis, int(start is None), length, 0, _UNGROUPED)
+        result = wrap(_build.defer(engine, total, _layout.dense_strides(total.shape)))
+    if not (keepdims and given.ndim):
+        result = result[(*[slice(None)] * axis, 0)]
+    return _folds.deliver_array(name, result, out) if out is not None else result
+
+
+def accumulate_in_order(
+    op: str, array: Any, axis: Any, dtype: DTypeLike | None, out: DeviceArray | None
+) -> DeviceArray:
+    name = f"{op}.accumulate"
+    x = as_array(name, array, out)
+    engine, axis = x._view.storage.engine, single_axis(name, x, axis)
+    found = fold_dtype(op, x._view, dtype, out)
+    _refuse_negative_exponents(op, found, x, axis, 1)
+    result = x.astype(found)
+    if x.size:
+        with engine.lock:
+            lines = _lines(result._view, axis)
+            placeholders = ("T", C_TYPE[found]), ("combined", combination(op, found))
+            fields = ("line_length", x.shape[axis]), ("line_stride", result._view.strides[axis])
+            work = ByElement("accumulate_in_order", lines.shape, 1, placeholders, fields)
+            _write.scatter(engine, result._view, work, lines.shape, [lines])
+    return _folds.deliver_array(name, result, out)
+
+
+def _checked_starts(name: str, x: DeviceArray, indices: Any, axis: int) -> DeviceArray:
+    """Indices that are on the device already cost a wait."""
+    given: Any = indices if isinstance(indices, DeviceArray) else np.asarray(indices)
+    if given.size and given.dtype.kind not in "biu":
+        raise TypeError(f"{name}: the indices must be integers, not {given.dtype}")
+    if given.ndim != 1:
+        raise ValueError(f"{name}: the indices must have one axis, not shape {given.shape}")
+    starts = given.astype(dt.INT64, copy=False)
+    # As an unsigned number, a negative index is the largest.
+    if starts.size and int(starts.astype(dt.UINT64).max()) >= x.shape[axis]:
+        wrong = int(starts.min() if starts.min() < 0 else starts.max())
+        raise IndexError(f"{name}: index {wrong} is outside [0, {x.shape[axis]}) on axis {axis}")
+    return gp.asarray(starts, device=x.device)
+
+
+def _refuse_negative_exponents(op: str, dtype: DType, x: DeviceArray, axis: int, skip: int) -> None:
+    if op == "power" and dtype.kind == "i":
+        exponents = x[(*[slice(None)] * axis, slice(skip, None))]
+        if gp.any(exponents.astype(dtype, copy=False) < 0):
+            raise ValueError("Integers to negative integer powers are not allowed.")
+
+
+def _readable_as(x: DeviceArray, dtype: DType) -> DeviceArray:
+    """A kernel widens elements as it reads them. Other conversions are made beforehand."""
+    return x if np.can_cast(x.dtype, dtype) else x.astype(dtype)
+
+
+def _resized(values: Shape, axis: int, *new: int) -> Shape:
+    return (*values[:axis], *new, *values[axis + 1 :])
+
+
+def _group_totals(op: str, x: DeviceArray, axis: int, dtype: DType) -> DeviceArray:
+    view = x._view
+    shape = _resized(view.shape, axis, view.shape[axis] >> _GROUP_BITS, 1 << _GROUP_BITS)
+    strides = _resized(view.strides, axis, view.strides[axis] << _GROUP_BITS, view.strides[axis])
+    return _folds.reduce_by(op, wrap(view.restrided(shape, strides)), axis + 1, dtype)
+
+
+def _lines(view: View, axis: int) -> Node:
+    """The distance from the view's first element to that of each line along `axis`."""
+    return _node.positions(_resized(view.shape, axis, 1), _resized(view.strides, axis, 0))
+
+
+def _elements_at(x: DeviceArray, axis: int, positions: Node) -> Node:
+    view = x._view
+    engine = view.storage.engine
+    along = compute(engine, "multiply", positions, view.strides[axis])
+    return _build.gather(view, compute(engine, "add", _lines(view, axis), along))
+
+
+def _folded(op: str, total: Node, table: DeviceArray, axis: int, *bounds: Term) -> Node:
+    """`bounds` are the last four arguments of the function in skeletons/fold_ends.cl."""
+    view = table._view
+    engine = view.storage.engine
+    numbers = (_operands.as_node(engine, n, dt.INT64) for n in (view.strides[axis], *bounds))
+    operands = total, _build.table_of(view), _lines(view, axis), *numbers
+    return _build.apply(engine, fold_ends(op, view.dtype, total.dtype), operands)
