@@ -14,6 +14,7 @@ from gpuarray import fft as fft
 from gpuarray import lib as lib
 from gpuarray import linalg as linalg
 from gpuarray import random as random
+from gpuarray import special as special
 from gpuarray._vector import DeviceVector as DeviceVector
 from gpuarray.interop._namespace import __getattr__ as __getattr__
 from gpuarray.interop._public import *
@@ -33,7 +34,7 @@ from gpuarray.runtime._public import *
 
 __version__ = "0.1.0"
 
-__all__ = ["blas", "fft", "lib", "linalg", "random"]
+__all__ = ["blas", "fft", "lib", "linalg", "random", "special"]
 __all__ += sorted(
     name
     for name, value in globals().items()

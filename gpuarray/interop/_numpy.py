@@ -1,6 +1,7 @@
 """NumPy's own functions on device arrays: `numpy.sqrt(x)`, `numpy.sum(x)` and `host += x`."""
 
 import inspect
+import sys
 from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
@@ -32,6 +33,8 @@ def array_ufunc(
     name = ufunc.__name__
     # Other libraries have ufuncs with NumPy's names.
     function = vars(gpuarray).get(name) if vars(np).get(name) is ufunc else None
+    if name in gpuarray.special.__all__ and _is_scipys(ufunc):
+        function = getattr(gpuarray.special, name)
     if method != "__call__":
         name, function = f"{name}.{method}", getattr(function, method, None)
     if function is None:
@@ -62,6 +65,10 @@ def array_function(
                 arguments += (options.pop(name),)
         written = arguments[:1] if original in _WRITE_FIRST_ARGUMENT else (options.get("out"),)
         return _call(array, function, arguments, options, written)
+
+
+def _is_scipys(ufunc: np.ufunc) -> bool:
+    return getattr(sys.modules.get("scipy.special"), ufunc.__name__, None) is ufunc
 
 
 def _is_foreign(value: object) -> bool:

@@ -176,6 +176,21 @@ PAIRS: Mapping[str, tuple[Op, Op]] = {
     ),
 }
 
+# SciPy's functions, and NumPy's i0, which is no ufunc. Their callers choose the dtypes.
+SPECIAL: Mapping[str, Op] = {
+    op.name: op
+    for op in (
+        Op("erf", {"f": "erf($a)"}, COSTLY),
+        Op("erfc", {"f": "erfc($a)"}, COSTLY),
+        Op("gamma", {"f": "gamma_$T($a)"}, 2 * COSTLY),
+        Op("gammaln", {"f": "isinf($a) ? $a : lgamma($a)"}, 2 * COSTLY),
+        Op("expit", {"f": "expit_$T($a)"}, COSTLY),
+        Op("logit", {"f": "logit_$T($a)"}, 2 * COSTLY),
+        Op("ndtr", {"f": "ndtr_$T($a)"}, COSTLY),
+        Op("i0", {"f": "i0_$T($a)"}, 2 * COSTLY),
+    )
+}
+
 # Leaves of an expression, and the conversion whose C depends on two dtypes.
 LOAD = Op("load", {}, 4)
 TABLE = Op("table", {}, 4)  # its value is a pointer, which its user may index

@@ -1,0 +1,56 @@
+"""Calling the rows for special functions, which have no ufunc in NumPy to decide their dtypes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray.graph._node import Node
+from gpuarray.kernels._operations import SPECIAL
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import apply_op
+from gpuarray.ops._operands import Term
+from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay
+from gpuarray.ops.elementwise._results import evaluate, targets_of
+from gpuarray.runtime._engine import Engine
+
+__all__ = ["i0"]
+
+
+@host_scalars_stay
+def i0(x: Any) -> DeviceArray:
+    """The modified Bessel function of the first kind and order 0.
+
+    >>> gp.i0(gp.arange(2)).round(3).tolist()
+    [1.0, 1.266]
+    """
+    x = as_array("i0", x)
+    return apply_special("i0", x, None, dtype=x.dtype if x.dtype.kind == "f" else None)
+
+
+def apply_special(
+    name: str,
+    x: DeviceArray,
+    out: Any,
+    *,
+    where: Any = True,
+    dtype: DTypeLike | None = None,
+    casting: Any = "same_kind",
+    order: Any = "K",
+) -> DeviceArray:
+    device = x._view.storage.engine.capabilities
+    if dtype is None:
+        found = dt.FLOAT32 if x.dtype is dt.FLOAT32 else device.fit(dt.FLOAT64)
+    else:
+        found = device.require(dtype)
+    if found.kind != "f" or x.dtype.kind == "c":
+        raise TypeError(f"{name}: computes in real floats; got {x.dtype} to compute in {found}")
+    if not np.can_cast(x.dtype, found, casting):
+        raise TypeError(f"{name}: cannot cast {x.dtype} to {found} with casting rule {casting!r}")
+
+    def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:
+        return [apply_op(engine, SPECIAL[name], found, _operands.as_node(engine, terms[0], found))]
+
+    return evaluate(name, build, (x,), targets_of(name, out, 1), where, casting, order)[0]

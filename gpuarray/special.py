@@ -1,0 +1,70 @@
+"""Special functions with the names and values of `scipy.special`. They fuse, and don't wait.
+
+With `SCIPY_ARRAY_API=1`, SciPy calls them for device arrays. float32 stays float32, and other
+real dtypes give float64. Complex arguments go to SciPy on the host, with a warning.
+"""
+
+from importlib import import_module as _import_module
+from typing import Any
+
+from gpuarray._array import DeviceArray
+from gpuarray.interop._fallback import run_on_host as _run_on_host
+from gpuarray.ops.elementwise import _special
+from gpuarray.ops.elementwise._composing import as_array as _as_array
+
+__all__ = ["erf", "erfc", "expit", "gamma", "gammaln", "logit", "ndtr"]
+
+
+def erf(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArray:
+    """The error function. Like the others here, it takes a ufunc's keywords, such as `where`.
+
+    >>> gp.special.erf([0.0, 1.0]).round(4).tolist()
+    [0.0, 0.8427]
+    """
+    return _call("erf", x, out, options)
+
+
+def erfc(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArray:
+    """`1 - erf(x)`, accurate also where that is tiny."""
+    return _call("erfc", x, out, options)
+
+
+def gamma(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArray:
+    """The gamma function, which is NaN at negative integers.
+
+    >>> gp.special.gamma([4, 5]).tolist()
+    [6.0, 24.0]
+    """
+    return _call("gamma", x, out, options)
+
+
+def gammaln(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArray:
+    """`log(abs(gamma(x)))`, without overflow."""
+    return _call("gammaln", x, out, options)
+
+
+def expit(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArray:
+    """The logistic function `1 / (1 + exp(-x))`."""
+    return _call("expit", x, out, options)
+
+
+def logit(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArray:
+    """`log(x / (1 - x))`, the inverse of `expit`."""
+    return _call("logit", x, out, options)
+
+
+def ndtr(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArray:
+    """The cumulative distribution function of the standard normal distribution."""
+    return _call("ndtr", x, out, options)
+
+
+def _call(name: str, x: Any, out: DeviceArray | None, options: dict[str, Any]) -> DeviceArray:
+    x = _as_array(name, x, out, options.get("where"))
+    if x.dtype.kind != "c" or name in ("gammaln", "expit", "logit"):
+        return _special.apply_special(name, x, out, **options)
+
+    def on_host(z: Any, out: Any, **options: Any) -> Any:
+        return getattr(_import_module("scipy.special"), name)(z, out=out, **options)
+
+    result: DeviceArray = _run_on_host(f"complex {name}", on_host, (x, out), options)
+    return result
