@@ -4,4 +4,5 @@ from gpuarray.interop._dlpack import *
 from gpuarray.interop._dtype_functions import *
 from gpuarray.interop._fallback import *
 from gpuarray.interop._files import *
+from gpuarray.interop._pyopencl import *
 from gpuarray.interop._reused import *

@@ -3,9 +3,12 @@
 from typing import Any, NamedTuple
 
 import pyopencl as cl
+import pyopencl.array
 
 from gpuarray.runtime._device import Device, default_device, engine_for, open_engines
 from gpuarray.runtime._engine import Buffer, Engine
+
+PyopenclArray = cl.array.Array
 
 _RESTRICTIONS = ("WRITE_ONLY", "HOST_NO_ACCESS", "HOST_WRITE_ONLY")
 

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+import gpuarray
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _build, _layout, _transfer
 from gpuarray.graph._execute import store
 from gpuarray.ops import _operands
 from gpuarray.ops.creation import _nested
 from gpuarray.runtime._device import Device, engine_for
+from gpuarray.runtime._foreign import PyopenclArray
 
 __all__ = ["array", "asarray", "asnumpy", "astype", "copy"]
 
@@ -30,7 +32,7 @@ def asarray(
     """Return `obj` as a device array. Host data is copied at the call, which waits for the copy.
 
     A device array that needs no change is returned itself, on its own device. Lists that hold
-    device arrays are put together there.
+    device arrays are put together there. A pyopencl array is shared, as by `from_pyopencl`.
 
     >>> gp.asarray([1, 2], dtype=gp.float32)
     DeviceVector([1., 2.], dtype=float32)
@@ -45,6 +47,8 @@ def asarray(
             raise ValueError("asarray: this dtype or order needs a copy, but copy=False")
         result = astype(obj, dtype, order=order or "K", copy=bool(copy) or obj._scalar)
         return wrap(result._view) if result._scalar else result
+    if isinstance(obj, PyopenclArray):
+        return asarray(gpuarray.from_pyopencl(obj), dtype, order, device=device, copy=copy)
     if copy is False:
         raise ValueError("asarray: host data must be copied to the device, but copy=False")
     if _nested.holds_arrays(obj):
