@@ -16,6 +16,7 @@ from gpuarray import linalg as linalg
 from gpuarray import random as random
 from gpuarray import special as special
 from gpuarray._vector import DeviceVector as DeviceVector
+from gpuarray.interop import _dask_hooks
 from gpuarray.interop._namespace import __getattr__ as __getattr__
 from gpuarray.interop._public import *
 from gpuarray.ops._control import *
@@ -40,3 +41,5 @@ __all__ += sorted(
     for name, value in globals().items()
     if not name.startswith("_") and not isinstance(value, _ModuleType)
 )
+
+_dask_hooks.install()

@@ -52,6 +52,7 @@ class DeviceArray(NumericMethods):
 
     __module__ = "gpuarray"  # pickles name the class
     __slots__ = ("__weakref__", "_frozen", "_scalar", "_view")
+    __array_priority__ = 10  # above NumPy's arrays, and below Dask's, which can hold these
 
     _view: View
     _scalar: bool  # a 0-d result that acts as a value, where NumPy gives a scalar
