@@ -1,10 +1,12 @@
 """A new array made of pieces, for joins and for nested lists.
 
-A few pieces that are already in memory become one pending expression, which fuses into what uses
-it. Otherwise each piece is computed straight into its place.
+Each piece is computed straight into its place, and pieces of one shape share a kernel. On a GPU,
+a few large pieces that are already in memory become a pending expression instead, which fuses into
+what uses it. On a CPU that expression is slower than the copy that it saves.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache, partial, reduce
 from math import prod
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
@@ -30,7 +32,8 @@ Source: TypeAlias = DeviceArray | NDArray[Any]
 
 # Each piece of a pending result costs a test for every element, and each count a new kernel.
 _FEW_PIECES = 4
-_FEW_ELEMENTS = 16  # a result this small, such as a rotation matrix, may have a piece for each
+_SMALL_PIECES = 8  # that share a kernel, where a launch costs more than the copying
+_FEWEST_FUSED = 1 << 21  # fewer elements are copied sooner than Python builds the expression
 _FEW_AXES = 4  # with more, several outputs could exceed a device's kernel arguments
 _SHORT_ROW = 32  # a kernel wastes most of its lanes on rows shorter than this
 _ELEMENTS_PER_LAUNCH = 1 << 15  # an upload of this size costs about as much as a launch
@@ -50,28 +53,32 @@ def assemble(
     engine: Engine, pieces: Sequence[Piece], shape: Shape, strides: Strides, dtype: DType
 ) -> DeviceArray:
     """The array with these dense `strides` that the pieces fill, without gaps or overlaps."""
-    engine.pool.check_size(prod(shape) * dtype.itemsize)
+    size = prod(shape)
+    engine.pool.check_size(size * dtype.itemsize)
     pieces = [piece for piece in pieces if 0 not in piece.shape]
-    on_host = [piece for piece in pieces if isinstance(piece.source, np.ndarray)]
-    few = len(pieces) <= _FEW_PIECES or prod(shape) <= _FEW_ELEMENTS
-    if len(on_host) == len(pieces) or (
-        not few and len(on_host) > max(_FEW_PIECES, prod(shape) // _ELEMENTS_PER_LAUNCH)
-    ):
+    on_host = [piece for piece in pieces if not isinstance(piece.source, DeviceArray)]
+    if len(on_host) == len(pieces) or len(on_host) > max(_FEW_PIECES, size // _ELEMENTS_PER_LAUNCH):
         result = _upload_together(engine, on_host, shape, strides, dtype)
         rest = [piece for piece in pieces if isinstance(piece.source, DeviceArray)]
         with engine.lock:
             _write(result, rest)
         return wrap(result)
-    pieces = [_uploaded(engine, piece, dtype) for piece in pieces]
+    if on_host:
+        pieces = [_uploaded(engine, piece, dtype) for piece in pieces]
     with engine.lock:
-        if few and all(_can_wait(piece, shape, strides) for piece in pieces):
+        if _fuses(engine, size, pieces) and all(_can_wait(p, shape, strides) for p in pieces):
             node = _operands.constant(0, dtype)
             for piece in pieces:
-                node = laid_over(engine, node, piece, shape)
+                node = laid_over(engine, node, piece, shape, strides)
             return wrap(_build.defer(engine, _build.copy(node, shape), strides))
         result = allocate_view(engine, dtype, shape, strides)
         _write(result, pieces)
     return wrap(result)
+
+
+def _fuses(engine: Engine, size: int, pieces: Sequence[Piece]) -> bool:
+    gpu = engine.capabilities.kernel_shape == "gpu"
+    return gpu and size >= _FEWEST_FUSED and len(pieces) <= _FEW_PIECES
 
 
 def _uploaded(engine: Engine, piece: Piece, dtype: DType) -> Piece:
@@ -85,27 +92,41 @@ def _uploaded(engine: Engine, piece: Piece, dtype: DType) -> Piece:
         return piece._replace(source=wrap(_transfer.upload(engine, source, dtype)))
 
 
-def laid_over(engine: Engine, background: Node, piece: Piece, shape: Shape) -> Node:
+def laid_over(
+    engine: Engine, background: Node, piece: Piece, shape: Shape, strides: Strides
+) -> Node:
     """The piece inside its box, and `background` elsewhere. The caller holds the lock."""
-    dtype = background.dtype
-    inside = None
+    tests = []
     for axis, (start, size) in enumerate(zip(piece.corner, piece.shape, strict=True)):
         if size != shape[axis]:
-            operands = index_along(shape, axis, -start), _operands.constant(size, dt.INT64)
-            within = apply_op(engine, _BELOW, dt.BOOL, *operands)
-            inside = within if inside is None else compute(engine, "bitwise_and", inside, within)
-    inside = inside or _operands.constant(True, dt.BOOL)
+            limit = _operands.constant(size * strides[axis], dt.INT64)
+            offsets = offsets_along(shape, strides, axis, start)
+            tests.append(apply_op(engine, _BELOW, dt.BOOL, offsets, limit))
+    inside = reduce(
+        partial(compute, engine, "bitwise_and"), tests or [_operands.constant(True, dt.BOOL)]
+    )
+    dtype = background.dtype
     if (value := _uniform(piece)) is not None:
         return select(engine, inside, value, background, dtype)
     view = _view_of(piece)
-    strides = _layout.reshaped_strides(view.shape, view.strides, piece.shape)
-    assert strides is not None
-    distances = _node.positions(shape, strides, -sum(map(mul, piece.corner, strides)))
+    steps = _layout.reshaped_strides(view.shape, view.strides, piece.shape)
+    assert steps is not None
+    distances = _node.positions(shape, steps, -sum(map(mul, piece.corner, steps)))
     reading = inside, distances, _build.table_of(view)
     if view.dtype is dtype:
         return apply_op(engine, _LOAD_IF, dtype, *reading, background)
     value = apply_op(engine, _LOAD_IF, view.dtype, *reading, _operands.constant(0, view.dtype))
     return select(engine, inside, value, background, dtype)
+
+
+def offsets_along(shape: Shape, strides: Strides, axis: int, start: int) -> Node:
+    """Each element's distance from index `start` of `axis`, in an array with dense `strides`.
+
+    It tells which side of that index an element is on. Unlike the index itself, it lets a kernel
+    walk the axis and those inside it as one long row.
+    """
+    inner = tuple(step if step <= strides[axis] else 0 for step in strides)
+    return _node.positions(shape, inner, -start * strides[axis])
 
 
 def index_along(shape: Shape, axis: int, offset: int = 0) -> Node:
@@ -122,7 +143,7 @@ def _view_of(piece: Piece) -> View:
 def _uniform(piece: Piece) -> Node | None:
     """The one value of a scalar or a pending fill, as a node that broadcasts to the box."""
     if isinstance(piece.source, np.ndarray):
-        return _node.constant(piece.source.tobytes(), dt.canonical(piece.source.dtype))
+        return _number(piece.source)
     view = piece.source._view
     node = view.storage.node
     if node.pending and node.dtype is view.dtype:
@@ -138,8 +159,7 @@ def _uniform(piece: Piece) -> Node | None:
 def _can_wait(piece: Piece, shape: Shape, strides: Strides) -> bool:
     """Whether an expression can read the piece as it is, and as fast as a copy would."""
     sizes = zip(piece.shape, shape, strides, strict=True)
-    splits_rows = any(stride == 1 and own < size < _SHORT_ROW for own, size, stride in sizes)
-    if splits_rows and prod(shape) > _ELEMENTS_PER_LAUNCH:
+    if any(own < size and size * stride < _SHORT_ROW for own, size, stride in sizes):
         return False
     if _uniform(piece) is not None:
         return True
@@ -148,11 +168,12 @@ def _can_wait(piece: Piece, shape: Shape, strides: Strides) -> bool:
     return not view.storage.node.pending and reshaped is not None
 
 
-def _place(piece: Piece, strides: Strides) -> tuple[Strides, int]:
-    """The strides and offset at which the result shows the source's own axes."""
-    own = _layout.reshaped_strides(piece.shape, strides, piece.source.shape)
+@lru_cache(1024)
+def _own_strides(box: Shape, strides: Strides, shape: Shape) -> Strides:
+    """The strides at which a box of the result shows a source's own axes."""
+    own = _layout.reshaped_strides(box, strides, shape)
     assert own is not None
-    return own, sum(map(mul, piece.corner, strides))
+    return own
 
 
 def _upload_together(
@@ -171,25 +192,46 @@ def _upload_together(
 
 def _write(result: View, pieces: Sequence[Piece]) -> None:
     """Compute the pieces into `result`, which nothing reads yet."""
-    engine = result.storage.engine
+    engine, dtype, strides = result.storage.engine, result.dtype, result.strides
     memory = store(engine, result.storage.node)
-    # One kernel for the columns of a table fills each cache line once, and shares common work.
-    together = (
-        len(pieces) <= _FEW_PIECES
-        and len(result.shape) <= _FEW_AXES
-        and len({piece.source.shape for piece in pieces}) == 1
-    )
-    values: list[Node] = []
-    targets: list[Node] = []
+    alike: dict[Shape, list[Piece]] = {}
     for piece in pieces:
-        shape = piece.source.shape
-        value = _uniform(piece) if isinstance(piece.source, np.ndarray) else None
-        value = value or _build.node_of(_view_of(piece))
-        value = _build.copy(_build.cast(engine, value, result.dtype), shape)
-        if values and not (together and Trace([*values, value]).weight <= _build.MOST_WEIGHT):
-            run(engine, Job(values[0].shape, values, targets))
-            values, targets = [], []
-        values.append(value)
-        targets.append(_node.load(memory, result.dtype, shape, *_place(piece, result.strides)))
-    if values:
-        run(engine, Job(values[0].shape, values, targets))
+        alike.setdefault(piece.source.shape, []).append(piece)
+    for shape, group in alike.items():
+        most = _pieces_per_kernel(shape)
+        values: list[Node] = []
+        targets: list[Node] = []
+        weight = 0
+        for piece in group:
+            source = piece.source
+            node = (
+                _build.node_of(source._view) if isinstance(source, DeviceArray) else _number(source)
+            )
+            value = _build.copy(_build.cast(engine, node, dtype), shape)
+            weight += value.weight  # which counts shared work several times
+            heavy = (
+                weight > _build.MOST_WEIGHT and Trace([*values, value]).weight > _build.MOST_WEIGHT
+            )
+            if len(values) == most or (values and heavy):
+                run(engine, Job(shape, values, targets))
+                values, targets, weight = [], [], value.weight
+            values.append(value)
+            own, start = (
+                _own_strides(piece.shape, strides, shape),
+                sum(map(mul, piece.corner, strides)),
+            )
+            targets.append(_node.load(memory, dtype, shape, own, start))
+        run(engine, Job(shape, values, targets))
+
+
+def _pieces_per_kernel(shape: Shape) -> int:
+    """One kernel for the columns of a table fills each cache line once, and shares common work."""
+    if len(shape) > _FEW_AXES:
+        return 1
+    if len(shape) <= 2 and prod(shape) <= _ELEMENTS_PER_LAUNCH:
+        return _SMALL_PIECES
+    return _FEW_PIECES
+
+
+def _number(source: NDArray[Any]) -> Node:
+    return _node.constant(source.tobytes(), dt.canonical(source.dtype))

@@ -63,7 +63,7 @@ def diag(v: Any, k: int = 0) -> DeviceArray:
     with engine.lock:
         # On the diagonal, a column holds one element of the vector.
         piece, zero = Piece(x, x.shape, (max(k, 0),)), _operands.constant(0, x.dtype)
-        row = laid_over(engine, zero, piece, (side,)) if k else _operands.term(x)
+        row = laid_over(engine, zero, piece, (side,), (1,)) if k else _operands.term(x)
         band = _band(engine, "equal", k, (side, side))
         return _operands.new_result(engine, select(engine, band, row, 0, x.dtype), ())
 

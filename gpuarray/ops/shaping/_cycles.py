@@ -10,19 +10,17 @@ from numpy.lib.array_utils import normalize_axis_index
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _build, _layout, _node
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
 from gpuarray.kernels._operations import Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
-from gpuarray.ops.creation._assembly import index_along
+from gpuarray.ops.creation._assembly import offsets_along
 from gpuarray.ops.creation._conversion import asnumpy
 from gpuarray.ops.creation._filled import ShapeLike, as_shape, full_like, zeros_like
 from gpuarray.ops.shaping._views import broadcast_to, ravel, shareable
 
 __all__ = ["resize", "roll", "tile"]
 
-_WRAP = Op("wrap", {"i": "$b < 0 ? $a + $c : $a"})  # distance a moves by c if index b is negative
+_WRAP = Op("wrap", {"i": "$b < 0 ? $a + $c : $a"})  # distance a moves by c if b is negative
 
 
 def roll(a: Any, shift: Any, axis: Any = None) -> DeviceArray:
@@ -47,16 +45,16 @@ def roll(a: Any, shift: Any, axis: Any = None) -> DeviceArray:
     engine = view.storage.engine
     back = -sum(map(operator.mul, shifts, view.strides))
     with engine.lock:
-        steps = tuple(view.strides[0] * s for s in strides) if flat else view.strides
-        distances = _node.positions(shape, steps, back)
+        distances = _node.positions(shape, strides if flat else view.strides, back)
         for n, places in enumerate(shifts):
             if places:
                 index = (
                     _node.positions(shape, strides, -places)
                     if flat
-                    else index_along(shape, n, -places)
+                    else offsets_along(shape, strides, n, places)
                 )
-                distances = _wrapped(view, distances, index, n)
+                period = _operands.constant(view.shape[n] * view.strides[n], dt.INT64)
+                distances = apply_op(engine, _WRAP, dt.INT64, distances, index, period)
         return wrap(_build.defer(engine, _build.gather(view, distances), strides))
 
 
@@ -93,8 +91,3 @@ def _pairs(shift: Any, axis: Any) -> Any:
     if pairs.ndim > 1:
         raise ValueError("roll: shift and axis must be scalars or 1-d sequences")
     return pairs
-
-
-def _wrapped(view: View, distances: Node, index: Node, axis: int) -> Node:
-    period = _operands.constant(view.shape[axis] * view.strides[axis], dt.INT64)
-    return apply_op(view.storage.engine, _WRAP, dt.INT64, distances, index, period)

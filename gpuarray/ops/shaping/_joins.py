@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -12,10 +13,12 @@ from numpy.typing import DTypeLike
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _layout
+from gpuarray.kernels._axes import Layout
 from gpuarray.ops import _operands
 from gpuarray.ops.creation import _nested
 from gpuarray.ops.creation._assembly import Piece, Source, assemble
 from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.creation._filled import as_shape
 from gpuarray.ops.shaping._axes import moveaxis
 from gpuarray.runtime._engine import Engine
 
@@ -30,6 +33,8 @@ __all__ = [
     "stack",
     "vstack",
 ]
+
+_MOST_REMEMBERED = 32  # parts of a join whose arrangement is kept for the next call
 
 
 def concatenate(
@@ -67,36 +72,31 @@ def stack(
     >>> gp.stack([gp.arange(2), [7, 8]], axis=1).tolist()
     [[0, 7], [1, 8]]
     """
-
-    def with_new_axis(shape: Shape) -> Shape:
-        place = normalize_axis_index(axis, len(shape) + 1)
-        return (*shape[:place], 1, *shape[place:])
-
-    return join("stack", arrays, with_new_axis, axis, dtype, casting, out)
+    return join("stack", arrays, _with_new_axis(operator.index(axis)), axis, dtype, casting, out)
 
 
 def hstack(
     tup: Sequence[Any], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
 ) -> DeviceArray:
     """Join vectors end to end, or other arrays along their second axis."""
-    return join("hstack", tup, lambda shape: shape or (1,), None, dtype, casting)
+    return join("hstack", tup, _with_one_axis, None, dtype, casting)
 
 
 def vstack(
     tup: Sequence[Any], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
 ) -> DeviceArray:
     """Join arrays along their first axis. A vector counts as a row."""
-    return join("vstack", tup, lambda shape: _raised(shape, 2), 0, dtype, casting)
+    return join("vstack", tup, _as_rows, 0, dtype, casting)
 
 
 def dstack(tup: Sequence[Any]) -> DeviceArray:
     """Join arrays along their third axis, shaped as by `atleast_3d`."""
-    return join("dstack", tup, lambda s: s if len(s) > 2 else (*_raised(s, 2), 1), 2)
+    return join("dstack", tup, _as_layers, 2)
 
 
 def column_stack(tup: Sequence[Any]) -> DeviceArray:
     """Join arrays along their second axis. A vector counts as a column."""
-    return join("column_stack", tup, lambda s: s if len(s) > 1 else (prod(s), 1), 1)
+    return join("column_stack", tup, _as_columns, 1)
 
 
 def append(arr: Any, values: Any, axis: int | None = None) -> DeviceArray:
@@ -134,7 +134,8 @@ def block(arrays: Any) -> DeviceArray:
 
     shape, pieces = arranged(arrays, ndim - depth)
     dtype = _nested.common_dtype(engine, dtypes)
-    return assemble(engine, pieces, shape, _strides(shape, pieces), dtype)
+    strides = _strides(shape, [p.shape for p in pieces], [(s.shape, s.strides) for s in sources])
+    return assemble(engine, pieces, shape, strides, dtype)
 
 
 def join(
@@ -162,28 +163,53 @@ def join(
             raise TypeError(f"{name}: pass out or dtype, not both")
         dtype = _operands.writeable_view(name, "out", out).dtype
     is_rows = isinstance(arrays, DeviceArray | np.ndarray) and arrays.dtype != object
-    values = [arrays] if is_rows else [asarray(v) if _nested.holds_arrays(v) else v for v in arrays]
+    values: list[Any] = [arrays] if is_rows else list(arrays)
+    plain = dtype is None and _alike_arrays(values)
+    if not plain:
+        values = [asarray(v) if _nested.holds_arrays(v) else v for v in values]
     engine = _operands.common_engine(name, [*values, out])
-    sources, wanted = _converted(name, engine, values, dtype, casting, weak)
-    shapes = [shaped(source.shape[is_rows:]) for source in sources]
-    if not shapes[0]:
-        raise ValueError(f"{name}: zero-dimensional arrays have no axis to join along; use stack")
-    ndim = len(shapes[0])
-    axis = min(1, ndim - 1) if axis is None else normalize_axis_index(axis, ndim)
-    shape, corners = _end_to_end(name, shapes, axis)
+    sources, wanted = (
+        (values, values[0].dtype)
+        if plain
+        else _converted(name, engine, values, dtype, casting, weak)
+    )
+    layouts = tuple([(source.shape[is_rows:], source.strides[is_rows:]) for source in sources])
+    arrange = _remembered_arrangement if len(layouts) <= _MOST_REMEMBERED else _arrangement
+    axis = None if axis is None else operator.index(axis)
+    axis, shape, strides, boxes, corners = arrange(name, shaped, axis, layouts)
     if is_rows:
         rows = asarray(sources[0], wanted, device=engine.device).reshape(len(arrays), *shape)
         shape = (*shape[:axis], len(arrays) * shape[axis], *shape[axis + 1 :])
         result = moveaxis(rows, 0, axis).reshape(shape, copy=True)
     else:
-        pieces = list(map(Piece, sources, shapes, corners))
-        result = assemble(engine, pieces, shape, _strides(shape, pieces), wanted)
+        result = assemble(engine, list(map(Piece, sources, boxes, corners)), shape, strides, wanted)
     if out is None:
         return result
     if out.shape != shape:
         raise ValueError(f"{name}: out has shape {out.shape}, but the result has shape {shape}")
     out[...] = result
     return out
+
+
+def _alike_arrays(values: list[Any]) -> bool:
+    on_device = all(isinstance(value, DeviceArray) for value in values)
+    return on_device and len({value.dtype for value in values}) == 1
+
+
+def _arrangement(
+    name: str, shaped: Callable[[Shape], Shape], axis: int | None, layouts: tuple[Layout, ...]
+) -> tuple[int, Shape, Strides, list[Shape], list[Shape]]:
+    """The axis, the result's shape and strides, and the box and the corner of each part."""
+    boxes = [shaped(shape) for shape, _ in layouts]
+    if not boxes[0]:
+        raise ValueError(f"{name}: zero-dimensional arrays have no axis to join along; use stack")
+    ndim = len(boxes[0])
+    axis = min(1, ndim - 1) if axis is None else normalize_axis_index(axis, ndim)
+    shape, corners = _end_to_end(name, boxes, axis)
+    return axis, shape, _strides(as_shape(shape), boxes, layouts), boxes, corners
+
+
+_remembered_arrangement = lru_cache(256)(_arrangement)
 
 
 def _converted(
@@ -225,14 +251,12 @@ def _end_to_end(name: str, shapes: Sequence[Shape], axis: int) -> tuple[Shape, l
     return (*before, length, *after), corners
 
 
-def _strides(shape: Shape, pieces: Sequence[Piece]) -> Strides:
-    """The result's axes keep the order in memory that the pieces agree on."""
-    if len(shape) < 2:
-        return (1,)
+def _strides(shape: Shape, boxes: Sequence[Shape], sources: Sequence[Layout]) -> Strides:
+    """The result's axes keep the order in memory that the sources agree on."""
     layouts = set()
-    for source, box, _ in pieces:
+    for box, source in zip(boxes, sources, strict=True):
         if len(box) - box.count(1) > 1:
-            own = (step for n, step in zip(source.shape, source.strides, strict=True) if n != 1)
+            own = (step for n, step in zip(*source, strict=True) if n != 1)
             layouts.add((shape, tuple(0 if n == 1 else next(own) for n in box)))
     return _layout.dense_strides(shape, _layout.result_order(shape, tuple(layouts)))
 
@@ -256,3 +280,28 @@ def _raised(shape: Shape, ndim: int) -> Shape:
 
 def _flat(shape: Shape) -> Shape:
     return (prod(shape),)
+
+
+def _with_one_axis(shape: Shape) -> Shape:
+    return shape or (1,)
+
+
+def _as_rows(shape: Shape) -> Shape:
+    return _raised(shape, 2)
+
+
+def _as_columns(shape: Shape) -> Shape:
+    return shape if len(shape) > 1 else (prod(shape), 1)
+
+
+def _as_layers(shape: Shape) -> Shape:
+    return shape if len(shape) > 2 else (*_raised(shape, 2), 1)
+
+
+@lru_cache(_layout.MOST_DIMENSIONS)
+def _with_new_axis(axis: int) -> Callable[[Shape], Shape]:
+    def shaped(shape: Shape) -> Shape:
+        place = normalize_axis_index(axis, len(shape) + 1)
+        return (*shape[:place], 1, *shape[place:])
+
+    return shaped

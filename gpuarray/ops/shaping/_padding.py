@@ -10,9 +10,8 @@ import numpy as np
 import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import Shape
+from gpuarray._dtypes import Shape, Strides
 from gpuarray.graph import _build, _layout, _node
-from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op, compute, select
@@ -91,7 +90,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> De
 
 
 def _with_constants(x: DeviceArray, widths: _Pairs, values: Any, order: str) -> DeviceArray:
-    engine, shape = x._view.storage.engine, _padded_shape(x, widths)
+    engine, (shape, strides) = x._view.storage.engine, _padded_layout(x, widths, order)
     pairs = _pairs(values, x)
     with engine.lock:
         node = _operands.as_node(engine, _operands.term(pairs[0][0]) if pairs else 0, x.dtype)
@@ -103,12 +102,12 @@ def _with_constants(x: DeviceArray, widths: _Pairs, values: Any, order: str) -> 
                 node = select(engine, beyond, _operands.term(value), node, x.dtype)
         if x.size:
             corner = tuple(before for before, _ in widths)
-            node = laid_over(engine, node, Piece(x, x.shape, corner), shape)
-        return _result(x, node, shape, order)
+            node = laid_over(engine, node, Piece(x, x.shape, corner), shape, strides)
+        return wrap(_build.defer(engine, _build.copy(node, shape), strides))
 
 
 def _with_copies(x: DeviceArray, widths: _Pairs, mode: str, order: str) -> DeviceArray:
-    view, shape = x._view, _padded_shape(x, widths)
+    view, (shape, strides) = x._view, _padded_layout(x, widths, order)
     engine = view.storage.engine
     unpadded = (0 if any(pair) else step for pair, step in zip(widths, view.strides, strict=True))
     with engine.lock:
@@ -125,7 +124,7 @@ def _with_copies(x: DeviceArray, widths: _Pairs, mode: str, order: str) -> Devic
                 if view.strides[axis] != 1:
                     index = compute(engine, "multiply", index, view.strides[axis])
                 distances = compute(engine, "add", distances, index)
-        return _result(x, _build.gather(view, distances), shape, order)
+        return wrap(_build.defer(engine, _build.gather(view, distances), strides))
 
 
 def _with_margins(
@@ -171,15 +170,10 @@ def _odd_reflection(rows: DeviceArray, width: int, skip: int) -> DeviceArray:
         rows = concatenate([mirrored, rows])
 
 
-def _result(x: DeviceArray, node: Node, shape: Shape, order: str) -> DeviceArray:
-    engine = x._view.storage.engine
-    engine.pool.check_size(prod(shape) * x.itemsize)
-    strides = _layout.copy_strides(shape, _layout.dense_strides(shape), order)
-    return wrap(_build.defer(engine, _build.copy(node, shape), strides))
-
-
-def _padded_shape(x: DeviceArray, widths: _Pairs) -> Shape:
-    return tuple(size + sum(pair) for size, pair in zip(x.shape, widths, strict=True))
+def _padded_layout(x: DeviceArray, widths: _Pairs, order: str) -> tuple[Shape, Strides]:
+    shape = tuple(size + sum(pair) for size, pair in zip(x.shape, widths, strict=True))
+    x._view.storage.engine.pool.check_size(prod(shape) * x.itemsize)
+    return shape, _layout.copy_strides(shape, _layout.dense_strides(shape), order)
 
 
 def _widths(pad_width: Any, ndim: int) -> _Pairs:
