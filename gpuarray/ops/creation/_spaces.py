@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
 from gpuarray.graph import _build
@@ -19,7 +20,7 @@ from gpuarray.ops.shaping._axes import moveaxis
 from gpuarray.runtime._device import Device
 from gpuarray.runtime._engine import Engine
 
-__all__ = ["linspace", "logspace"]
+__all__ = ["geomspace", "linspace", "logspace"]
 
 
 def linspace(
@@ -92,8 +93,49 @@ def logspace(
     exponents = linspace(start, stop, num, endpoint, device=engine.device)
     if missing := max(0, np.ndim(base) + 1 - exponents.ndim):
         exponents = exponents[(slice(None), *[None] * missing)]
-    result: DeviceArray = base**exponents
-    return _along(result if dtype is None else result.astype(dtype), axis)
+    if np.ndim(base):
+        base = _along(base[(None,) * (exponents.ndim - base.ndim)], axis)
+    result: DeviceArray = base ** _along(exponents, axis)
+    return result if dtype is None else result.astype(dtype)
+
+
+def geomspace(
+    start: Any,
+    stop: Any,
+    num: int = 50,
+    endpoint: bool = True,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: Device | None = None,
+) -> DeviceArray:
+    """Return `num` values from `start` to `stop`, each a fixed multiple of the one before.
+
+    Neither end may be zero. This waits to check those that are arrays.
+
+    >>> gp.geomspace(-1, -16, 5).round(9).tolist()
+    [-1.0, -2.0, -4.0, -8.0, -16.0]
+    """
+    engine = chosen_engine("geomspace", device, (start, stop))
+    ends = _ends("geomspace", engine, start, stop)
+    if any(np.any(end == 0) for end in ends):
+        raise ValueError("geomspace: a geometric sequence cannot include zero")
+    wanted = None if dtype is None else engine.capabilities.require(dtype)
+    kinds = [getattr(end, "dtype", type(end)) for end in ends]
+    exact = engine.capabilities.fit(dt.canonical(np.result_type(*kinds, 1.0, wanted)))
+    first, last = (_as(end, exact) for end in ends)
+    with np.errstate(all="ignore"):
+        direction = np.sign(first)
+        logarithms = [np.log10(end / direction) for end in (first, last)]
+    result = logspace(logarithms[0], logarithms[1], num, endpoint, device=engine.device) * direction
+    with engine.lock:
+        node, index = _operands.term(result), index_along(result.shape, 0)
+        for place, end in [(num - 1 if endpoint else -1, last), (0, first)]:
+            node = select(
+                engine, compute(engine, "equal", index, place), _operands.term(end), node, exact
+            )
+        node = _operands.as_node(engine, node, exact if wanted is None else wanted)
+        return _along(_operands.new_result(engine, node, ()), axis)
 
 
 def _ends(name: str, engine: Engine, *values: Any) -> list[Any]:

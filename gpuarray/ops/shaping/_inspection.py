@@ -13,7 +13,7 @@ from gpuarray.graph._layout import normalise_axes
 from gpuarray.graph._storage import View
 from gpuarray.ops.creation._nested import shape_and_leaves
 
-__all__ = ["may_share_memory", "ndim", "shape", "shares_memory", "size"]
+__all__ = ["isfortran", "may_share_memory", "ndim", "shape", "shares_memory", "size"]
 
 _PRETENDED_ADDRESS = 4096
 
@@ -32,6 +32,11 @@ def size(a: Any, axis: int | tuple[int, ...] | None = None) -> int:
     """The number of elements of `a`, or of its axes `axis`."""
     sizes = shape(a)
     return prod(sizes[n] for n in normalise_axes(axis, len(sizes)))
+
+
+def isfortran(a: DeviceArray | NDArray[Any]) -> bool:
+    """Whether `a` is contiguous in Fortran order, and not in C order."""
+    return a.flags.f_contiguous and not a.flags.c_contiguous
 
 
 def shares_memory(a: Any, b: Any, /, max_work: int = -1) -> bool:
