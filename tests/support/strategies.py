@@ -119,3 +119,15 @@ def strided(draw, shape, dtype, special=NON_FINITE):
     base = draw(host_arrays([size for size, _ in axes], dtype, special))
     key, back = (*(part for _, part in axes), ...), np.argsort(order).tolist()
     return Twin.of(base).view(lambda b: b[key].transpose(back))
+
+
+@st.composite
+def numbered(draw, shape, dtype=np.int32):
+    """A dense twin of distinct numbers, with its axes in any order in memory."""
+    order = draw(st.permutations(range(len(shape))))
+    base = np.arange(1, prod(shape) + 1).astype(dtype).reshape([shape[a] for a in order])
+    return Twin.of(base).view(lambda b: b.transpose(np.argsort(order).tolist()))
+
+
+def small_shapes(least=0, most=3):
+    return st.lists(st.sampled_from([2, 3, 4, 1, 5, 0]), min_size=least, max_size=most).map(tuple)
