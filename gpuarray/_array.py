@@ -22,14 +22,16 @@ _Binary = Callable[["DeviceArray", Any], "DeviceArray"]
 
 def _unary(name: str) -> _Unary:
     def method(self: "DeviceArray", /) -> Any:
-        return _ufunc.UFUNCS[name](self)
+        result = _quick.unary(name, self)
+        return _ufunc.UFUNCS[name](self) if result is None else result
 
     return method
 
 
 def _binary(name: str, reflected: bool = False) -> _Binary:
     def method(self: "DeviceArray", other: Any, /) -> Any:
-        return _operators.operate(name, self, other, reflected)
+        result = _quick.binary(name, self, other, reflected)
+        return _operators.operate(name, self, other, reflected) if result is None else result
 
     return method
 
@@ -427,6 +429,7 @@ from gpuarray.interop import _dlpack, _files, _numpy, _standard
 from gpuarray.ops import (
     _operators,
     _printing,
+    _quick,
 )
 from gpuarray.ops.algebra import _products
 from gpuarray.ops.creation import (

@@ -1,16 +1,18 @@
 """Growing the graph within its budgets. The caller holds the device's lock."""
 
 import os
+import weakref
 from collections.abc import Sequence
 from contextvars import ContextVar
+from functools import lru_cache
 from math import prod
 
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _layout, _memory, _node, _readers
 from gpuarray.graph._execute import run, store
-from gpuarray.graph._node import Node
-from gpuarray.graph._schedule import CHEAP_WEIGHT, Job
-from gpuarray.graph._storage import Storage, View, allocate_view
+from gpuarray.graph._node import CROWDED, Node
+from gpuarray.graph._schedule import CHEAP_WEIGHT, MOST_WEIGHT, Job
+from gpuarray.graph._storage import Storage, View, deferred, view_of_memory
 from gpuarray.graph._trace import Trace
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import CAST, COPY, GATHER
@@ -19,15 +21,11 @@ from gpuarray.kernels._reduce import Reduction
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.runtime._engine import Engine
 
-# The most that one kernel holds, in the units of Op.cost: about 100 arithmetic operations with
-# their scalars, or 40 arrays. Compile time and register use grow with it.
-MOST_WEIGHT = 208
-
-
 _FUSION_SETTING = os.environ.get("GPUARRAY_FUSION", "").strip()
 if _FUSION_SETTING not in ("", "0", "1"):
     raise ValueError(f"GPUARRAY_FUSION is {_FUSION_SETTING!r}; set it to 0 or 1")
 fusing = ContextVar("gpuarray_fusing", default=_FUSION_SETTING != "0")
+_new, _reference = object.__new__, weakref.ref
 
 
 def node_of(view: View) -> Node:
@@ -96,20 +94,76 @@ def defer(engine: Engine, node: Node, strides: Strides) -> View:
     view = View(Storage(engine, node), node.dtype, node.shape, strides)
     if node.volatile or not fusing.get():
         store(engine, node)
-    if engine in _memory.newly_retained:
+    if _memory.newly_retained:
         _readers.limit_retained(engine)
     return view
 
 
-def reduce(engine: Engine, node: Node, reducer: Reducer, kept: Sequence[int], dtype: DType) -> View:
+def defer_operation(
+    engine: Engine,
+    form: Form,
+    operands: tuple[Node, ...],
+    shape: Shape,
+    strides: Strides,
+    most_weight: int,
+) -> View:
+    """`defer(apply(...))`, for a caller that knows the result's shape.
+
+    Up to `most_weight`, `apply` would store nothing. Programs on short vectors spend most of their
+    time here, so that case does the work of three constructors without calling them.
+    """
+    weight = form.cost
+    for operand in operands:
+        weight += most_weight if operand.volatile else operand.weight
+    if weight > most_weight or not fusing.get():
+        return defer(engine, apply(engine, form, operands), strides)
+    node, storage, view = _new(Node), _new(Storage), _new(View)
+    node.form, node.operands, node.weight = form, operands, weight
+    node.dtype = view.dtype = form.output
+    node.shape = view.shape = shape
+    node.strides = view.strides = strides
+    node.offset = view.offset = storage.updates = 0
+    node.fused = node.volatile = False
+    node.memory, node.users = None, []
+    view.is_whole = view.writeable = True
+    view.storage, storage.engine, storage.node = storage, engine, node
+    node.owner = deferred[id(storage)] = _reference(storage)
+    reference = _reference(node)
+    for operand in operands:
+        operand.users.append(reference)
+        if len(operand.users) in CROWDED:
+            _node.drop_dead(operand.users)
+    if _memory.newly_retained:
+        _readers.limit_retained(engine)
+    return view
+
+
+def reduce(
+    engine: Engine,
+    node: Node,
+    reducer: Reducer,
+    kept: Sequence[int],
+    dtype: DType,
+    divisor: int = 1,
+) -> View:
     """Reduce a non-empty `node` now. `kept` lists the result's axes, outermost in memory first."""
+    reduction, shape, strides = _reduction(reducer, node.shape, tuple(kept), dtype, divisor)
+    memory = _memory.allocate(engine, prod(shape) * dtype.itemsize)
+    value = cast(engine, node, reducer.input)
+    if value.memory is None:
+        value = copy(value, value.shape)  # as in `consume`
+    run(engine, Job(node.shape, (value,), (), (), reduction), (memory,))
+    return view_of_memory(memory, dtype, shape, strides)
+
+
+@lru_cache(1024)
+def _reduction(
+    reducer: Reducer, shape: Shape, kept: tuple[int, ...], dtype: DType, divisor: int
+) -> tuple[Reduction, Shape, Strides]:
     axes = sorted(kept)
-    shape = tuple(node.shape[axis] for axis in axes)
-    strides = _layout.dense_strides(shape, [axes.index(axis) for axis in kept]) if kept else ()
-    result = allocate_view(engine, dtype, shape, strides)
-    reduction = Reduction(reducer, node.shape, tuple(kept), dtype)
-    consume(engine, reduction, node.shape, [cast(engine, node, reducer.input)], [result])
-    return result
+    sizes = tuple(shape[axis] for axis in axes)
+    strides = _layout.dense_strides(sizes, [axes.index(axis) for axis in kept])
+    return Reduction(reducer, shape, kept, dtype, divisor), sizes, strides
 
 
 def consume(

@@ -1,14 +1,14 @@
 """Running scheduled kernels. The caller holds the device's lock."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from operator import add, attrgetter
 
-from gpuarray.graph import _layout, _memory
+from gpuarray.graph import _layout, _memory, _reuse
 from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
-from gpuarray.graph._schedule import Job, schedule, storing
+from gpuarray.graph._schedule import Job, schedule, storing_together
 from gpuarray.graph._trace import Trace
 from gpuarray.kernels._plan import Launch, Plan
 from gpuarray.runtime._engine import Engine, Event
@@ -23,9 +23,24 @@ def store(engine: Engine, node: Node) -> Memory:
             node.strides = node.strides or _layout.dense_strides(node.shape)
             node.become_load(_memory.allocate(engine, 0))
         else:
-            run(engine, storing(node))
+            run(engine, Job(node.shape, (), (), (node,)))
     assert node.memory is not None
     return node.memory
+
+
+def store_all(engine: Engine, nodes: Iterable[Node]) -> None:
+    """Store `nodes`, with one pass over the memory that several of them read."""
+    pending = [node for node in dict.fromkeys(nodes) if node.memory is None]
+    if len(pending) > 1:
+        jobs = storing_together(node for node in pending if prod(node.shape) > 1)
+        jobs.reverse()
+        while jobs:
+            job = jobs.pop()
+            if kept := [node for node in job.kept if node.memory is None]:
+                run(engine, Job(job.shape, kept=kept))
+    pending.reverse()
+    while pending:  # letting go of each, and so of what it reads
+        store(engine, pending.pop())
 
 
 def run(
@@ -45,15 +60,23 @@ def _run_kernel(
     engine: Engine, job: Job, trace: Trace, plan: Plan, results: Sequence[Memory]
 ) -> None:
     buffers, offsets, memories = [], [], []
+    spares: dict[Memory, Node | None] = {}  # and the node that takes each
     for node in (*trace.inputs, *job.targets):
         offsets.append(node.offset)
-        if node.memory is not None:
-            buffers.append(node.memory.buffer)
+        if (memory := node.memory) is not None:
+            buffers.append(memory.buffer)
+            if memory.spare:
+                spares[memory] = None
     for node in job.kept:
         offsets.append(0)
-        memories.append(_memory.allocate(engine, prod(job.shape) * node.dtype.itemsize))
-    outputs = list(map(_BUFFER, memories or results))
-    data = array("q", list(map(add, offsets, plan.shifts))).tobytes() + trace.constants
+        memory = _reuse.take(spares, node, job, trace) if spares else None
+        memory = memory or _memory.allocate(engine, prod(job.shape) * node.dtype.itemsize)
+        memories.append(memory)
+        buffers.append(memory.buffer)
+    outputs = list(map(_BUFFER, results))
+    if plan.shifted:
+        offsets = list(map(add, offsets, plan.shifts))
+    data = array("q", offsets).tobytes() + trace.constants
     if plan.scratch_bytes is not None:
         scratch = engine.pool.allocate(plan.scratch_bytes) if plan.scratch_bytes else results[0]
         outputs.append(scratch.buffer)
@@ -64,7 +87,8 @@ def _run_kernel(
                 engine.launch(plan.source, step, buffers + outputs, data + step.fields, receipt)
             else:
                 engine.launch(plan.source, step, outputs, step.fields, receipt)
-        _commit(job.kept, memories)
+        if memories:
+            _commit(job.kept, memories)
     except BaseException:
         # The kernel may have overwritten what the kept nodes read, so they must not stay pending.
         if receipt:
@@ -72,6 +96,8 @@ def _run_kernel(
         raise
     for node in trace.operations:
         node.fused = True
+    if spares:
+        _reuse.conclude(spares)
 
 
 def _commit(nodes: Sequence[Node], memories: Sequence[Memory]) -> None:

@@ -22,6 +22,7 @@ class Memory:
         "nbytes",
         "origin",
         "shown",
+        "spare",
         "users",
         "version",
     )
@@ -35,6 +36,7 @@ class Memory:
         self.block = block
         self.users: Users = []  # the nodes that have one of its views as an operand
         self.exported = False  # other code can write it
+        self.spare = False  # its storage has moved on, so the last kernel to read it may reuse it
         self.version = 0  # rises with each write
 
 
@@ -51,6 +53,8 @@ newly_retained: set[Engine] = set()
 
 def retain(memory: Memory) -> None:
     """Note that only pending work needs `memory`, if any does."""
+    if retained is None:  # the interpreter is exiting, and has cleared this module
+        return
     if memory.block is not None and any(user() is not None for user in reversed(memory.users)):
         key, forget = id(memory), retained.pop
         retained[key] = weakref.ref(memory, lambda _: forget(key, None))

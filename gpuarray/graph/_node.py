@@ -5,6 +5,7 @@ good until the next write there, so callers hold the device's lock from making i
 """
 
 import weakref
+from collections import deque
 from collections.abc import Iterator
 from operator import call
 from typing import TYPE_CHECKING
@@ -19,8 +20,7 @@ if TYPE_CHECKING:
     from gpuarray.graph._storage import Storage
 
 LOADS = {dtype: form_of(LOAD, (), dtype) for dtype in dt.ALL}
-_CONSTANTS = {dtype: form_of(CONSTANT, (), dtype) for dtype in dt.ALL}
-_CROWDED = frozenset(64 << n for n in range(40))  # lengths at which a list of users is cleaned
+CROWDED = frozenset(64 << n for n in range(40))  # lengths at which a list of users is cleaned
 _RANGE = form_of(RANGE, (), dt.INT64)
 
 
@@ -55,7 +55,9 @@ class Node:
         self.offset = 0
         self.users: Users = []
         self.owner: weakref.ref[Storage] | None = None  # the storage whose value this is
-        self.fused = False  # some kernel has computed it without storing it
+        # Some kernel has computed it without storing it, or it is a deferred update. Either
+        # way, the next kernel that computes it should store it.
+        self.fused = False
         self.volatile = False  # it reads exported memory, so it can't wait
         weight = form.cost
         if operands:
@@ -66,8 +68,8 @@ class Node:
                     self.volatile = True
                 users = operand.users
                 users.append(reference)
-                if len(users) in _CROWDED:
-                    _drop_dead(users)
+                if len(users) in CROWDED:
+                    drop_dead(users)
         self.weight = weight
 
     @property
@@ -89,6 +91,17 @@ class Node:
         self.volatile = False
 
 
+def _constant_class(dtype: DType) -> type[Node]:
+    """Programs make a constant for most operations, so all but its value is in its class."""
+    template = Node(form_of(CONSTANT, (), dtype), ())
+    template.users = deque(maxlen=0)  # type: ignore[assignment]  # nothing ever writes a constant
+    shared = set(Node.__slots__) - {"__weakref__", "value"}
+    return type("Constant", (Node,), {"__slots__": (), **{k: getattr(template, k) for k in shared}})
+
+
+CONSTANTS = {dtype: _constant_class(dtype) for dtype in dt.ALL}
+
+
 def load(memory: Memory, dtype: DType, shape: Shape, strides: Strides, offset: int) -> Node:
     node = Node(LOADS[dtype], shape)
     node.memory = memory
@@ -107,7 +120,7 @@ def table(memory: Memory, dtype: DType, offset: int) -> Node:
 
 
 def constant(value: bytes, dtype: DType) -> Node:
-    node = Node(_CONSTANTS[dtype], ())
+    node = object.__new__(CONSTANTS[dtype])
     node.value = value.ljust(8, b"\0")
     return node
 
@@ -127,7 +140,7 @@ def live_users(users: Users) -> Iterator[Node]:
             yield user
 
 
-def _drop_dead(users: Users) -> None:
+def drop_dead(users: Users) -> None:
     """Shorten a list by at least half, or not at all, so that the work per append is constant."""
     live = [weakref.ref(user) for user in filter(None, map(call, users)) if user.memory is None]
     if 2 * len(live) <= len(users):

@@ -1,7 +1,7 @@
 """The pending arrays that read a memory, and the budget on memory that only they keep alive."""
 
 from gpuarray.graph import _memory
-from gpuarray.graph._execute import store
+from gpuarray.graph._execute import store_all
 from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
 from gpuarray.runtime._engine import Engine
@@ -14,7 +14,7 @@ RETAINED_BUFFERS = 64
 RETAINED_SHARE = 1 / 4
 
 
-def readers(memory: Memory) -> list[Node]:
+def readers(memory: Memory | Node) -> list[Node]:
     """The first node on each path up from `memory` that an array can still show.
 
     Once these are stored, no array depends on the memory.
@@ -34,12 +34,13 @@ def readers(memory: Memory) -> list[Node]:
 
 def settle(memory: Memory) -> None:
     """Store every pending array that reads `memory`."""
-    for node in readers(memory):
-        store(memory.engine, node)
+    store_all(memory.engine, readers(memory))
 
 
 def limit_retained(engine: Engine) -> None:
     """If pending work keeps too much alive, run it."""
+    if engine not in _memory.newly_retained:
+        return
     _memory.newly_retained.discard(engine)
     alive = (reference() for reference in list(_memory.retained.values()))
     memories = [memory for memory in alive if memory is not None and memory.engine is engine]

@@ -1,6 +1,6 @@
 """Which kernels a piece of work needs. Nothing here runs or changes a value."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 from typing import TypeAlias
@@ -13,10 +13,15 @@ from gpuarray.kernels._expression import operands_first
 from gpuarray.kernels._map import plan_map
 from gpuarray.kernels._operations import TABLE
 from gpuarray.kernels._plan import Consumer, Plan
+from gpuarray.kernels._reduce import Reduction
 from gpuarray.runtime._capabilities import Capabilities
 
 # A graph this light may be cheaper to compute again than to store and load.
 CHEAP_WEIGHT = 16
+# The most that one kernel holds, in the units of Op.cost: about 100 arithmetic operations with
+# their scalars, or 40 arrays. Compile time and register use grow with it.
+MOST_WEIGHT = 208
+MOST_OUTPUTS = 8
 
 
 @dataclass(slots=True)
@@ -35,6 +40,24 @@ Kernel: TypeAlias = tuple[Job, Trace, Plan]
 
 def storing(node: Node) -> Job:
     return Job(node.shape, (), (), (node,))
+
+
+def storing_together(nodes: Iterable[Node]) -> list[Job]:
+    """Jobs that store pending `nodes`. Those that share a shape and some memory share a job."""
+    jobs: list[Job] = []
+    latest: dict[Shape, tuple[Job, set[object]]] = {}
+    for node in nodes:
+        reads = {leaf.memory for leaf in Trace([node]).inputs if prod(leaf.shape) > 1} - {None}
+        job, shared = latest.get(node.shape) or (None, set())
+        if job is not None and not shared.isdisjoint(reads):
+            kept = [*job.kept, node]
+            if len(kept) <= MOST_OUTPUTS and Trace(kept).weight <= MOST_WEIGHT:
+                job.kept = kept
+                shared |= reads
+                continue
+        jobs.append(storing(node))
+        latest[node.shape] = jobs[-1], set(reads)
+    return jobs
 
 
 def schedule(job: Job, device: Capabilities, trace: Trace | None = None) -> list[Kernel]:
@@ -59,9 +82,12 @@ def schedule(job: Job, device: Capabilities, trace: Trace | None = None) -> list
                 continue
         trace = Trace([*job.values, *job.kept], stored)
         if trace.repeats_work and (again := _worth_storing(trace, job.kept)):
-            apart = [node for node in again if job.consumer or node.shape != job.shape]
+            reduction = job.consumer if isinstance(job.consumer, Reduction) else None
+            stores = reduction.can_store(device) if reduction else job.consumer is None
+            apart = [node for node in again if not stores or node.shape != job.shape]
             if apart:
-                jobs.append(storing(apart[0]))
+                shape = apart[0].shape
+                jobs.append(Job(shape, kept=[node for node in apart if node.shape == shape]))
                 continue
             job = replace(job, kept=[*job.kept, *again])
             trace = Trace([*job.values, *job.kept], stored)
@@ -87,30 +113,35 @@ def is_cheap(node: Node) -> bool:
 
 
 def _plan(job: Job, trace: Trace, device: Capabilities) -> Plan:
-    if job.consumer is not None:
+    if job.consumer is not None and not job.kept:
         return job.consumer.plan(trace.steps, tuple(trace.layouts), device)
     layouts = trace.layouts.copy()
     for node in (*job.targets, *job.kept):
         if node.strides is None:
             node.strides = _layout.dense_strides(node.shape)
         layouts.append((node.shape, node.strides))
+    if job.consumer is not None:
+        assert isinstance(job.consumer, Reduction)
+        return job.consumer.plan(trace.steps, tuple(layouts), device, len(job.kept))
     return plan_map(trace.steps, len(trace.roots), job.shape, tuple(layouts), device)
 
 
 def _worth_storing(trace: Trace, kept: Collection[Node]) -> list[Node]:
     """The lowest nodes that repeat an earlier kernel's work and may be needed yet again."""
     inside = set(trace.operations)
-    repeating: set[Node] = set()
-    found = []
-    for node in _in_order(trace):
+    repeating = dict.fromkeys(node for node in trace.operations if node.fused)
+    queue, found = list(repeating), []
+    for node in queue:  # which grows
         if node in kept:
             continue
-        if (node.fused or not repeating.isdisjoint(node.operands)) and not is_cheap(node):
-            if node.owned or not inside.issuperset(live_users(node.users)):
+        users = [] if node.owned else list(live_users(node.users))
+        if node.owned or not inside.issuperset(users):
+            if not is_cheap(node):
                 found.append(node)
-            else:
-                repeating.add(node)
-    return found
+        elif (above := [u for u in users if u not in repeating]) and not is_cheap(node):
+            queue += dict.fromkeys(above)
+            repeating |= dict.fromkeys(above)
+    return found[:MOST_OUTPUTS]
 
 
 def _part_to_cut(job: Job, trace: Trace, stored: set[Node], device: Capabilities) -> Node:

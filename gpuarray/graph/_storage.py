@@ -17,11 +17,14 @@ class Storage:
     """The value behind one or more arrays. Only views hold it strongly, and nodes never do,
     so a dead weak reference to it proves that the value is unwanted."""
 
-    __slots__ = ("__weakref__", "engine", "node")
+    __slots__ = ("__weakref__", "engine", "node", "previous", "updates")
+
+    previous: "weakref.ref[Memory]"  # where its value was before the deferred updates
 
     def __init__(self, engine: Engine, node: Node) -> None:
         self.node = node
         self.engine = engine
+        self.updates = 0  # deferred ones, while the node is pending
         node.owner = weakref.ref(self)
         if node.memory is None:
             deferred[id(self)] = node.owner
@@ -30,11 +33,11 @@ class Storage:
         # The defaults outlive the module's globals when the interpreter exits.
         forget(id(self), None)
         try:
-            node = self.node
+            memory = self.node.memory or (self.updates and self.previous())
         except AttributeError:  # __init__ was interrupted
             return
-        if node.memory is not None and node.users:
-            retain(node.memory)
+        if memory and memory.users:
+            retain(memory)
 
 
 class View:

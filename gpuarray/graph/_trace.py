@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from itertools import count
+from operator import attrgetter
 
 from gpuarray.graph._node import LOADS, Node
 from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._expression import Step
+
+_FUSED = attrgetter("fused")
 
 
 class Trace:
@@ -19,22 +22,22 @@ class Trace:
         inputs: list[Node] = []  # loads and ranges
         layouts: list[Layout] = []  # theirs
         operations: list[Node] = []
-        repeats_work = False
         constants = b""
         steps: list[Step] = []
         nodes = list(roots)
-        places = dict(zip(nodes, count()))
+        places = {nodes[0]: 0} if len(nodes) == 1 else dict(zip(nodes, count()))
         for node in nodes:  # which grows
             if node.operands and node not in stored:
                 step: Step = (node.form,)
                 for operand in node.operands:
-                    if operand not in places:
-                        places[operand] = len(nodes)
+                    if operand in places:
+                        step += (places[operand],)
+                    else:
+                        places[operand] = place = len(nodes)
                         nodes.append(operand)
-                    step += (places[operand],)
+                        step += (place,)
                 steps.append(step)
                 operations.append(node)
-                repeats_work = repeats_work or node.fused
             elif node.strides is None:
                 steps.append((node.form,))
                 constants += node.value
@@ -43,7 +46,8 @@ class Trace:
                 inputs.append(node)
                 layouts.append((node.shape, node.strides))
         self.inputs, self.layouts, self.operations = inputs, layouts, operations
-        self.steps, self.constants, self.repeats_work = tuple(steps), constants, repeats_work
+        self.steps, self.constants = tuple(steps), constants
+        self.repeats_work = any(map(_FUSED, operations[len(roots) :]))
 
     @property
     def weight(self) -> int:

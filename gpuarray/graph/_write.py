@@ -3,16 +3,47 @@
 import weakref
 from collections.abc import Sequence
 from itertools import product, starmap
+from math import prod
 
 from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _memory, _node, _overlap, _readers
-from gpuarray.graph._execute import run, store
+from gpuarray.graph._execute import run, store, store_all
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job
-from gpuarray.graph._storage import View
+from gpuarray.graph._storage import Storage, View, deferred
 from gpuarray.graph._trace import Trace
+from gpuarray.kernels._expression import form_of
+from gpuarray.kernels._operations import COPY
 from gpuarray.kernels._plan import Consumer
 from gpuarray.runtime._engine import Engine
+
+# Updates of one array that may wait. More would save little, and each count is another kernel.
+MOST_UPDATES = 4
+
+
+def update(engine: Engine, view: View, value: Node) -> None:
+    """`write` for one view, but a whole array's new value waits to be fused into its first use.
+
+    The storage gets a new node, and earlier readers keep the old one. The kernel that stores the
+    new one writes over the old memory if nothing else needs it.
+    """
+    storage = view.storage
+    old = storage.node
+    waits = view.is_whole and not (old.volatile or value.volatile) and _build.fusing.get()
+    if not waits or prod(view.shape) < 2:
+        write(engine, (view,), (value,))
+        return
+    if old.memory is not None or storage.updates:
+        if storage.updates >= MOST_UPDATES:
+            store(engine, old)
+        _settle_for_update(engine, old, value)
+    new = _successor(engine, view, value)
+    _replace(storage, new)
+    # The update's own kernel accounts for the old memory, unless it doesn't read it.
+    if old.memory is not None and old.users and old not in new.operands:
+        _memory.retain(old.memory)
+    if _memory.newly_retained:
+        _readers.limit_retained(engine)
 
 
 def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None:
@@ -25,7 +56,7 @@ def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None
     if 0 in shape:
         return
     if len(views) == 1 and views[0].storage.node.memory is None and views[0].is_whole:
-        _replace(engine, views[0], values[0])
+        _replace_now(engine, views[0], values[0])
         return
     memories, targets, readers = [], [], []
     for view in views:
@@ -46,9 +77,7 @@ def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None
         # Readers that the writing kernel computes anyway are further outputs of it.
         computed = set(trace.operations if direct else ())
         riders = [n for n in dict.fromkeys(readers) if n in computed and n.shape == shape]
-        for reader in readers:
-            if reader not in riders:
-                store(engine, reader)
+        store_all(engine, [reader for reader in readers if reader not in riders])
         if separate or _conflict(Trace(values), targets):
             values = [_through_temporary(engine, value) for value in values]
         for memory in memories:
@@ -93,14 +122,54 @@ def _through_temporary(engine: Engine, value: Node) -> Node:
     return _build.copy(temporary, value.shape)
 
 
-def _replace(engine: Engine, view: View, value: Node) -> None:
-    """Give a pending storage a new value. Its readers keep the old node, which never changes."""
-    old, new = view.storage.node, _build.copy(value, view.shape)
-    new.strides = view.strides
-    store(engine, new)
-    # Both nodes are owned for a moment, so an interrupt can't leave the storage's node unowned.
-    new.owner = weakref.ref(view.storage)
-    view.storage.node = new
-    old.owner = None
+def _settle_for_update(engine: Engine, old: Node, value: Node) -> None:
+    """Store the readers that cost less memory than a second buffer for the array would."""
+    size = prod(old.shape) * old.dtype.itemsize
+    early = []
+    for reader in _readers.readers(old):
+        storage = reader.owner and reader.owner()
+        if prod(reader.shape) * reader.dtype.itemsize < size or (storage and storage.updates):
+            early.append(reader)
+    if early:
+        computed = {node for node in Trace([value]).operations if node.shape == old.shape}
+        store_all(engine, [reader for reader in early if reader not in computed])
+
+
+def _successor(engine: Engine, view: View, value: Node) -> Node:
+    """A node with `value` that can take the place of a whole view's."""
+    if value.strides is not None or not value.operands or value.users or value.shape != view.shape:
+        copy = form_of(COPY, (value.dtype,), value.dtype)
+        value = _build.apply(engine, copy, (value,), view.shape)
+    value.strides = view.strides
+    return value
+
+
+def _replace(storage: Storage, new: Node) -> None:
+    """Give a storage a new value. Its readers keep the old node, which never changes."""
+    old = storage.node
     if old.memory is not None:
-        _memory.retain(old.memory)
+        old.memory.version += 1
+        storage.previous, updates = weakref.ref(old.memory), 1
+    else:
+        updates = storage.updates and storage.updates + 1
+    new.fused = new.fused or updates > 0
+    # Both nodes are owned for a moment, so an interrupt can't leave the storage's node unowned.
+    new.owner = deferred[id(storage)] = weakref.ref(storage)
+    storage.node, storage.updates, old.owner = new, updates, None
+    if old.memory is not None:
+        old.memory.spare = True
+
+
+def _replace_now(engine: Engine, view: View, value: Node) -> None:
+    """Replace a pending storage's value and store it, or else put the old value back."""
+    storage, new = view.storage, _successor(engine, view, value)
+    old, updates = storage.node, storage.updates
+    _replace(storage, new)
+    try:
+        store(engine, new)
+    except BaseException:
+        if new.memory is None:
+            if old.memory is not None:
+                old.memory.spare = False
+            storage.node, storage.updates, old.owner, new.owner = old, updates, new.owner, None
+        raise

@@ -197,8 +197,11 @@ class Addressing:
         """Whether an output can't store a pack in one access. `head` aligns the first output."""
         if any(o.step != "1" for o in self.outputs):
             return "true"
-        skews = [f"(size_t)({o.name} + first) / sizeof(*{o.name}) % LANES" for o in self.outputs]
-        return " || ".join(skews[1:]) or "false"
+        # Wider elements are stored fast enough one by one.
+        narrow = (o.name for o in self.outputs[1:] if o.dtype.itemsize <= 2)
+        return (
+            " || ".join(f"(size_t)({n} + first) / sizeof(*{n}) % LANES" for n in narrow) or "false"
+        )
 
     def lane_values(self, spacing: str = "1") -> list[str]:
         """The arguments of `compute` for lane k of the packs."""
@@ -217,6 +220,15 @@ class Addressing:
             f"load_{C_TYPE[o.dtype]}(&{o.at('first')}, {o.step} * {spacing});"
             for o in self._packed()
             if not o.is_output
+        ]
+
+    def output_packs(self) -> list[str]:
+        return [f"pack_{C_TYPE[o.dtype]} {o.name}_pack;" for o in self.outputs]
+
+    def store_packs(self, spacing: str = "1") -> list[str]:
+        return [
+            f"store_{C_TYPE[o.dtype]}(&{o.at('first')}, {o.step} * {spacing}, {o.name}_pack);"
+            for o in self.outputs
         ]
 
     def pack_macros(self, lanes: int) -> dict[str, str]:

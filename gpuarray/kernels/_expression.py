@@ -113,7 +113,7 @@ class Expression:
         return "_".join([prefix, *list(names)[:4]])
 
     def function(self, *, returning: bool) -> str:
-        """`compute(args, inputs...)`: it returns its one result, or stores each by pointer."""
+        """`compute(args, inputs...)`: it stores results by pointer, but may return the first."""
         parameters = ["const args_t args"]
         parameters += [_declaration(form, f"x{n}") for n, form in enumerate(self.inputs)]
         names = {index: f"v{n}" for n, index in enumerate(self._order)}
@@ -122,11 +122,11 @@ class Expression:
             form, *operands = self._steps[index]
             value = self._leaves.get(index) or c_expression(form, [names[i] for i in operands])
             lines.append(f"{_declaration(form, names[index])} = {value};")
+        for n, dtype in list(enumerate(self.results))[returning:]:
+            parameters.append(f"private {C_TYPE[dtype]} *y{n}")
+            lines.append(f"*y{n} = {names[n]};")
         if returning:
             lines.append(f"return {names[0]};")
-        else:
-            parameters += [f"private {C_TYPE[dtype]} *y{n}" for n, dtype in enumerate(self.results)]
-            lines += [f"*y{n} = {names[n]};" for n in range(len(self.results))]
         returned = C_TYPE[self.results[0]] if returning else "void"
         body = "".join(f"    {line}\n" for line in lines)
         called = "".join(dict.fromkeys(step[0].op.definitions for step in self._steps))

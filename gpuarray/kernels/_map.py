@@ -87,15 +87,9 @@ def _source(
             "locate_row": [*addressing.split_pack("row"), *addressing.pointers()],
             "scattered": addressing.scattered(),
             "head": addressing.head(),
-            "load_packs": [
-                *addressing.load_packs("spacing"),
-                *(f"pack_{C_TYPE[o.dtype]} {o.name}_pack;" for o in outputs),
-            ],
+            "load_packs": [*addressing.load_packs("spacing"), *addressing.output_packs()],
             "compute_lane": f"compute({', '.join(lane_arguments)});",
-            "store_packs": [
-                f"store_{C_TYPE[o.dtype]}(&{o.at('first')}, {o.step} * spacing, {o.name}_pack);"
-                for o in outputs
-            ],
+            "store_packs": addressing.store_packs("spacing"),
         }
     else:
         values["locate_row"] = [*addressing.split("row"), *addressing.pointers()]

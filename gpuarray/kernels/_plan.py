@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from gpuarray.kernels._axes import Layout
@@ -36,6 +36,10 @@ class Plan:
     shifts: tuple[int, ...]  # to add to each operand's offset
     argument_bytes: int  # at most, in any launch
     scratch_bytes: int | None = None  # with 0, the kernels take a buffer that they don't use
+    shifted: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "shifted", any(self.shifts))
 
 
 class Consumer(Protocol):

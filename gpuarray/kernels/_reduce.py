@@ -26,7 +26,7 @@ RUN = 32  # elements that are added plainly, between compensated merges
 # Work-groups for each compute unit. Many short ones end closer together than few long ones.
 _GPU_GROUPS_PER_UNIT = 32
 _CPU_GROUPS_PER_UNIT = 8
-_GPU_PACK_BYTES = 16
+_GPU_PACK_BYTES = 32
 # Less work than this isn't worth another work-item, or another work-group.
 _GPU_PACKS_PER_MEMBER = 4
 _GPU_PACKS_PER_SPLIT_MEMBER = 8
@@ -44,9 +44,19 @@ class Reduction(NamedTuple):
     shape: Shape  # not empty
     kept: tuple[int, ...]  # the axes of the dense result, outermost first
     dtype: DType  # of the result
+    divisor: int = 1  # for a reducer that divides
 
-    def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
-        return _plan(steps, self, layouts, device)
+    def plan(
+        self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities, stored: int = 0
+    ) -> Plan:
+        """The expression's `stored` further results go to the last of `layouts`."""
+        return _plan(steps, self, layouts, device, stored)
+
+    def can_store(self, device: Capabilities) -> bool:
+        """Whether its kernel computes each element just once, and stays fast beside stores."""
+        return device.kernel_shape == "gpu" or (
+            device.kernel_shape == "cpu-items" and not self.kept
+        )
 
 
 class _Walk(NamedTuple):
@@ -63,9 +73,13 @@ class _Walk(NamedTuple):
 
 @lru_cache(PLANS_KEPT)
 def _plan(
-    steps: Steps, reduction: Reduction, layouts: tuple[Layout, ...], device: Capabilities
+    steps: Steps,
+    reduction: Reduction,
+    layouts: tuple[Layout, ...],
+    device: Capabilities,
+    stored: int,
 ) -> Plan:
-    expression = expression_of(steps, 1)
+    expression = expression_of(steps, 1 + stored)
     axes = _axes.broadcast_axes(reduction.shape, layouts)
     leaders = _axes.largest_first(axes, len(layouts))
     kept = _axes.merged(axes[d] for d in reduction.kept)
@@ -83,9 +97,10 @@ def _plan(
     else:
         walk = _cpu_row_walk(expression, kept, rows, inner, device)
 
-    names = _addressing.operand_names(len(layouts), 0)
+    names = _addressing.operand_names(len(layouts) - stored, stored)
     groups = {"kept": walk.kept, "row": walk.rows}
     fields = walk.fields | _addressing.stride_fields(names, walk.inner, groups, bits)
+    fields["divisor"] = reduction.divisor
     size = group_size(device)
     name = expression.name(f"{reduction.reducer.name}_of")
     source = _source(
@@ -100,12 +115,12 @@ def _plan(
         (size, walk.lanes, bits),
     )
     main = Launch(name, walk.groups, size, words(fields.values()))
-    argument_bytes = expression.argument_bytes(2, len(fields))
+    argument_bytes = expression.argument_bytes(2 + stored, len(fields))
     outputs, splits = _axes.count(kept), fields["splits"]
     if splits == 1:
         return Plan(source, (main,), tuple(shifts), argument_bytes, scratch_bytes=0)
     team = min(size, _power_of_two(splits))
-    finish_fields = words([outputs, splits, team.bit_length() - 1])
+    finish_fields = words([outputs, splits, team.bit_length() - 1, reduction.divisor])
     finish = Launch("finish", ceil_divide(outputs * team, size), size, finish_fields, fused=False)
     scratch_bytes = outputs * splits * reduction.reducer.accumulator_bytes
     return Plan(source, (main, finish), tuple(shifts), argument_bytes, scratch_bytes)
@@ -120,7 +135,9 @@ def _gpu_walk(
     bits: int,
     device: Capabilities,
 ) -> _Walk:
-    lanes = _addressing.pack_lanes(expression, _addressing.known_steps(inner), [], _GPU_PACK_BYTES)
+    known, stored = _addressing.known_steps(inner), expression.results[1:]
+    width = _addressing.PACK_BYTES if stored else _GPU_PACK_BYTES
+    lanes = _addressing.pack_lanes(expression, known, stored, width)
     fields = _addressing.pack_fields(inner.size, lanes, bits)
     items, outputs, size = (
         _axes.count(rows) * fields["packs"],
@@ -194,7 +211,16 @@ def _source(
 ) -> str:
     size, lanes, bits = geometry
     gpu = skeleton == "gpu"
-    addressing = Addressing(expression, [], known, {"kept": outer_axes[0], "row": outer_axes[1]})
+    groups = {"kept": outer_axes[0], "row": outer_axes[1]}
+    addressing = Addressing(expression, expression.results[1:], known, groups)
+    stored = addressing.outputs
+    arguments = [*addressing.element_values(), *(f"&{o.name}_value" for o in stored)]
+    element = f"compute({', '.join(arguments)})"
+    variables = [f"{C_TYPE[o.dtype]} {o.name}_value;" for o in stored]
+    if stored:
+        variables.append(f"{C_TYPE[expression.results[0]]} value;")
+        stores = "".join(f"{o.at('i')} = {o.name}_value, " for o in stored)
+        element = f"(value = {element}, {stores}value)"
     split_row = addressing.split if skeleton == "cpu_columns" else addressing.split_pack
     macros = _addressing.common_macros(gpu, size, bits)
     macros |= {"LANES": lanes, "RUN": RUN, "STRIP": _CPU_STRIP, "FINISH_UNROLL": 8 if gpu else 1}
@@ -205,15 +231,18 @@ def _source(
         "Concluded": C_TYPE[reducer.output],
         "result": _ctypes.cast("value", reducer.output, dtype),
         "locate_output": addressing.split("kept"),
-        "locate_row": [*split_row("row"), *addressing.pointers()],
-        "element": f"compute({', '.join(addressing.element_values())})",
+        "locate_row": [*split_row("row"), *addressing.pointers(), *variables],
+        "element": element,
+        "scaled": reducer.scaled,
     }
     if gpu:
         macros |= addressing.pack_macros(lanes)
+        arguments = [*addressing.lane_values(), *(f"&{o.name}_pack.lane[k]" for o in stored)]
         values |= {
             "head": addressing.head(),
-            "load_packs": addressing.load_packs(),
-            "lane": f"compute({', '.join(addressing.lane_values())})",
+            "load_packs": [*addressing.load_packs(), *addressing.output_packs()],
+            "lane": f"compute({', '.join(arguments)})",
+            "store_packs": addressing.store_packs(),
         }
     return _templates.program(
         macros,

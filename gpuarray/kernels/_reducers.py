@@ -1,6 +1,6 @@
 """The ways to reduce: each is a template of reducers/ filled in for one dtype."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -12,9 +12,9 @@ from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import c_expression, form_of
 from gpuarray.kernels._operations import ELEMENTWISE
 
-# Exponents of two for the norm: the largest unscaled part, and the scale. They leave room for
-# 2^39 squares in each sum, and keep the square of the smallest subnormal number normal.
-_NORM_EXPONENTS = {dt.FLOAT32: (44, 86), dt.FLOAT64: (480, 600)}
+# The exponent of two by which the norm scales. It leaves room for 2^39 squares in each sum, and
+# keeps the square of the smallest subnormal number normal.
+_NORM_SCALE = {dt.FLOAT32: 86, dt.FLOAT64: 600}
 
 # The operations whose operands may be taken in any order, with the value that changes nothing.
 _NEUTRAL = {
@@ -36,6 +36,14 @@ class Reducer:
     output: DType
     accumulator_bytes: int  # at most
     positional: bool = False  # the order of the elements matters
+    scaled: str = "total"  # C for the result
+
+
+@cache
+def divided(reducer: Reducer, *, root: bool = False) -> Reducer:
+    """Divide a real result by the reduction's divisor, and perhaps take the square root."""
+    quotient = f"total / ({C_TYPE[reducer.output]})divisor"
+    return replace(reducer, scaled=f"sqrt({quotient})" if root else quotient)
 
 
 @cache
@@ -56,13 +64,12 @@ def root_of_sum(dtype: DType) -> Reducer:
 @cache
 def norm(dtype: DType) -> Reducer:
     real = dt.real_counterpart(dtype)
-    limit, scale = _NORM_EXPONENTS[real]
+    scale = _NORM_SCALE[real]
     suffix = _templates.type_values(real)["F"]
     both_parts = "include_part(include_part(run, value.x), value.y)"
     source = _fill(
         "norm",
         dtype,
-        limit=f"0x1p{limit}{suffix}",
         up=f"0x1p{scale}{suffix}",
         down=f"0x1p-{scale}{suffix}",
         included=both_parts if dtype.kind == "c" else "include_part(run, value)",

@@ -1,6 +1,6 @@
 """Nodes for rows of the operation table, with NumPy's promotion. The caller holds the lock."""
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,9 @@ from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
 _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
+_SPECIAL = {"power"}  # rows for which `compute` looks at the values
 # pow(x, 2) is slower than x * x, and rounds differently.
-_POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
+POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
 
 
 def compute(
@@ -34,15 +35,13 @@ def compute(
     return _build.apply(engine, form, operands)
 
 
-@lru_cache(4096)
-def plain_form(name: str, dtype: DType, other: object, device: Capabilities) -> Form | None:
-    """The form for `dtype` with another of it, or a Python type, if `compute` would add nothing."""
-    if name == "power" or not (other is dtype or any(other is t for t in (int, float, complex))):
+def plain_form(name: str, keys: tuple[Any, ...], device: Capabilities) -> Form | None:
+    """The form that `compute` applies to operands with these promotion keys, if that is all
+    it does for every value that fits the form's inputs."""
+    if name not in ELEMENTWISE or name in _SPECIAL:
         return None
-    if name in _COMPARISONS and dtype.kind in "iu" and other is int:
-        return None
-    form = _resolve(name, (dtype, other), None, "same_kind", device.float64)
-    return form if all(wanted is dtype for wanted in form.inputs) else None
+    form = _resolve(name, keys, None, "same_kind", device.float64)
+    return None if name in _COMPARISONS and len(set(form.inputs)) > 1 else form
 
 
 def apply_op(engine: Engine, op: Op, output: DType, *operands: Node) -> Node:
@@ -96,7 +95,7 @@ def _limits(dtype: DType) -> tuple[int, int]:
 
 def _power(engine: Engine, form: Form, operands: tuple[Node, ...], exponent: Any) -> Node:
     base, power = operands
-    on_host = type(exponent) is not Node
+    on_host = not isinstance(exponent, Node)
     if form.output.kind == "i" and 0 not in base.shape + power.shape:
         if on_host:
             negative = exponent < 0
@@ -104,8 +103,8 @@ def _power(engine: Engine, form: Form, operands: tuple[Node, ...], exponent: Any
             negative = exponent.dtype.kind == "i" and _has_negative(engine, exponent)
         if negative:
             raise ValueError("Integers to negative integer powers are not allowed.")
-    if on_host and exponent in _POWERS and (form.output.kind in "fc" or exponent in (1, 2)):
-        return compute(engine, _POWERS[exponent], base)
+    if on_host and exponent in POWERS and (form.output.kind in "fc" or exponent in (1, 2)):
+        return compute(engine, POWERS[exponent], base)
     if on_host and form.output.kind == "f" and (small := small_power(float(exponent.real))):
         return apply_op(engine, small[0], form.output, base, constant(small[1], dt.INT32))
     return _build.apply(engine, form, operands)

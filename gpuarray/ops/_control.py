@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _build, _explain, _storage
-from gpuarray.graph._execute import store
+from gpuarray.graph._execute import store, store_all
+from gpuarray.graph._storage import Storage
 from gpuarray.ops import _operands
 from gpuarray.runtime._device import open_engines
-from gpuarray.runtime._engine import Event
+from gpuarray.runtime._engine import Engine, Event
 
 __all__ = ["evaluate", "explain", "fusion", "synchronize"]
 
@@ -19,25 +20,33 @@ def evaluate(*arrays: DeviceArray) -> Event:
     >>> y = gp.arange(3) * 2
     >>> gp.evaluate(y).wait()
     """
+    if len(arrays) == 1 and isinstance(arrays[0], DeviceArray):
+        storage = arrays[0]._view.storage
+        with (engine := storage.engine).lock:
+            engine.latest = None
+            store(engine, storage.node)
+            return engine.latest or engine.marker()
+    for array in arrays:
+        if not isinstance(array, DeviceArray):
+            raise _not_an_array("evaluate", array)
     engine = _operands.common_engine("evaluate", arrays)
     with engine.lock:
         engine.latest = None
-        for array in arrays:
-            if not isinstance(array, DeviceArray):
-                raise _not_an_array("evaluate", array)
-            store(engine, array._view.storage.node)
+        store_all(engine, [array._view.storage.node for array in arrays])
         return engine.latest or engine.marker()
 
 
 def synchronize() -> None:
     """Evaluate every live pending array, on all devices, and wait. Use it for timing."""
-    for key in list(_storage.deferred):
-        reference = _storage.deferred.get(key)
-        storage = None if reference is None else reference()
-        if storage is not None:
-            with storage.engine.lock:
-                store(storage.engine, storage.node)
-                _storage.deferred.pop(key, None)
+    alive = (reference() for reference in list(_storage.deferred.values()))
+    waiting: dict[Engine, list[Storage]] = {}
+    for storage in filter(None, alive):
+        waiting.setdefault(storage.engine, []).append(storage)
+    for engine, storages in waiting.items():
+        with engine.lock:
+            store_all(engine, [storage.node for storage in storages])
+            for storage in storages:
+                _storage.deferred.pop(id(storage), None)
     for engine in open_engines():
         engine.queue.finish()
 

@@ -14,7 +14,7 @@ from gpuarray._dtypes import DType, Shape
 from gpuarray.graph import _build, _layout, _node, _transfer
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
-from gpuarray.graph._write import write
+from gpuarray.graph._write import update, write
 from gpuarray.runtime._device import engine_for
 from gpuarray.runtime._engine import Engine
 
@@ -68,11 +68,10 @@ def operand(name: str, engine: Engine, argument: object) -> Operand:
     if isinstance(argument, DeviceArray) or type(argument) in PYTHON_NUMBERS:
         return argument  # type: ignore[return-value]
     host = host_array(name, argument)
-    dtype = own_dtype(engine, argument, host)
-    if host.ndim == 0:
-        scalar: np.generic = dtype.type(host)
+    if host.ndim == 0:  # gp.sqrt(2.0) is a float64, also for a device that has none
+        scalar: np.generic = engine.capabilities.fit(dt.canonical(host.dtype)).type(host)
         return scalar
-    return wrap(_transfer.upload(engine, host, dtype))
+    return wrap(_transfer.upload(engine, host, own_dtype(engine, argument, host)))
 
 
 def array_operand(name: str, engine: Engine, argument: object) -> DeviceArray:
@@ -123,9 +122,9 @@ def constant(value: HostScalar, dtype: DType) -> Node:
 
 
 def as_node(engine: Engine, value: Term, dtype: DType) -> Node:
-    if type(value) is Node:
+    if isinstance(value, Node):
         return _build.cast(engine, value, dtype)
-    return constant(value, dtype)  # type: ignore[arg-type]
+    return constant(value, dtype)
 
 
 def warn_if_imaginary_lost(source: DType, target: DType) -> None:
@@ -173,8 +172,13 @@ def check_output(name: str, view: View, shape: Shape, dtype: DType, casting: Any
         )
 
 
-def assign(engine: Engine, view: View, node: Node) -> None:
-    write(engine, (view,), (_build.cast(engine, node, view.dtype),))
+def assign(engine: Engine, view: View, node: Node, *, deferred: bool = False) -> None:
+    """Write `node` to `view`. If `deferred`, the kernel for a whole array may wait."""
+    node = _build.cast(engine, node, view.dtype)
+    if deferred:
+        update(engine, view, node)
+    else:
+        write(engine, (view,), (node,))
 
 
 def _holds_numbers(host: NDArray[Any]) -> bool:

@@ -71,7 +71,8 @@ def test_fusion_and_position_change_no_bit(dtype):
     costly = [
         getattr(gp, name)
         for name, op in ELEMENTWISE.items()
-        if op.cost > 1 and any(types[0] == np.dtype(dtype).char for types in op.type_rule.types)
+        if op.cost > 1
+        and any(t.startswith(np.dtype(dtype).char * op.type_rule.nin) for t in op.type_rule.types)
     ]
     parts = np.random.default_rng(0).uniform(0.1, 3, (1021, 2))
     x = gp.asarray((parts @ [1, 1j if dtype is np.complex64 else 0]).astype(dtype))

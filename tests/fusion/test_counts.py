@@ -141,6 +141,19 @@ def test_a_value_is_fused_once_and_stored_by_its_second_use(arrays):
     assert gp.explain(shared).startswith("0 kernels")
 
 
+@pytest.mark.parametrize("axis", [None, 0, 1])
+@pytest.mark.parametrize("view", [np.s_[:], np.s_[:, ::-1], np.s_[:511, 1:]])
+def test_a_reduction_stores_a_value_on_its_way(axis, view, hosts, arrays):
+    x, y = (array.reshape(512, -1)[view] for array in arrays)
+    a, b = (host.reshape(512, -1)[view] for host in hosts)
+    shared = x * y
+    shared.max()
+    total = (shared - y).sum(axis)
+    assert gp.explain(shared).startswith("0 kernels")
+    assert_equal(total, (a * b - b).sum(axis))
+    assert_equal(shared, a * b)
+
+
 def test_unwanted_work_never_runs(arrays):
     x, y = arrays
     with counted() as counts:

@@ -18,10 +18,17 @@ def scene(xp):
     x = xp.array(np.arange(1.0, 13.0))
     square = x * x
     chain = square + x[::-1]
-    return {"x": x, "square": square, "chain": chain, "late": chain * 2, "last": x[-1]}
+    updated = xp.array(np.arange(12.0))
+    updated += 1
+    arrays = {"x": x, "square": square, "chain": chain, "late": chain * 2, "last": x[-1]}
+    return arrays | {"updated": updated}
 
 
 def add_reader(arrays):
+    np.add(arrays["x"], arrays["square"], out=arrays["x"])
+
+
+def update_past_small_reader(arrays):
     arrays["x"] += arrays["square"]
 
 
@@ -34,7 +41,15 @@ def write_part_of_pending(arrays):
 
 
 def replace_pending(arrays):
-    arrays["square"] *= arrays["late"]
+    np.multiply(arrays["square"], arrays["late"], out=arrays["square"])
+
+
+def write_over_deferred_update(arrays):
+    np.multiply(arrays["updated"], arrays["late"][::-1], out=arrays["updated"])
+
+
+def read_deferred_update(arrays):
+    arrays["x"][0] = (arrays["updated"] * arrays["square"]).sum()
 
 
 def reduce_twice(arrays):
@@ -42,7 +57,16 @@ def reduce_twice(arrays):
     arrays["x"][0] = arrays["late"].max()
 
 
-ACTIONS = [add_reader, shift, write_part_of_pending, replace_pending, reduce_twice]
+ACTIONS = [
+    add_reader,
+    update_past_small_reader,
+    shift,
+    write_part_of_pending,
+    replace_pending,
+    write_over_deferred_update,
+    read_deferred_update,
+    reduce_twice,
+]
 
 
 def values_of(arrays):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import gpuarray as gp
-from gpuarray.graph import _overlap, _readers
+from gpuarray.graph import _overlap, _readers, _reuse
 from support.compare import assert_same_bits
 
 SIDE = 6
@@ -139,6 +139,28 @@ class SideBySide(RuleBasedStateMachine):
 
         self.do_with_axes(action, a)
 
+    @rule(a=picks, b=picks, kind=st.integers(0, 3), keep=st.booleans())
+    def update_whole(self, a, b, kind, keep):
+        def action(xp, x, y):
+            other = y if y.shape == x.shape else x
+            value = other * 2 - x
+            if kind == 0:
+                x -= value
+            elif kind == 1:
+                x[...] = value
+            elif kind == 2:
+                x += other[::-1]
+            else:
+                x *= -1
+                other += x
+            return value if keep else None
+
+        self.do_with_axes(action, a, b)
+
+    @rule(a=picks, b=picks)
+    def evaluate(self, a, b):
+        gp.evaluate(*(self.devices[-1 - pick % len(self.hosts)] for pick in (a, b)))
+
     @rule(a=picks, masked=st.booleans())
     def write_scalar(self, a, masked):
         def action(xp, x):
@@ -207,8 +229,12 @@ def test_all_live_arrays_agree(machine):
 
 @pytest.mark.parametrize(
     ("module", "rule_name", "broken"),
-    [(_readers, "readers", lambda memory: []), (_overlap, "conflicts", lambda *loads: False)],
-    ids=["readers", "overlap"],
+    [
+        (_readers, "readers", lambda memory: []),
+        (_overlap, "conflicts", lambda *loads: False),
+        (_reuse, "_fits", lambda memory, node, trace: memory.nbytes == 8 * np.prod(node.shape)),
+    ],
+    ids=["readers", "overlap", "reuse"],
 )
 def test_the_machine_notices_a_missing_rule(monkeypatch, default_device, module, rule_name, broken):
     monkeypatch.setattr(module, rule_name, broken)

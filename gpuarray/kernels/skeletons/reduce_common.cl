@@ -1,6 +1,7 @@
 // What every reduction shares. Each output is reduced in args.splits parts. One part is the
 // result itself; several go to `partials`, and a second kernel merges them in a fixed order.
 //   $Result    the C type of the result
+//   $scaled    C for `value`, given the reducer's `total` and the `divisor`
 //   $result    C that converts `value`, of type $Concluded, to it
 
 #ifndef OWN_RUNS
@@ -23,24 +24,24 @@ INLINE acc_t merge_team(acc_t acc, local acc_t *shared, int member, int team, in
     return acc;
 }
 
-INLINE $Result result_of(acc_t acc) {
-    const $Concluded value = conclude(acc);
+INLINE $Result result_of(acc_t acc, long divisor) {
+    const $Concluded total = conclude(acc), value = $scaled;
     return $result;
 }
 
 INLINE void deliver(
     acc_t acc, global $Result *result, global acc_t *partials,
-    index_t output, index_t split, index_t splits
+    index_t output, index_t split, const args_t args
 ) {
-    if (splits == 1) {
-        result[output] = result_of(acc);
+    if (args.splits == 1) {
+        result[output] = result_of(acc, args.divisor);
     } else {
-        partials[output * splits + split] = acc;
+        partials[output * args.splits + split] = acc;
     }
 }
 
 typedef struct {
-    long outputs, splits, team_bits;
+    long outputs, splits, team_bits, divisor;
 } finish_t;
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
@@ -56,5 +57,5 @@ void finish(global $Result *result, const global acc_t *partials, const finish_t
         acc = merge(acc, partials[output * splits + split]);
     }
     acc = merge_team(acc, shared, member, team, 1);
-    if (member == 0 && splits != 0) result[output] = result_of(acc);
+    if (member == 0 && splits != 0) result[output] = result_of(acc, args.divisor);
 }

@@ -60,6 +60,6 @@ void $name(
     }
     for (index_t column = self; column < width; column += GROUP) {
         const index_t output = line * args.length + first + column;
-        deliver(accs[column], result, partials, output, split, args.splits);
+        deliver(accs[column], result, partials, output, split, args);
     }
 }

@@ -54,5 +54,5 @@ void $name(
     if (get_local_id(0) != 0) return;
     for (int other = 1; other < GROUP; other++) acc = merge(acc, shared[other]);
 #endif
-    deliver(acc, result, partials, output, split, args.splits);
+    deliver(acc, result, partials, output, split, args);
 }

@@ -7,6 +7,7 @@
 //   $head            elements that the row's first pack lacks, so that the later ones are aligned
 //   $load_packs      a whole pack from `first`
 //   $lane, $element  the value of its lane k, and of element i alone
+//   $store_packs     the pack of each value that is stored on the way; an element stores its own
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
@@ -42,6 +43,7 @@ void $name(
                 for (int k = 0; k < LANES; k++) {
                     run = include(run, $lane, row * length + first + k);
                 }
+                $store_packs
             } else {
                 #pragma unroll 1
                 for (index_t i = max(first, (index_t)0); i < min(first + LANES, length); i++) {
@@ -53,6 +55,6 @@ void $name(
     }
     acc = merge_team(acc, shared, member, team, spacing);
     if (member == 0 && output < args.outputs) {
-        deliver(acc, result, partials, output, split, args.splits);
+        deliver(acc, result, partials, output, split, args);
     }
 }

@@ -133,11 +133,11 @@ def to_device(x: DeviceArray, device: Device) -> DeviceArray:
 def elements(x: DeviceArray) -> Iterator[DeviceArray]:
     """Yield a vector's elements as scalars, downloading blocks until a write outdates them."""
     engine = x._view.storage.engine
-    with engine.lock:
-        memory = store(engine, x._view.storage.node)
     position, block = 0, 256
     while position < len(x):
-        version = memory.version
+        with engine.lock:
+            memory = store(engine, x._view.storage.node)
+            version = memory.version
         for value in asnumpy(x[position : position + (1 if memory.exported else block)]):
             with engine.lock:
                 element = _operands.new_result(engine, _operands.constant(value, x.dtype), ())

@@ -12,7 +12,7 @@ from gpuarray._dtypes import DType
 from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import ELEMENTWISE, PAIRS
 from gpuarray.kernels._reducers import FOLDABLE
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _quick
 from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.ops._operands import Term
 from gpuarray.ops.elementwise import _folding
@@ -73,6 +73,9 @@ class ufunc:
                     f"got {len(arguments)} arguments"
                 )
             arguments, out = arguments[:nin], (*arguments[nin:], None)[: self.nout]
+        plain = out is None and where is True and dtype is None and casting == "same_kind"
+        if plain and order == "K" and (result := _quick.call(name, *arguments)) is not None:
+            return result
         targets = targets_of(name, out, self.nout)
         if not targets and where is True and all(map(_operands.is_host_scalar, arguments)):
             with np.errstate(all="ignore"):

@@ -69,7 +69,8 @@ def set_item(x: DeviceArray, key: Any, value: Any) -> None:
             raise ValueError(f"could not broadcast shape {source.shape} into a single element")
         source = _places.fitted(source, view.shape)
     with engine.lock:
-        _operands.assign(engine, view, _operands.as_node(engine, _operands.term(source), x.dtype))
+        node = _operands.as_node(engine, _operands.term(source), x.dtype)
+        _operands.assign(engine, view, node, deferred=True)
 
 
 def assigned_value(name: str, x: DeviceArray, value: Any) -> Operand:
@@ -156,7 +157,7 @@ def _fill_masked(parts: Key, mask: View, source: Operand) -> None:
     mask = mask.restrided(mask.shape + (1,) * after, mask.strides + (0,) * after)
     condition, chosen = _build.node_of(mask), _operands.term(source)
     node = select(engine, condition, chosen, _build.node_of(view), view.dtype)
-    _operands.assign(engine, view, node)
+    _operands.assign(engine, view, node, deferred=True)
 
 
 def _lone_mask(parts: Key) -> View | None:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from math import prod as product_of
 from typing import Any, TypeAlias
 
@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, Shape
+from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _build, _layout
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
@@ -20,6 +20,7 @@ from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
+from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
 __all__ = [
@@ -236,6 +237,26 @@ def _identity(op: str, dtype: DType) -> np.generic | None:
     return None if identity is None else dtype.type(np.array(identity).astype(dtype))
 
 
+@lru_cache(1024)
+def _geometry(
+    shape: Shape, strides: Strides, axis: Axes, keepdims: bool
+) -> tuple[tuple[int, ...], tuple[int, ...], int, Shape]:
+    """The reduced axes, the others in memory's order, each result's elements, and their shape."""
+    if not shape and axis in (0, -1):  # NumPy allows these for a scalar
+        axis = None
+    axes = _layout.normalise_axes(axis, len(shape))
+    kept = tuple(a for a in _layout.result_order(shape, ((shape, strides),)) if a not in axes)
+    sizes = [(1 if a in axes else n) for a, n in enumerate(shape)]
+    result = tuple(sizes if keepdims else (sizes[a] for a in sorted(kept)))
+    return axes, kept, product_of(shape[a] for a in axes), result
+
+
+@cache
+def _plain_fold(op: str, dtype: DType, device: Capabilities) -> tuple[DType, Reducer]:
+    found = device.fit(_fold_dtype(op, dtype, None, None))
+    return found, _reducers.fold(op, dt.accumulator(found))
+
+
 class Call:
     """A reduction's checked arguments."""
 
@@ -243,26 +264,30 @@ class Call:
         self, name: str, x: Any, axis: Axes, out: DeviceArray | None, keepdims: bool, where: Any
     ) -> None:
         self.name, self.out = name, out
-        self.engine = _operands.common_engine(name, (x, out, where))
-        self.view = view = _operands.array_operand(name, self.engine, x)._view
-        self.mask = None if where is True else _operands.mask_operand(name, self.engine, where)
-        if not _layout.broadcasts_to(getattr(self.mask, "shape", ()), view.shape):
-            raise ValueError(f"{name}: where doesn't broadcast to the array's shape {view.shape}")
-        if not view.shape and axis in (0, -1):  # NumPy allows these for a scalar
-            axis = None
-        self.axes = _layout.normalise_axes(axis, len(view.shape))
-        self.count = product_of(view.shape[a] for a in self.axes)
-        self.kept: list[int] = []
-        if axis is not None:
-            order = _layout.result_order(view.shape, ((view.shape, view.strides),))
-            self.kept = [a for a in order if a not in self.axes]
-        self.keepdims = keepdims
-        sizes = [(1 if a in self.axes else n) for a, n in enumerate(view.shape)]
-        self.shape = tuple(sizes if keepdims else (sizes[a] for a in sorted(self.kept)))
-        self.target = result_target(name, out, self.shape)
+        if out is None and where is True and isinstance(x, DeviceArray):
+            self.view = view = x._view
+            self.engine, self.mask = view.storage.engine, None
+        else:
+            self.engine = engine = _operands.common_engine(name, (x, out, where))
+            self.view = view = _operands.array_operand(name, engine, x)._view
+            self.mask = None if where is True else _operands.mask_operand(name, engine, where)
+            if not _layout.broadcasts_to(getattr(self.mask, "shape", ()), view.shape):
+                raise ValueError(f"{name}: where doesn't broadcast to the shape {view.shape}")
+        if axis is not None and type(axis) is not int:
+            axis = _layout.normalise_axes(axis, len(view.shape))
+        self.keepdims = keepdims = bool(keepdims)
+        self.axes, self.kept, self.count, self.shape = _geometry(
+            view.shape, view.strides, axis, keepdims
+        )
+        self.target = None if out is None else result_target(name, out, self.shape)
 
     def fold(self, op: str, dtype: DTypeLike | None, initial: Any) -> DeviceArray:
         engine = self.engine
+        plain = dtype is None and initial is None and self.mask is None and self.out is None
+        if plain and 0 not in self.view.shape:
+            found, reducer = _plain_fold(op, self.view.dtype, engine.capabilities)
+            if found.kind == self.view.dtype.kind:
+                return self.finish(reducer, found)
         wanted = None if dtype is None else engine.capabilities.require(dtype)
         written = None if self.target is None else self.target.dtype
         found = engine.capabilities.fit(_fold_dtype(op, self.view.dtype, wanted, written))
@@ -298,6 +323,10 @@ class Call:
         else:
             found = engine.capabilities.require(dtype)
         _operands.warn_if_imaginary_lost(own, found)
+        plain = dtype is None and self.mask is None and found.kind == "f"
+        if plain and 0 not in self.view.shape:
+            reducer = _reducers.divided(_reducers.fold("add", dt.accumulator(found)))
+            return self.finish(reducer, found, self.count)
         with engine.lock:
             total = self._fold("add", found, dt.accumulator(found), 0)
             count: _operands.Term = self.count
@@ -316,10 +345,18 @@ class Call:
             raise ValueError(f"attempt to get {self.name} of an empty sequence")
         if self.target is not None and self.target.dtype is not dt.INT64:
             raise TypeError(f"{self.name}: out has dtype {self.target.dtype}, not int64")
-        self.kept.sort()  # NumPy's positions are in C order
+        self.kept = tuple(sorted(self.kept))  # NumPy's positions are in C order
         reducer = _reducers.search(dt.accumulator(self.view.dtype), highest=highest)
         with self.engine.lock:
             return self._deliver(self._reduce(_build.node_of(self.view), reducer, dt.INT64))
+
+    def finish(self, reducer: Reducer, dtype: DType, divisor: int = 1) -> DeviceArray:
+        """Reduce all of an array that isn't empty, and deliver the result."""
+        with self.engine.lock:
+            node = _build.node_of(self.view)
+            return self._deliver(
+                _build.reduce(self.engine, node, reducer, self.kept, dtype, divisor)
+            )
 
     def _fold(self, op: str, dtype: DType, result: DType, neutral: Any) -> View:
         node = _build.cast(self.engine, _build.node_of(self.view), dtype)

@@ -100,11 +100,14 @@ def spread(
 
 
 def _in_one_pass(call: Call, wide: DType, freedom: float, final: DType) -> DeviceArray:
-    engine = call.engine
+    engine, root = call.engine, call.name.endswith("std")
+    if freedom.is_integer():
+        reducer = _reducers.divided(_reducers.deviations(wide), root=root)
+        return call.finish(reducer, final, int(freedom))
     with engine.lock:
         squares = call._reduce(_build.node_of(call.view), _reducers.deviations(wide), wide)
         node = compute(engine, "divide", _build.node_of(squares), freedom)
-        if call.name.endswith("std"):
+        if root:
             node = compute(engine, "sqrt", node)
         node = _build.cast(engine, node, final)
         return call._deliver(_build.defer(engine, node, squares.strides))
