@@ -5,14 +5,13 @@ from typing import Any
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _build, _write
-from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels._elements import ByElement
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
 from gpuarray.ops._operands import Operand
 from gpuarray.ops.creation._conversion import asarray
-from gpuarray.ops.indexing import _keys, _masks, _places
+from gpuarray.ops.indexing import _distances, _keys, _masks, _places
 from gpuarray.ops.indexing._keys import Key, Pick
 from gpuarray.ops.shaping._views import shareable
 
@@ -121,7 +120,8 @@ def _selected(view: View, mask: View) -> View:
     engine, selection = view.storage.engine, _masks.selection_of(mask)
     if not (selection.used and selection.count) or view.storage.node.pending:
         return selection.compact(_build.node_of(view))
-    return _build.defer(engine, _build.gather(view, _distances(view, selection.positions())), (1,))
+    distances = _distances.within(view, selection.positions())
+    return _build.defer(engine, _build.gather(view, distances), (1,))
 
 
 def _set_selected(view: View, mask: View, source: View) -> None:
@@ -132,16 +132,10 @@ def _set_selected(view: View, mask: View, source: View) -> None:
             "mask is true"
         )
     if selection.count:
-        places = _places.addresses(view, _distances(view, selection.positions()))
+        places = _distances.addresses(view, _distances.within(view, selection.positions()))
         values = _build.cast(engine, _build.node_of(source), view.dtype)
         scatter = ByElement("scatter", source.shape, 2)
         _write.scatter(engine, view, scatter, source.shape, [places, values])
-
-
-def _distances(view: View, positions: View) -> Node:
-    engine = view.storage.engine
-    index = _build.cast(engine, _build.node_of(positions), dt.INT64)
-    return _places.distances(engine, index, view.shape, view.strides)
 
 
 def _fill_masked(parts: Key, mask: View, source: Operand) -> None:

@@ -16,7 +16,7 @@ from gpuarray.graph import _build, _layout, _transfer
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
-from gpuarray.kernels._operations import CONSTANT, RANGE
+from gpuarray.kernels._operations import CAST, CONSTANT, COPY, ELEMENTWISE, RANGE, WHERE, Op
 from gpuarray.ops.indexing._known import Known, KnownOfAllViews
 
 _MOST_DEPTH = 6  # of the expression that is examined
@@ -38,6 +38,15 @@ _deduced: KnownOfAllViews[Bounds] = KnownOfAllViews()
 def declare(view: View, bounds: Bounds) -> None:
     """Note bounds for all of a new storage, such as positions, which then need no check."""
     _deduced.put(view, bounds)
+
+
+def note_distinct(view: View) -> None:
+    """Note that no two elements of a view that has passed `tight_enough` are equal."""
+    bounds = _measured.get(view)
+    if bounds is not None:
+        _measured.put(view, bounds._replace(distinct=True))
+    elif view.is_whole and (bounds := _deduced.get(view)) is not None:
+        _deduced.put(view, bounds._replace(distinct=True))
 
 
 def tight_enough(views: Sequence[View], allowed: Sequence[range]) -> list[Bounds]:
@@ -100,10 +109,10 @@ def _deduce(node: Node, depth: int) -> Bounds:
         return Bounds(low, high, len(node.shape) == 1 and node.strides != (0,))
     if not (depth and node.pending) or any(x.dtype.kind not in "biu" for x in node.operands):
         return limits
-    if node.dtype is dt.BOOL or op.name not in _RULES:
+    if node.dtype is dt.BOOL or op not in _RULES:
         return limits
     parts = [_deduce(operand, depth - 1) for operand in node.operands]
-    bounds = _RULES[op.name](*parts)
+    bounds = _RULES[op](*parts)
     if bounds is None or bounds.low < limits.low or bounds.high > limits.high:  # it may wrap
         return limits
     pairs = zip(node.operands, parts, strict=True)
@@ -136,16 +145,16 @@ def _bitwise_and(a: Bounds, b: Bounds) -> Bounds | None:
     return Bounds(0, min(highs)) if highs else None
 
 
-_RULES: dict[str, Callable[..., Bounds | None]] = {
-    "copy": lambda a: a,
-    "cast": lambda a: a,
-    "add": _add,
-    "subtract": lambda a, b: _add(a, Bounds(-b.high, -b.low, b.distinct)),
-    "multiply": _multiply,
-    "floor_divide": _floor_divide,
-    "remainder": lambda _, b: Bounds(0, b.high - 1) if b.low > 0 else None,
-    "bitwise_and": _bitwise_and,
-    "minimum": lambda a, b: Bounds(min(a.low, b.low), min(a.high, b.high)),
-    "maximum": lambda a, b: Bounds(max(a.low, b.low), max(a.high, b.high)),
-    "where": lambda _, a, b: Bounds(min(a.low, b.low), max(a.high, b.high)),
+_RULES: dict[Op, Callable[..., Bounds | None]] = {
+    COPY: lambda a: a,
+    CAST: lambda a: a,
+    ELEMENTWISE["add"]: _add,
+    ELEMENTWISE["subtract"]: lambda a, b: _add(a, Bounds(-b.high, -b.low, b.distinct)),
+    ELEMENTWISE["multiply"]: _multiply,
+    ELEMENTWISE["floor_divide"]: _floor_divide,
+    ELEMENTWISE["remainder"]: lambda _, b: Bounds(0, b.high - 1) if b.low > 0 else None,
+    ELEMENTWISE["bitwise_and"]: _bitwise_and,
+    ELEMENTWISE["minimum"]: lambda a, b: Bounds(min(a.low, b.low), min(a.high, b.high)),
+    ELEMENTWISE["maximum"]: lambda a, b: Bounds(max(a.low, b.low), max(a.high, b.high)),
+    WHERE: lambda _, a, b: Bounds(min(a.low, b.low), max(a.high, b.high)),
 }

@@ -14,7 +14,7 @@ from gpuarray.graph import _build, _layout
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute
 from gpuarray.ops.creation import _filled, _triangles
-from gpuarray.ops.indexing import _bounds, _places, _selecting, _taking
+from gpuarray.ops.indexing import _bounds, _distances, _selecting, _taking
 from gpuarray.ops.reductions import _folds
 
 __all__ = [
@@ -84,7 +84,7 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
         for index, size, step, how in zip(
             indices, sizes, _layout.dense_strides(sizes, axes), modes, strict=True
         ):
-            node = _places.in_range(engine, _build.node_of(index._view), size, how)
+            node = _distances.in_range(engine, _build.node_of(index._view), size, how)
             total = compute(engine, "add", compute(engine, "multiply", node, step), total)
         return _operands.new_result(engine, total, indices)
 

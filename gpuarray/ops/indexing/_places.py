@@ -1,9 +1,9 @@
 """The elements that index arrays pick from a view: checking, gathering and scattering them."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, reduce
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,55 +11,52 @@ from numpy.typing import NDArray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _build, _execute, _layout, _node, _write
+from gpuarray.graph import _build, _execute, _layout, _node, _transfer, _write
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
-from gpuarray.kernels import _axes
+from gpuarray.kernels import _reducers
 from gpuarray.kernels._elements import ByElement
-from gpuarray.kernels._index_operations import CLIPPED, FROM_START
 from gpuarray.kernels._overwritten import MOST_KEYS, plan_overwritten
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import apply_op, compute, select
+from gpuarray.ops._compute import select
 from gpuarray.ops._operands import Operand
 from gpuarray.ops.indexing import _bounds, _keys, _masks
+from gpuarray.ops.indexing._distances import added, addresses, distances, in_range, within
 from gpuarray.ops.indexing._keys import Pick
-from gpuarray.runtime._engine import Engine
+from gpuarray.ops.indexing._known import Known
+
+# For an index that has been written through: False at first, and True once it is known to repeat.
+_repeats: Known[bool] = Known()
+
+
+class _Frame(NamedTuple):
+    """How the picks' axes stand among the view's other axes in the result."""
+
+    picked: Shape
+    shape: Shape
+    sizes: Shape  # of what each pick counts through
+    axes: Shape  # of the view, that picks cover
+    others: tuple[int | None, ...]  # for each of the result's axes, the view's, or None if picked
+    trailing: int  # axes after the picked ones
 
 
 class Places:
     """Checked places in a view. The caller holds the lock from making them to using them.
 
-    Their `shape` has the picks' axes, `picked`, after `place` of the view's other axes.
+    Their `shape` has the picks' axes after `place` of the view's other axes.
     """
 
     def __init__(self, view: View, picks: Sequence[Pick], place: int) -> None:
         self.view, self.engine = view, view.storage.engine
-        self.distinct = len(picks) == 1 and picks[0].array.dtype.kind == "b"
-        picks = [self._without_mask(pick) for pick in picks]
-        self.picked = _common_shape([pick.array.shape for pick in picks])
-        self.distinct |= prod(self.picked) <= 1
-        self._axes = [a for pick in picks for a in range(pick.axis, pick.axis + pick.span)]
-        others = [a for a in range(len(view.shape)) if a not in self._axes]
-        before, after = others[:place], others[place:]
-        self.trailing = len(after)
-
-        def spread(values: Shape, middle: Shape) -> Shape:
-            return (*(values[a] for a in before), *middle, *(values[a] for a in after))
-
-        self.shape = spread(view.shape, self.picked)
-        if len(self.shape) > _layout.MOST_DIMENSIONS:
-            raise IndexError(
-                f"an array has at most {_layout.MOST_DIMENSIONS} axes, got {len(self.shape)}"
-            )
-        ones, zeros = (1,) * len(self.picked), (0,) * len(self.picked)
-        self._spread = (lambda s: (spread(view.shape, ones), spread(s, zeros))) if others else None
-        sizes = [prod(view.shape[pick.axis : pick.axis + pick.span]) for pick in picks]
-        if 0 not in self.picked:
-            picks = self._checked(picks, sizes)
-        self._picks = picks
+        self._distinct = len(picks) == 1 and picks[0].array.dtype.kind == "b"
+        picks = [self._without_mask(p) if p.array.dtype.kind == "b" else p for p in picks]
+        spans = tuple([(pick.array.shape, pick.axis, pick.span) for pick in picks])
+        self._frame = frame = _frame(view.shape, spans, place)
+        self.shape = frame.shape
+        self._picks = picks if 0 in frame.picked else self._checked(picks)
         self._indices = [
             in_range(self.engine, self._node(pick.array), size, pick.mode)
-            for pick, size in zip(picks, sizes, strict=True)
+            for pick, size in zip(self._picks, frame.sizes, strict=True)
         ]
         self._keys = self._along_picks(view.strides)
 
@@ -76,9 +73,9 @@ class Places:
         node = _operands.as_node(engine, _operands.term(fitted(value, self.shape)), view.dtype)
         if 0 in self.shape:
             return
-        varies = prod(node.shape[::-1][self.trailing : self.trailing + len(self.picked)]) > 1
+        varies = prod(node.shape[::-1][self._frame.trailing :][: len(self._frame.picked)]) > 1
         scatter, lost = ByElement("scatter", self.shape, 2), None
-        if varies and not self.distinct:
+        if varies and not self._distinct:
             if engine.capabilities.kernel_shape == "gpu":
                 lost = self._overwritten()
             else:  # a CPU's atomic operations cost more than its other cores would save
@@ -103,61 +100,64 @@ class Places:
         return addresses(self.view, self.distances())
 
     def _with_other_axes(self, keys: Node, strides: Strides) -> Node:
-        if self._spread is None:
+        others = self._frame.others
+        if len(others) == len(self._frame.picked):
             return keys
-        return compute(self.engine, "add", keys, _node.positions(*self._spread(strides)))
+        shape = tuple([1 if axis is None else self.view.shape[axis] for axis in others])
+        steps = tuple([0 if axis is None else strides[axis] for axis in others])
+        return added(self.engine, keys, _node.positions(shape, steps))
 
     def _without_mask(self, pick: Pick) -> Pick:
-        if pick.array.dtype.kind != "b":
-            return pick
         mask = _operands.array_operand("indexing", self.engine, pick.array)._view
         return pick._replace(array=wrap(_masks.selection_of(mask).positions()), mode="trust")
 
-    def _checked(self, picks: Sequence[Pick], sizes: Sequence[int]) -> list[Pick]:
+    def _checked(self, picks: Sequence[Pick]) -> list[Pick]:
         """Raise IndexError for an index out of range, and trust those that have no negative one."""
-        pairs = list(zip(picks, sizes, strict=True))
-        doubtful = [(p.array, size) for p, size in pairs if p.mode == "raise"]
-        views = [index._view for index, _ in doubtful if isinstance(index, DeviceArray)]
-        ranges = [range(-n, n) for index, n in doubtful if isinstance(index, DeviceArray)]
-        found, checked = iter(_bounds.tight_enough(views, ranges)), []
+        pairs, views, ranges = list(zip(picks, self._frame.sizes, strict=True)), [], []
         for pick, size in pairs:
-            if pick.mode in ("wrap", "clip") and not size:
-                raise IndexError(f"cannot index axis {pick.label}, which is empty")
-            if pick.mode == "raise":
-                index = pick.array
+            if pick.mode == "raise" and isinstance(pick.array, DeviceArray):
+                views.append(pick.array._view)
+                ranges.append(range(-size, size))
+        found, checked = iter(_bounds.tight_enough(views, ranges)), []
+        for (index, axis, span, mode, label), size in pairs:
+            if mode == "raise":
                 bounds = _host_bounds(index) if isinstance(index, np.ndarray) else next(found)
-                _keys.position(bounds.high, pick.label, size)
-                _keys.position(bounds.low, pick.label, size)
+                _keys.position(bounds.high, label, size)
+                _keys.position(bounds.low, label, size)
                 if bounds.low >= 0:
-                    pick = pick._replace(mode="trust")
-                    self.distinct |= bounds.distinct and prod(index.shape) == prod(self.picked)
-            checked.append(pick)
+                    mode = "trust"
+                    self._distinct |= bounds.distinct and index.shape == self._frame.picked
+            elif mode != "trust" and not size:
+                raise IndexError(f"cannot index axis {label}, which is empty")
+            checked.append(Pick(index, axis, span, mode, label))
         return checked
 
     def _node(self, index: Any) -> Node:
         if isinstance(index, Node):
             return index
         view = _operands.array_operand("indexing", self.engine, index)._view
-        if self.trailing:
-            view = view.restrided(
-                view.shape + (1,) * self.trailing, view.strides + (0,) * self.trailing
-            )
+        if trailing := self._frame.trailing:
+            view = view.restrided(view.shape + (1,) * trailing, view.strides + (0,) * trailing)
         return _build.node_of(view)
 
     def _along_picks(self, strides: Strides) -> Node:
         """The distances along the picked axes alone."""
-        moves = []
+        engine, total = self.engine, None
         for pick, index in zip(self._picks, self._indices, strict=True):
             covered = slice(pick.axis, pick.axis + pick.span)
-            moves.append(distances(self.engine, index, self.view.shape[covered], strides[covered]))
-        return _total(self.engine, moves)
+            move = distances(engine, index, self.view.shape[covered], strides[covered])
+            total = added(engine, total, move)
+        assert total is not None
+        return total
 
     def _overwritten(self) -> Node:
         """Nonzero for the picks whose place is picked again later."""
-        engine, view, count = self.engine, self.view, prod(self.picked)
+        engine, view, count = self.engine, self.view, prod(self._frame.picked)
         if count > MOST_KEYS:
             raise ValueError(f"an assignment takes at most {MOST_KEYS} indices, got {count}")
-        layout = (tuple(values[a] for a in self._axes) for values in (view.shape, view.strides))
+        layout = (
+            tuple(values[a] for a in self._frame.axes) for values in (view.shape, view.strides)
+        )
         bounds = _layout.extent(next(layout), next(layout), 0)
         source, launch, slots = plan_overwritten(count, *bounds, engine.capabilities)
         self._keys = keys = _build.copy(self._keys, self._keys.shape)
@@ -165,7 +165,21 @@ class Places:
         memories = [_execute.store(engine, node) for node in (keys, zeros)]
         _execute.launch(engine, source, launch, memories)
         strides = _layout.dense_strides(keys.shape)
-        return _node.load(memories[1], dt.UINT32, keys.shape, strides, slots)
+        lost = _node.load(memories[1], dt.UINT32, keys.shape, strides, slots)
+        index, _, _, mode, _ = self._picks[0]
+        if len(self._picks) == 1 and mode == "trust" and isinstance(index, DeviceArray):
+            _learn_if_distinct(index._view, lost)
+        return lost
+
+
+def _learn_if_distinct(index: View, lost: Node) -> None:
+    """An index that is written through twice is probably in a loop, which repays one wait."""
+    repeats = _repeats.get(index)
+    if repeats is False:
+        most = _reducers.fold("maximum", dt.UINT32)
+        if not _transfer.download(_build.reduce(index.storage.engine, lost, most, (), dt.UINT32)):
+            _bounds.note_distinct(index)
+    _repeats.put(index, repeats is not None)
 
 
 def read(view: View, picks: Sequence[Pick], place: int = 0) -> DeviceArray:
@@ -180,40 +194,9 @@ def read_rows(view: View, index: DeviceArray) -> DeviceArray:
         (bounds,) = _bounds.tight_enough([index._view], [range(-size, size)])
         if bounds.low >= 0 and bounds.high < size:
             engine.pool.check_size(prod(shape) * view.dtype.itemsize)
-            steps = _build.cast(engine, _build.node_of(index._view), dt.INT64)
-            node = _build.gather(view, distances(engine, steps, view.shape, view.strides))
+            node = _build.gather(view, within(view, index._view))
             return wrap(_build.defer(engine, node, _layout.dense_strides(shape)))
     return Places(view, [Pick(index)], 0).read()
-
-
-def distances(engine: Engine, index: Node, shape: Shape, strides: Strides) -> Node:
-    """From a layout's first element to those at the int64 flat positions `index`."""
-    if strides == (1,):
-        return index
-    moves = []
-    for length, stride in _merged_axes(shape, strides):
-        steps = index
-        if length:
-            index = compute(engine, "floor_divide", index, length)
-            steps = compute(engine, "subtract", steps, compute(engine, "multiply", index, length))
-        moves.append(steps if stride == 1 else compute(engine, "multiply", steps, stride))
-    return _total(engine, moves)
-
-
-def addresses(view: View, moves: Node) -> Node:
-    """Distances from the view's first element, as distances from the start of its buffer."""
-    offset = _build.table_of(view).offset
-    return compute(view.storage.engine, "add", moves, offset) if offset else moves
-
-
-def in_range(engine: Engine, index: Node, size: int, mode: str) -> Node:
-    """A checked index as int64 from 0."""
-    index = _build.cast(engine, index, dt.INT64)
-    if mode == "wrap":
-        return compute(engine, "remainder", index, size)
-    if mode == "trust":
-        return index
-    return _bounded(engine, CLIPPED if mode == "clip" else FROM_START, dt.INT64, index, size)
 
 
 def fitted(value: Operand, shape: Shape) -> Operand:
@@ -228,16 +211,17 @@ def fitted(value: Operand, shape: Shape) -> Operand:
     return wrap(view.restrided(view.shape[extra:], view.strides[extra:])) if extra else value
 
 
-def _bounded(engine: Engine, op: Any, dtype: dt.DType, index: Node, size: int) -> Node:
-    index = _build.cast(engine, index, dt.INT64)
-    return apply_op(engine, op, dtype, index, _operands.constant(size, dt.INT64))
-
-
 @lru_cache(1024)
-def _merged_axes(shape: Shape, strides: Strides) -> list[tuple[int, int]]:
-    """Lengths and strides, innermost first. The outermost has length 0: no index passes its end."""
-    outer, inner = _axes.split_inner(_axes.broadcast_axes(shape, [(shape, strides)]), 1)
-    return [(n and axis.size, axis.strides[0]) for n, axis in enumerate([*outer, inner])][::-1]
+def _frame(sizes: Shape, spans: tuple[tuple[Shape, int, int], ...], place: int) -> _Frame:
+    picked = _common_shape([shape for shape, _, _ in spans])
+    axes = tuple(a for _, axis, span in spans for a in range(axis, axis + span))
+    rest = [a for a in range(len(sizes)) if a not in axes]
+    shape = (*(sizes[a] for a in rest[:place]), *picked, *(sizes[a] for a in rest[place:]))
+    if len(shape) > _layout.MOST_DIMENSIONS:
+        raise IndexError(f"an array has at most {_layout.MOST_DIMENSIONS} axes, got {len(shape)}")
+    covered = tuple(prod(sizes[axis : axis + span]) for _, axis, span in spans)
+    others = (*rest[:place], *[None] * len(picked), *rest[place:])
+    return _Frame(picked, shape, covered, axes, others, len(rest[place:]))
 
 
 def _host_bounds(index: NDArray[Any]) -> _bounds.Bounds:
@@ -255,7 +239,3 @@ def _common_shape(shapes: list[Shape]) -> Shape:
             "shape mismatch: indexing arrays could not be broadcast together with shapes "
             + " ".join(map(str, shapes))
         ) from None
-
-
-def _total(engine: Engine, nodes: list[Node]) -> Node:
-    return reduce(partial(compute, engine, "add"), nodes) if len(nodes) > 1 else nodes[0]

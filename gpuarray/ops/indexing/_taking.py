@@ -11,7 +11,7 @@ from gpuarray.graph import _build, _layout, _node
 from gpuarray.graph._storage import View
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
-from gpuarray.ops.indexing import _keys, _places
+from gpuarray.ops.indexing import _distances, _keys, _places
 from gpuarray.ops.indexing._keys import Index, Pick
 from gpuarray.ops.reductions import _folds
 
@@ -81,7 +81,7 @@ def choose(
     with engine.lock:
         if mode == "raise" and ((index < 0) | (index >= count)).any():
             raise ValueError(f"choose: a has an entry outside the {count} choices")
-        which = _places.in_range(engine, _build.node_of(index._view), count, mode)
+        which = _distances.in_range(engine, _build.node_of(index._view), count, mode)
         if stacked:
             view = options[0]._view  # type: ignore[union-attr]
             moves = compute(engine, "multiply", which, view.strides[0])
