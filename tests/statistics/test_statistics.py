@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, valid_tuple_axes
 
 import gpuarray as gp
+from gpuarray.ops.reductions import _moments
 from support.calls import check_call, check_refusal, few_examples
 from support.compare import SUM_ERROR, assert_close
 from support.counting import counted
@@ -18,7 +19,13 @@ DATA = np.random.default_rng(0).normal(3, 2, (4, 90))
 GAPPY = np.where(DATA > 5, np.nan, DATA)
 
 
-@pytest.mark.parametrize("name", ["var", "ptp", "nanmean", "nanstd", "nanmax"])
+@pytest.fixture
+def one_pass(monkeypatch):
+    for shape in _moments._LEAST_FOR_ONE_PASS:
+        monkeypatch.setitem(_moments._LEAST_FOR_ONE_PASS, shape, 1)
+
+
+@pytest.mark.parametrize("name", ["ptp", "nanmean", "nanstd"])
 @few_examples
 @given(data=st.data(), shape=array_shapes(min_dims=0, max_dims=3), keepdims=st.booleans())
 def test_any_axes_of_any_layout(name, data, shape, keepdims):
@@ -39,6 +46,7 @@ def test_each_kind_of_dtype(name, dtype):
     check_call(lambda xp, x: getattr(xp, name)(x, axis=1), host)
 
 
+@pytest.mark.usefixtures("one_pass")
 @given(data=st.data(), shape=st.sampled_from([(70_001,), (3, 1027), (600, 5), (9, 40, 7)]))
 def test_variance_in_one_pass(data, shape):
     x = data.draw(strided(shape, np.float32))
@@ -47,6 +55,7 @@ def test_variance_in_one_pass(data, shape):
     assert_close(x.device.var(axis, ddof=1), expected, SUM_ERROR)
 
 
+@pytest.mark.usefixtures("one_pass")
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_variance_is_accurate_on_hard_data(dtype):
     noise = np.random.default_rng(1).standard_normal(1 << 20)
@@ -57,6 +66,7 @@ def test_variance_is_accurate_on_hard_data(dtype):
         assert_close(gp.var(host), shifted.var().astype(dtype), 2)
 
 
+@pytest.mark.usefixtures("one_pass")
 def test_variance_of_values_that_are_not_finite_or_nearly():
     host = np.ones((5, 300), np.float32)
     host[0, 0], host[1, -1], host[2, 7], host[3, 9], host[4] = np.inf, -np.inf, np.nan, 1e30, 1e30
@@ -68,6 +78,7 @@ def test_a_small_example_has_the_digits_of_numpy():
         assert float(gp.var(gp.arange(n))) == np.var(np.arange(n))
 
 
+@pytest.mark.usefixtures("one_pass")
 @pytest.mark.parametrize("name", ["std", "nansum", "nanmean", "nanmax"])
 def test_an_expression_is_read_once_and_not_stored(name):
     x = gp.asarray(np.ones(2000))

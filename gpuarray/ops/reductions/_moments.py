@@ -19,8 +19,9 @@ from gpuarray.ops.reductions._folds import Axes, Call
 
 __all__ = ["std", "var"]
 
-# Two passes round as NumPy does, so an example worked by hand comes out to the digit.
-_LEAST_FOR_ONE_PASS = 256
+# The fewest elements for each result, by kernel shape. One pass has costly merges, and PoCL doesn't
+# vectorise it. Two passes round as NumPy does, so a small example comes out to the digit.
+_LEAST_FOR_ONE_PASS = {"gpu": 32, "cpu-items": 4096, "cpu-loops": float("inf")}
 
 
 def var(
@@ -92,7 +93,7 @@ def spread(
     )
     final = dt.real_counterpart(own) if dtype is None else wanted
     plain = call.mask is None and mean is None and wide.kind == "f" and call.count > ddof
-    if plain and x.size >= _LEAST_FOR_ONE_PASS:
+    if plain and call.count >= _LEAST_FOR_ONE_PASS[engine.capabilities.kernel_shape]:
         return _in_one_pass(call, wide, float(call.count - ddof), final)
     variance = _in_two_passes(call, x.astype(wide, copy=False), mean, ddof)
     result = gp.sqrt(variance) if name.endswith("std") else variance
