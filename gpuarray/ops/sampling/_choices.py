@@ -1,0 +1,129 @@
+"""Choosing and rearranging the items of an array."""
+
+import operator
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+import gpuarray as gp
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import Shape
+from gpuarray.ops import _operands
+from gpuarray.ops.sampling import _draws
+from gpuarray.ops.sampling._distributions import Distributions
+from gpuarray.ops.sampling._integers import integers
+from gpuarray.ops.sampling._parameters import parameter, refuse, widened
+from gpuarray.ops.scans._cumulative import accumulate_by
+
+_MOST_TO_SORT = 4096  # items; more are permuted by a cipher, which needs no pass over memory
+
+
+class Choices(Distributions):
+    """Items that no device holds, such as strings, come back in a NumPy array."""
+
+    def choice(
+        self,
+        a: Any,
+        size: Any = None,
+        replace: bool = True,
+        p: Any = None,
+        axis: int = 0,
+        shuffle: bool = True,
+    ) -> Any:
+        """Items of `a` along `axis`, or of `arange(a)`, with the probabilities `p`.
+
+        They come in a random order whether or not `shuffle` asks for one.
+        """
+        items, count = _population("choice", a, axis)
+        shape = () if size is None else _draws.shape_of("choice", size, ())
+        taken = prod(shape)
+        if count <= 0 and taken:
+            raise ValueError("choice: a has no items to choose from")
+        if not replace and taken > count:
+            raise ValueError(f"choice: can't take {taken} of {count} items without replacement")
+        chances = None if p is None else _chances(p, count, 0 if replace else taken)
+        if size is None and not isinstance(chances, DeviceArray):
+            place = np.random.Generator(self._bits).choice(count, p=chances)
+            return place if items is None else items[(*[slice(None)] * (axis % items.ndim), place)]
+        with _operands.common_engine("choice", (items, chances)).device:
+            if not taken:
+                places = gp.zeros(shape, dt.INT64)
+            elif chances is not None:
+                places = self._weighted(_draws.real_array(chances), shape, replace)
+            elif replace:
+                places = integers("choice", self._bits, 0, count, shape, dt.INT64, False)
+            else:
+                places = self._order(count, taken).reshape(shape)
+            return _take(a, items, places, axis)
+
+    def permutation(self, x: Any, axis: int = 0) -> Any:
+        """A copy of `x` in a random order along `axis`, or of `arange(x)`."""
+        items, count = _population("permutation", x, axis)
+        count = max(count, 0)
+        with _operands.common_engine("permutation", (items,)).device:
+            return _take(x, items, self._order(count, count), axis)
+
+    def shuffle(self, x: Any, axis: int = 0) -> None:
+        """Put `x` in a random order along `axis`, in place. NumPy shuffles what is on the host."""
+        if not isinstance(x, DeviceArray):
+            np.random.Generator(self._bits).shuffle(x, axis)
+            return
+        if not x.ndim:
+            raise TypeError("shuffle: x must have at least one axis")
+        _operands.writeable_view("shuffle", "x", x)
+        x[...] = self.permutation(x, axis)
+
+    def _order(self, count: int, taken: int) -> DeviceArray:
+        if count > _MOST_TO_SORT:
+            engine = _operands.common_engine("permutation", ())
+            return _draws.start_of_permutation(self._bits, engine, count, taken)
+        return self._orders((count,), 0)[:taken]
+
+    def _orders(self, shape: Shape, axis: int) -> DeviceArray:
+        """An independent permutation for each line along `axis`."""
+        keys = integers("permutation", self._bits, 0, 2**64, shape, dt.UINT64, False)
+        return gp.argsort(keys, axis)
+
+    def _weighted(self, chances: DeviceArray, shape: Shape, replace: bool) -> DeviceArray:
+        if replace:
+            totals = gp.cumsum(chances)
+            # A parallel sum may round differently after an item that has no chance.
+            totals = accumulate_by("maximum", gp.where(chances > 0, totals, 0))
+            return gp.searchsorted(totals / totals[-1], self.random(shape), side="right")
+        # Items arrive in the order of exponential clocks, whose rates are their chances.
+        arrivals = gp.log(self.standard_exponential(chances.shape)) - gp.log(chances)
+        return gp.argsort(arrivals)[: prod(shape)].reshape(shape)
+
+
+def _population(name: str, a: Any, axis: int) -> tuple[Any, int]:
+    """The items, or None for a range, and their number."""
+    items = a if isinstance(a, DeviceArray) else np.asanyarray(a)
+    if items.ndim:
+        return items, items.shape[normalize_axis_index(axis, items.ndim, name)]
+    if items.dtype.kind not in "iu":
+        raise ValueError(f"{name}: expected an array or an integer, got {a!r}")
+    return None, operator.index(items)
+
+
+def _chances(p: Any, count: int, needed: int) -> Any:
+    chances = parameter("choice", "p", p)
+    if np.shape(chances) != (count,):
+        raise ValueError(f"choice: p has shape {np.shape(chances)}, but there are {count} items")
+    refuse("choice", "p >= 0", ~(chances >= 0))
+    tolerance = np.finfo(chances.dtype if chances.dtype.kind == "f" else float).eps ** 0.5
+    total = widened(chances).sum()
+    refuse("choice", "a p that sums to 1", abs(total - 1) > float(tolerance))
+    if needed:
+        refuse("choice", f"at least {needed} nonzero entries in p", (chances > 0).sum() < needed)
+    return chances
+
+
+def _take(given: Any, items: Any, places: DeviceArray, axis: int) -> Any:
+    if items is None:
+        return places
+    if items.dtype.kind in "biufc":  # "clip" needs no wait for a check
+        return gp.take(given, places, axis, mode="clip")
+    return items.take(places.get(), axis)

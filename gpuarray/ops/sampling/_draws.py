@@ -1,0 +1,120 @@
+"""Random arrays as element-wise operations on a key and each element's position."""
+
+from collections.abc import Sequence
+from functools import cache
+from math import isqrt
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import DType, Shape
+from gpuarray.graph import _build, _execute, _layout, _node
+from gpuarray.graph._node import Node
+from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._operations import COSTLY, Op
+from gpuarray.ops import _operands
+from gpuarray.ops._compute import apply_op
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.creation._filled import as_shape
+from gpuarray.runtime._engine import Engine
+
+_COST = 4 * COSTLY  # enough that a value which two kernels need is stored
+
+
+def shape_of(name: str, size: Any, parameters: Sequence[Any]) -> Shape:
+    """`size`, to which the parameters must broadcast, or else their common shape."""
+    common: Shape = ()
+    for value in parameters:
+        common = _layout.broadcast_shapes(common, getattr(value, "shape", ()))
+    if size is None:
+        return common
+    shape = as_shape(size)
+    if common and not _layout.broadcasts_to(common, shape):
+        raise ValueError(f"{name}: parameters of shape {common} don't broadcast to size {shape}")
+    return shape
+
+
+def draw(
+    bits: np.random.BitGenerator,
+    engine: Engine,
+    function: str,
+    shape: Shape,
+    dtype: DType,
+    parameters: Sequence[tuple[Any, DType]] = (),
+    *,
+    rejects: bool = False,
+) -> DeviceArray:
+    """Values of the library's `sample_<function>`, given each parameter and its dtype there.
+
+    They stay pending, unless the method `rejects`: its long code is compiled once, by itself.
+    """
+    key, start = _key_and_start(bits)
+    operands = [(_on_device(engine, value, wanted), wanted) for value, wanted in parameters]
+    strides = _layout.dense_strides(shape)
+    with engine.lock:
+        nodes = [_operands.as_node(engine, _operands.term(v), wanted) for v, wanted in operands]
+        if rejects:
+            nodes = [_stored(engine, node, shape) if node.shape else node for node in nodes]
+        stream = _operands.constant(key, dt.UINT64), _node.positions(shape, strides, start)
+        node = apply_op(engine, _sampler(function, len(nodes)), dtype, *stream, *nodes)
+        view = _build.defer(engine, node, strides)
+        if rejects:
+            _execute.store(engine, view.storage.node)
+    return wrap(view, scalar=not shape)
+
+
+def real_array(values: Any) -> DeviceArray:
+    """`values` on the device, in its widest real dtype."""
+    capabilities = _operands.common_engine("random", (values,)).capabilities
+    return asarray(values, capabilities.fit(dt.FLOAT64))
+
+
+def typed(name: str, dtype: DType) -> str:
+    """The library's name for a distribution that is computed in `dtype`."""
+    return f"{name}_{C_TYPE[dtype]}"
+
+
+def start_of_permutation(
+    bits: np.random.BitGenerator, engine: Engine, count: int, taken: int
+) -> DeviceArray:
+    """The first `taken` of `count` items in a random order, at a cost that `count` doesn't affect.
+
+    The method is only good for thousands of items or more.
+    """
+    key, start = _key_and_start(bits)
+    side = (isqrt(count - 1) + 2) // 2 * 2  # an odd one would give only even permutations
+    with engine.lock:
+        stream = _operands.constant(key, dt.UINT64), _operands.constant(start, dt.INT64)
+        sizes = (_operands.constant(size, dt.UINT64) for size in (count, side))
+        places = _node.positions((taken,), (1,))
+        node = apply_op(engine, _sampler("permutation", 3), dt.INT64, *stream, places, *sizes)
+        return wrap(_build.defer(engine, node, (1,)))
+
+
+def _key_and_start(bits: np.random.BitGenerator) -> tuple[int, int]:
+    """A Philox key and a first position. MT19937's words have only 32 bits."""
+    low, high, start = bits.random_raw(3).tolist()
+    return (low ^ high << 32) % 2**64, start >> 2
+
+
+def _on_device(engine: Engine, value: Any, dtype: DType) -> _operands.Operand:
+    if isinstance(value, np.ndarray):
+        return _operands.operand("random", engine, value.astype(dtype, copy=False))
+    operand: _operands.Operand = value
+    return operand
+
+
+def _stored(engine: Engine, node: Node, shape: Shape) -> Node:
+    """A dense copy, so that neither the expression nor its layout needs another kernel."""
+    dense = _build.copy(node, shape)
+    _execute.store(engine, dense)
+    return dense
+
+
+@cache
+def _sampler(function: str, parameters: int) -> Op:
+    rest = "".join(f", ${letter}" for letter in ascii_lowercase[2 : 2 + parameters])
+    return Op(function, {"iuf": f"sample_{function}(open_stream($a, $b){rest})"}, _COST)
