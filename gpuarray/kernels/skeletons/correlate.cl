@@ -38,7 +38,11 @@ INLINE void add_shared_terms(
     vector_t sums[OWN][PARTS];
     #pragma unroll
     for (int n = 0; n < OWN * PARTS; n++) sums[n / PARTS][n % PARTS] = (vector_t)(0);
+#if GROUP > 1
     #pragma unroll 4
+#else
+    #pragma unroll 1
+#endif
     for (int j = 0; j < count; j++, window++, taps += taps_step) {
         #pragma unroll
         for (int k = 0; k < OWN; k++) {
@@ -65,6 +69,7 @@ INLINE $T own_terms(
     long first, long last
 ) {
     $T sum = ($T)(0);
+    #pragma unroll 1
     for (long j = first; j < last; j++) {
         const $T value = signal[start + j], tap = taps[j * taps_step];
         sum += $product;
@@ -99,19 +104,17 @@ void correlate(
             }
             continue;
         }
+        line_t shared_terms[OWN];  // indexed in a loop, which would keep `totals` out of registers
         #pragma unroll
-        for (int k = 0; k < OWN; k++) {
-            const line_t line = totals[k];
-            #pragma unroll 1
-            for (int lane = 0; lane < WIDTH; lane++) {
-                const long i = own + k * GROUP * WIDTH + lane, start = i + args.shift;
-                if (i >= end) break;
-                const long low = max(-start, 0L);
-                const long high = min(args.taps_size, args.signal_size - start);
-                result[i] = line.elements[lane]
-                    + own_terms(signal, start, taps, args.taps_step, low, min(first, high))
-                    + own_terms(signal, start, taps, args.taps_step, last, high);
-            }
+        for (int k = 0; k < OWN; k++) shared_terms[k] = totals[k];
+        #pragma unroll 1
+        for (int n = 0; n < OWN * WIDTH; n++) {
+            const long i = own + n / WIDTH * GROUP * WIDTH + n % WIDTH, start = i + args.shift;
+            if (i >= end) break;
+            const long low = max(-start, 0L), high = min(args.taps_size, args.signal_size - start);
+            result[i] = shared_terms[n / WIDTH].elements[n % WIDTH]
+                + own_terms(signal, start, taps, args.taps_step, low, min(first, high))
+                + own_terms(signal, start, taps, args.taps_step, last, high);
         }
     }
 }

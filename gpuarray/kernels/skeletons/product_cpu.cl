@@ -43,12 +43,11 @@ INLINE void deliver(global $T *row, const private line_t *sums, int width, bool 
     }
     #pragma unroll
     for (int j = 0; j < WIDTH; j++) {
-        if (j >= width) break;
         $T sum = sums[0].elements[j];
 #if PARTS == 2
         sum += ($T)(-sums[1].elements[j].y, sums[1].elements[j].x);
 #endif
-        row[j] = adding ? row[j] + sum : sum;
+        if (j < width) row[j] = adding ? row[j] + sum : sum;
     }
 }
 

@@ -116,7 +116,10 @@ void matrix_product(
         #pragma unroll
         for (int n = 0; n < SHARE(TILE_COLUMNS); n++) {
             const uint e = n * TEAM + member, column = line_of(e, TILE_COLUMNS, Y_DEEP);
-            const int place = team * TILE_COLUMNS + place_of(column % ACROSS, column / ACROSS);
+            // This is place_of in two parts. LLVM can make the whole a bit reversal, which
+            // Oclgrind lacks.
+            const uint run = team * TILE_COLUMNS + place_of(0, column / ACROSS);
+            const int place = mad24(column % ACROSS, (uint)RUN, run);
             if (e < TILE_COLUMNS * STEP) ys[step_of(e, TILE_COLUMNS, Y_DEEP)][place] = y_share[n];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
