@@ -1,4 +1,4 @@
-"""Copies between views and the host. Neither holds the lock while it waits."""
+"""Copies between views and the host. Neither holds the lock while it waits for kernels."""
 
 from typing import Any
 
@@ -35,6 +35,10 @@ def download(view: View) -> NDArray[Any]:
     host = np.empty(view.shape if axes is None else [view.shape[a] for a in axes], view.dtype)
     if host.size:
         engine = view.storage.engine
+        if engine.stages(host.nbytes):
+            with engine.lock:
+                store(engine, view.storage.node)
+            engine.marker().wait()
         with engine.lock:
             node = _source(_build.node_of(view))
             if node.form.op is CONSTANT:

@@ -28,6 +28,7 @@ class Capabilities:
     argument_bytes: int
     memory_bytes: int
     max_buffer_bytes: int
+    discrete: bool  # its memory is not the host's
     float64: bool
     exact_division_option: bool
     atomics64: bool
@@ -69,6 +70,7 @@ def query(device: cl.Device) -> Capabilities:
         argument_bytes=device.max_parameter_size,
         memory_bytes=device.global_mem_size,
         max_buffer_bytes=device.max_mem_alloc_size,
+        discrete=kind != "cpu" and not device.host_unified_memory,
         float64="cl_khr_fp64" in device.extensions.split(),
         atomics64="cl_khr_int64_base_atomics" in device.extensions.split(),
         nvidia_generation=(

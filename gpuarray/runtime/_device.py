@@ -1,5 +1,6 @@
 """Devices as users see them, and the choice of the current one."""
 
+import ctypes
 import dataclasses
 import os
 import threading
@@ -12,11 +13,11 @@ from typing import Any, Self
 import pyopencl as cl
 
 from gpuarray._dtypes import COMPLEX128, FLOAT64, INT64, DType
-from gpuarray.runtime import _capabilities, _discovery
+from gpuarray.runtime import _capabilities, _discovery, _fork
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
-_opening = threading.RLock()
+_opening: Any = threading.RLock()
 _open_by_queue: "weakref.WeakValueDictionary[int, Device]" = weakref.WeakValueDictionary()
 _entered: ContextVar[tuple["Device", ...]] = ContextVar("gpuarray_devices", default=())
 
@@ -149,6 +150,27 @@ def engine_for(device: Device | None) -> Engine:
 def open_engines() -> list[Engine]:
     with _opening:
         return [device._engine for device in _open_by_queue.values()]
+
+
+def _after_fork() -> None:
+    """In the child, make every way to a device raise, if the parent has loaded a driver."""
+    global _opening
+    if not _open_by_queue and not _discovery.has_started:
+        _opening = threading.RLock()
+        return
+    _opening = _fork.Refusal()
+    for device in _open_by_queue.values():
+        engine, device._opened = device._opened, None
+        if engine is None:  # this process is a child too
+            continue
+        for owner, name in (engine, "lock"), (engine.pool, "_lock"):
+            setattr(owner, name, _fork.Refusal())
+        # Releasing the driver's objects would call it, so the child never does.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 @cache

@@ -11,9 +11,13 @@ no OpenCL device was found. Install one of these:
   - for an x86-64 CPU on Linux, Intel's runtime: pip install ".[cpu]" in a clone of gpuarray
   - for any CPU, PoCL: apt install pocl-opencl-icd, or conda install -c conda-forge pocl"""
 
+has_started = False  # drivers have been loaded
+
 
 def find_devices() -> list[cl.Device]:
     """Every usable device, in the order of the platforms."""
+    global has_started
+    has_started = True
     _register_embedded_runtime()
     try:
         platforms = cl.get_platforms()

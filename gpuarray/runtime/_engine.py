@@ -1,11 +1,13 @@
 """An open device: its queue, lock, pool and programs."""
 
 import threading
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
@@ -13,6 +15,7 @@ from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import counters
 from gpuarray.runtime._pool import Pool
 from gpuarray.runtime._programs import Programs
+from gpuarray.runtime._staging import Staging
 
 if TYPE_CHECKING:
     from gpuarray.runtime._device import Device
@@ -22,6 +25,7 @@ Event: TypeAlias = cl.Event
 
 # The host runs at most twice this many launches ahead, so the driver's queue stays small.
 _LAUNCHES_PER_CHECKPOINT = 1024
+_SMALL_UPLOAD_BYTES = 64 << 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +49,9 @@ class Engine:
         self.pool = Pool(queue, capabilities)
         self.programs = Programs(queue, capabilities)
         self.latest: Event | None = None  # of the last kernel
+        self._staging = Staging(queue)
+        # Each event holds the bytes that its copy reads, and waits for it when it is dropped.
+        self._uploads: deque[Event] = deque(maxlen=64)
         self._checkpoint: Event | None = None
         self._since_checkpoint = 0
 
@@ -72,14 +79,29 @@ class Engine:
                 earlier.wait()
 
     def upload(self, buffer: Buffer, host: NDArray[Any]) -> None:
-        """Copy a contiguous host array to the start of `buffer`, and wait."""
-        cl.enqueue_copy(self.queue, buffer, host, is_blocking=True)
+        """Copy a contiguous host array to the start of `buffer`. The caller may then change it."""
+        if host.nbytes <= _SMALL_UPLOAD_BYTES:  # so that the host need not wait for earlier work
+            event = cl.enqueue_copy(self.queue, buffer, host.tobytes(), is_blocking=False)
+            self._uploads.append(event)
+        elif self.stages(host.nbytes):
+            self.marker().wait()  # without the lock
+            with self.lock:
+                self._staging.upload(buffer, host.reshape(-1).view(np.uint8))
+        else:
+            cl.enqueue_copy(self.queue, buffer, host, is_blocking=True)
         counters.bytes_to_device += host.nbytes
 
-    def start_download(self, host: NDArray[Any], buffer: Buffer, byte_offset: int) -> Event:
-        event = cl.enqueue_copy(self.queue, host, buffer, src_offset=byte_offset, is_blocking=False)
+    def stages(self, nbytes: int) -> bool:
+        """Whether a transfer of this size goes through pinned memory, and so holds the lock."""
+        return self.capabilities.discrete and self._staging.serves(nbytes)
+
+    def start_download(self, host: NDArray[Any], buffer: Buffer, offset: int) -> Event:
+        """Fill a contiguous host array from `offset` bytes into `buffer`, by the event's end."""
         counters.bytes_to_host += host.nbytes
-        return event
+        if self.stages(host.nbytes):
+            self._staging.download(host.reshape(-1).view(np.uint8), buffer, offset)
+            return self.marker()
+        return cl.enqueue_copy(self.queue, host, buffer, src_offset=offset, is_blocking=False)
 
     def copy(self, target: Buffer, source: Buffer, nbytes: int) -> None:
         cl.enqueue_copy(self.queue, target, source, byte_count=nbytes)

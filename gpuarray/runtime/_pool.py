@@ -75,7 +75,8 @@ class Pool:
         if nbytes > largest:
             raise MemoryError(
                 f"{nbytes} bytes were requested, but the largest buffer on "
-                f"{self._capabilities.name} is {largest} bytes; split the array into chunks"
+                f"{self._capabilities.name} is {largest} bytes; split the array into chunks, "
+                "as dask.array does with gpuarray as its backend"
             )
 
     def allocate(self, nbytes: int, *, exact: bool = False) -> Block:

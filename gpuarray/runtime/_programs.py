@@ -1,11 +1,16 @@
-"""Built programs, kept by source text. pyopencl or the driver keeps their binaries on disk."""
+"""Built programs, kept by source text."""
 
+import pickle
+import sqlite3
 import warnings
 from collections import OrderedDict
+from contextlib import suppress
 
 import numpy as np
 import pyopencl as cl
+from pyopencl.characterize import has_src_build_cache
 
+from gpuarray.runtime import _binaries
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import counters
 
@@ -35,23 +40,44 @@ class Programs:
         program, kernels = entry
         kernel = kernels.get(name)
         if kernel is None:
-            kernel = cl.Kernel(program, name)
-            # Declared types save pyopencl 20 microseconds of guessing at each launch.
-            buffers = [None] * (kernel.num_args - 1)
-            kernel.set_scalar_arg_dtypes([*buffers, np.dtype((np.void, argument_bytes))])
+            try:
+                kernel = _create_kernel(program, name, argument_bytes)
+            except (OSError, sqlite3.Error, pickle.UnpicklingError, EOFError):
+                # pyopencl keeps its Python wrappers in a database, which is damaged or read-only.
+                cl._PYOPENCL_NO_CACHE = True
+                kernel = _create_kernel(program, name, argument_bytes)
             kernels[name] = kernel
         return kernel
 
     def _build(self, source: str) -> cl.Program:
-        program = cl.Program(self._context, source)
+        path = None
+        if not has_src_build_cache(self._device):
+            path = _binaries.path_for(self._device, self._options, source)
+            if binary := _binaries.read(path):
+                with suppress(cl.Error):  # then the source decides
+                    return self._compile(cl.Program(self._context, [self._device], [binary]))
         try:
-            # Intel's compiler writes a log even when all is well.
-            with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-                program.build(self._options, [self._device])
+            program = self._compile(cl.Program(self._context, source))
         except cl.Error as error:
             listing = "\n".join(f"{n:4} {line}" for n, line in enumerate(source.splitlines(), 1))
             raise RuntimeError(
                 f"{self._device.name} could not build a kernel:\n{error}\n\n{listing}"
             ) from error
+        if path is not None:
+            _binaries.write(path, program.binaries[program.devices.index(self._device)])
+        return program
+
+    def _compile(self, program: cl.Program) -> cl.Program:
+        # Intel's compiler writes a log even when all is well.
+        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+            program.build(self._options, [self._device], cache_dir=False)  # type: ignore[arg-type]
         counters.compiles += 1
         return program
+
+
+def _create_kernel(program: cl.Program, name: str, argument_bytes: int) -> cl.Kernel:
+    kernel = cl.Kernel(program, name)
+    # Declared types save pyopencl 20 microseconds of guessing at each launch.
+    buffers = [None] * (kernel.num_args - 1)
+    kernel.set_scalar_arg_dtypes([*buffers, np.dtype((np.void, argument_bytes))])
+    return kernel

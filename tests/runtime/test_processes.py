@@ -1,0 +1,107 @@
+"""Forks, exits, and caches on disk that are shared, damaged or can't be written."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import gpuarray as gp
+from gpuarray.runtime import _binaries
+
+COMPUTE = """
+    x = gp.asarray([1.0, 2.0])
+    print((x * 3 + 1).tolist(), float(x.sum()))
+"""
+COMPUTED = "[4.0, 7.0] 3.0\n"
+
+
+def start(code, **variables):
+    command = [sys.executable, "-c", "import os, gpuarray as gp\n" + textwrap.dedent(code)]
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, env=environment, cwd=Path(gp.__file__).parents[1], **pipes)
+
+
+def output(process):
+    try:
+        printed, errors = process.communicate(timeout=120)
+    finally:
+        process.kill()
+    assert process.returncode == 0, errors
+    assert f'File "{Path(gp.__file__).parent}' not in errors, errors
+    return printed
+
+
+def test_after_a_fork_every_use_raises_and_the_parent_goes_on():
+    code = """
+        x = gp.asarray([1.0, 2.0])
+        pending, device = x + x, x.device
+        uses = [
+            x.get, pending.get, x.sum, lambda: x + 1, lambda: x.fill(0), lambda: gp.asarray([1]),
+            lambda: gp.empty(3), lambda: x.buffer, lambda: device.queue, gp.synchronize,
+            gp.free_cached_memory, gp.devices, lambda: x + [1, 2],
+        ]
+        if child := os.fork():
+            print(os.waitpid(child, 0)[1], pending.tolist())
+        else:
+            refused = 0
+            for use in uses:
+                try:
+                    use()
+                except RuntimeError as error:
+                    refused += "spawn" in str(error)
+            print(len(uses) - refused)
+    """
+    assert output(start(code)) == "0\n0 [2.0, 4.0]\n"
+
+
+def test_a_fork_before_the_first_use_is_harmless():
+    code = "\n    if child := os.fork():\n        os._exit(os.waitpid(child, 0)[1])" + COMPUTE
+    assert output(start(code)) == COMPUTED
+
+
+def test_the_interpreter_exits_with_work_queued_and_pending():
+    code = """
+        import atexit, numpy
+        x = gp.asarray(numpy.ones(1 << 22))
+        atexit.register(lambda: print(x.get()[0]))
+        for _ in range(20):
+            gp.scal(2, x)
+        pending = x + gp.asarray([1.0])
+        x += 1
+        gp.kept_until_the_very_end = pending, x
+    """
+    assert output(start(code)) == f"{2.0**20 + 1}\n"
+
+
+def test_processes_share_a_cache_and_survive_damage_to_it(tmp_path):
+    # PoCL's own cache is the driver's affair.
+    caches = {"XDG_CACHE_HOME": tmp_path / "cache", "POCL_CACHE_DIR": tmp_path / "pocl"}
+    assert [output(p) for p in [start(COMPUTE, **caches) for _ in range(3)]] == [COMPUTED] * 3
+    files = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    assert files
+    for path in files:
+        path.write_bytes(b"damaged" + path.read_bytes()[:-100])
+    assert output(start(COMPUTE, **caches)) == COMPUTED
+
+
+def test_a_cache_that_cannot_be_written(tmp_path):
+    (tmp_path / "file").touch()  # which stops root too
+    caches = {"XDG_CACHE_HOME": tmp_path / "file" / "cache", "POCL_CACHE_DIR": tmp_path / "pocl"}
+    assert output(start(COMPUTE, **caches)) == COMPUTED
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-1], lambda data: data[:-1] + b"?", lambda data: b""]
+)
+def test_only_a_whole_binary_under_its_own_name_is_read(tmp_path, damage):
+    path = tmp_path / "folder" / "name"
+    _binaries.write(path, b"binary")
+    assert (_binaries.read(path), os.listdir(path.parent)) == (b"binary", ["name"])
+    moved = path.rename(tmp_path / "other")
+    assert _binaries.read(moved) is None
+    path.write_bytes(damage(moved.read_bytes()))
+    assert _binaries.read(path) is None
