@@ -184,13 +184,14 @@ def test_gathers_fuse_after_a_check_of_each_index():
     assert (counts.launches, counts.bytes_to_host) == (1, 0)
 
 
-def test_one_value_through_a_mask_is_one_kernel():
+def test_single_values_through_masks_are_one_kernel():
     x, columns = gp.asarray(np.ones((9, 9))), gp.asarray(np.arange(9) < 2)
     with counted() as counts:
         x[x > 0] = 2
         x[:, columns] = 3
-    # The first mask is alive during the write, so the same kernel stores it.
-    assert (counts.launches, counts.bytes_to_host, counts.extra_bytes) == (2, 0, x.size)
+        gp.evaluate(x)
+    assert (counts.launches, counts.bytes_to_host, counts.extra_bytes) == (1, 0, 0)
+    assert x[0].tolist() == [3, 3] + [2] * 7
 
 
 def test_memory_follows_the_selection():

@@ -54,6 +54,16 @@ def test_indices_that_cannot_be_wrong_do_not_wait():
     assert_equal(picked, x.host[labels.host.clip(0, 8)])
 
 
+def test_sorting_orders_need_no_check():
+    x = gp.asarray([[3, 1, 2], [9, 8, 7]])
+    with counted() as counts:
+        rows, least = gp.take_along_axis(x, gp.argsort(x), 1), x[0][gp.argsort(x[0])[:2]]
+    assert counts.bytes_to_host == 0
+    assert (rows.tolist(), least.tolist()) == ([[1, 2, 3], [7, 8, 9]], [1, 2])
+    with pytest.raises(IndexError):
+        x[gp.argsort(x)]
+
+
 def test_loose_bounds_are_no_error_and_wrong_indices_are():
     x, index = gp.arange(3), gp.asarray([2, 101])
     assert x[index % 100].tolist() == [2, 1]

@@ -191,6 +191,11 @@ def arange(
         raise TypeError("arange: stop is required")
     bounds = (0, start) if stop is None else (0 if start is None else start, stop)
     start, stop, step = (host_number("arange", v) for v in (*bounds, 1 if step is None else step))
+    plain = type(start) is type(stop) is type(step) is int and step == 1
+    if plain and dtype is None and 0 <= start <= stop < 2**53:  # the usual index array
+        engine.pool.check_size((stop - start) * dt.INT64.itemsize)
+        with engine.lock:
+            return _operands.new_result(engine, _node.positions((stop - start,), (1,), start), ())
     if dtype is None:
         own = (np.asarray(value).dtype for value in (start, stop, step))
         dtype = engine.capabilities.fit(dt.canonical(np.result_type(dt.INT64, *own)))

@@ -45,7 +45,7 @@ def argpartition(
     """Return the positions that put `a` in the order of `partition`."""
     x, along = rows_argument("argpartition", a, axis, order, least_ndim=1)
     zones = _zones(x, along, _ranks("argpartition", x, along, kth, kind))
-    return as_positions(_rows.sorting_order(x if zones is None else zones, along))
+    return as_positions(_rows.sorting_order(x if zones is None else zones, along), along)
 
 
 def order_statistics(x: DeviceArray, ranks: DeviceArray) -> DeviceArray:

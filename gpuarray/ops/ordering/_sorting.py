@@ -8,6 +8,7 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _layout
+from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.ordering import _rows
 from gpuarray.ops.reductions._folds import arrays
 
@@ -51,7 +52,7 @@ def argsort(
     """
     _check_kind(kind, stable)
     x, along = rows_argument("argsort", a, axis, order, least_ndim=1)
-    return as_positions(_rows.sorting_order(x, along, bool(descending)))
+    return as_positions(_rows.sorting_order(x, along, bool(descending)), along)
 
 
 def lexsort(keys: Any, axis: int = -1) -> DeviceArray:
@@ -71,7 +72,7 @@ def lexsort(keys: Any, axis: int = -1) -> DeviceArray:
     if not columns[0].shape:
         return argsort(columns[0], axis)[0]
     (along,) = _layout.normalise_axes(operator.index(axis), columns[0].ndim)
-    return as_positions(_rows.lexical_order(columns, along))
+    return as_positions(_rows.lexical_order(columns, along), along)
 
 
 def sort_complex(a: Any) -> DeviceArray:
@@ -99,8 +100,14 @@ def laid_out_like(result: DeviceArray, x: DeviceArray) -> DeviceArray:
     return _rows.laid_out(result, _layout.copy_strides(x.shape, x._view.strides))
 
 
-def as_positions(order: DeviceArray) -> DeviceArray:
-    return order.astype(dt.INT64, "C", copy=False)
+def as_positions(order: DeviceArray, axis: int) -> DeviceArray:
+    """Permutations along `axis` as int64. Indexing by them needs no check."""
+    result = order.astype(dt.INT64, "C", copy=False)
+    if result._view.is_whole:
+        with result._view.storage.engine.lock:
+            bounds = _bounds.Bounds(0, result.shape[axis] - 1, distinct=result.ndim == 1)
+            _bounds.declare(result._view, bounds)
+    return result
 
 
 def _check_kind(kind: Any, stable: bool | None) -> None:
