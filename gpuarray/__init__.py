@@ -21,6 +21,7 @@ from gpuarray.interop._namespace import __getattr__ as __getattr__
 from gpuarray.interop._public import *
 from gpuarray.ops._control import *
 from gpuarray.ops._inquiry import *
+from gpuarray.ops._profile import *
 from gpuarray.ops.algebra._public import *
 from gpuarray.ops.calculus._public import *
 from gpuarray.ops.creation._public import *

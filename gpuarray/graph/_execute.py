@@ -10,8 +10,10 @@ from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job, schedule, storing_together
 from gpuarray.graph._trace import Trace
+from gpuarray.graph._traffic import traffic
 from gpuarray.kernels._plan import Launch, Plan
 from gpuarray.runtime._engine import Engine, Event
+from gpuarray.runtime._recording import recordings
 
 _BUFFER = attrgetter("buffer")
 
@@ -81,10 +83,12 @@ def _run_kernel(
         scratch = engine.pool.allocate(plan.scratch_bytes) if plan.scratch_bytes else results[0]
         outputs.append(scratch.buffer)
     receipt: list[Event] = []
+    moved = sum(traffic(job, trace)) + sum(m.nbytes for m in results) if recordings else 0
     try:
         for step in plan.launches:
             if step.fused:
-                engine.launch(plan.source, step, buffers + outputs, data + step.fields, receipt)
+                arguments = data + step.fields
+                engine.launch(plan.source, step, buffers + outputs, arguments, receipt, moved)
             else:
                 engine.launch(plan.source, step, outputs, step.fields, receipt)
         if memories:

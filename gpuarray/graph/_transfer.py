@@ -38,7 +38,7 @@ def download(view: View) -> NDArray[Any]:
         if engine.stages(host.nbytes):
             with engine.lock:
                 store(engine, view.storage.node)
-            engine.marker().wait()
+            engine.wait(engine.marker(), "download")
         with engine.lock:
             node = _source(_build.node_of(view))
             if node.form.op is CONSTANT:
@@ -49,7 +49,7 @@ def download(view: View) -> NDArray[Any]:
                 node.strides = _layout.dense_strides(node.shape, axes)
             buffer = store(engine, node).buffer
             event = engine.start_download(host, buffer, node.offset * view.dtype.itemsize)
-        event.wait()
+        engine.wait(event, "download")
     return host if axes is None else host.transpose(np.argsort(axes))
 
 

@@ -11,10 +11,12 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
+from gpuarray.runtime import _recording
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import counters
 from gpuarray.runtime._pool import Pool
 from gpuarray.runtime._programs import Programs
+from gpuarray.runtime._recording import recordings
 from gpuarray.runtime._staging import Staging
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ class Engine:
         self._staging = Staging(queue)
         # Each event holds the bytes that its copy reads, and waits for it when it is dropped.
         self._uploads: deque[Event] = deque(maxlen=64)
+        self._timed_queue: cl.CommandQueue | None = None
         self._checkpoint: Event | None = None
         self._since_checkpoint = 0
 
@@ -62,13 +65,21 @@ class Engine:
         buffers: Sequence[Buffer],
         arguments: bytes,
         receipt: list[Event],
+        nbytes: int = 0,
     ) -> None:
-        """Enqueue a kernel. `receipt` gains its event if and only if it was enqueued."""
+        """Enqueue a kernel. `receipt` gains its event if and only if it was enqueued.
+
+        A profile reports `nbytes` as what it moves.
+        """
         kernel = self.programs.kernel(source, grid.name, len(arguments))
         kernel.set_args(*buffers, arguments)
         call = (self.queue, kernel, (grid.groups * grid.group_size,), (grid.group_size,))
-        # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
-        receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
+        if recordings:
+            self._launch_timed(call[1:], receipt)
+            _recording.add("kernel", grid.name, nbytes, receipt[-1])
+        else:
+            # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
+            receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
         counters.launches += 1
         self.latest = receipt[-1]
         self.queue.flush()
@@ -78,17 +89,31 @@ class Engine:
             if earlier is not None:
                 earlier.wait()
 
+    def _launch_timed(self, call: tuple[Any, ...], receipt: list[Event]) -> None:
+        """Only a queue made for it gives times, so run on one, in this queue's order."""
+        if self._timed_queue is None:
+            timed = cl.command_queue_properties.PROFILING_ENABLE
+            self._timed_queue = cl.CommandQueue(self.context, self.queue.device, timed)
+        call, before = (self._timed_queue, *call, None, [self.marker()]), len(receipt)
+        try:
+            receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
+        finally:
+            self._timed_queue.flush()
+            cl.enqueue_barrier(self.queue, wait_for=receipt[before:])
+
     def upload(self, buffer: Buffer, host: NDArray[Any]) -> None:
         """Copy a contiguous host array to the start of `buffer`. The caller may then change it."""
         if host.nbytes <= _SMALL_UPLOAD_BYTES:  # so that the host need not wait for earlier work
             event = cl.enqueue_copy(self.queue, buffer, host.tobytes(), is_blocking=False)
             self._uploads.append(event)
-        elif self.stages(host.nbytes):
-            self.marker().wait()  # without the lock
-            with self.lock:
-                self._staging.upload(buffer, host.reshape(-1).view(np.uint8))
         else:
-            cl.enqueue_copy(self.queue, buffer, host, is_blocking=True)
+            with _recording.timed("wait", "upload", host.nbytes):
+                if self.stages(host.nbytes):
+                    self.marker().wait()  # without the lock
+                    with self.lock:
+                        self._staging.upload(buffer, host.reshape(-1).view(np.uint8))
+                else:
+                    cl.enqueue_copy(self.queue, buffer, host, is_blocking=True)
         counters.bytes_to_device += host.nbytes
 
     def stages(self, nbytes: int) -> bool:
@@ -99,9 +124,17 @@ class Engine:
         """Fill a contiguous host array from `offset` bytes into `buffer`, by the event's end."""
         counters.bytes_to_host += host.nbytes
         if self.stages(host.nbytes):
-            self._staging.download(host.reshape(-1).view(np.uint8), buffer, offset)
+            with _recording.timed("wait", "staged download", host.nbytes):
+                self._staging.download(host.reshape(-1).view(np.uint8), buffer, offset)
             return self.marker()
         return cl.enqueue_copy(self.queue, host, buffer, src_offset=offset, is_blocking=False)
+
+    def wait(self, event: Event, purpose: str) -> None:
+        if recordings:
+            with _recording.timed("wait", purpose):
+                event.wait()
+        else:
+            event.wait()
 
     def copy(self, target: Buffer, source: Buffer, nbytes: int) -> None:
         cl.enqueue_copy(self.queue, target, source, byte_count=nbytes)

@@ -10,7 +10,7 @@ import numpy as np
 import pyopencl as cl
 from pyopencl.characterize import has_src_build_cache
 
-from gpuarray.runtime import _binaries
+from gpuarray.runtime import _binaries, _recording
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import counters
 
@@ -33,7 +33,8 @@ class Programs:
         """Return a kernel that takes buffers, then one struct of `argument_bytes`."""
         entry = self._built.get(source)
         if entry is None:
-            entry = self._built[source] = self._build(source), {}
+            with _recording.timed("compile", name):
+                entry = self._built[source] = self._build(source), {}
             if len(self._built) > MOST_PROGRAMS:
                 self._built.popitem(last=False)
         self._built.move_to_end(source)

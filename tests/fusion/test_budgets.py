@@ -97,9 +97,9 @@ def test_many_operands_fit_the_devices_arguments(default_device, argument_bytes)
     hosts = np.random.default_rng(0).integers(-9, 9, (40, 4, 6, 8)).astype(np.float32)
     launch, sizes = device._engine.launch, []
 
-    def recording(source, grid, buffers, arguments, receipt):
+    def recording(source, grid, buffers, arguments, *rest):
         sizes.append(8 * len(buffers) + len(arguments))
-        launch(source, grid, buffers, arguments, receipt)
+        launch(source, grid, buffers, arguments, *rest)
 
     device._engine.launch = recording
     total = sum(gp.asarray(host, device=device)[:, ::2, 1:] * n for n, host in enumerate(hosts))
