@@ -21,6 +21,8 @@ _GPU_GROUPS_PER_UNIT = 6
 # A row of bins is worth clearing and merging for this many elements, and so many for each bin.
 _LEAST_TILE = {"gpu": 8192, "cpu-items": 65536, "cpu-loops": 65536}
 _ELEMENTS_PER_BIN = 4
+_LEAST_CACHED = 1 << 17  # elements, for frequent places to be gathered in local memory
+_MOST_SLOTS = 1024
 _MOST_TILE = 2**31  # a bin of 32 bits can count them
 _BUILTINS = {"add": "add", "maximum": "max", "minimum": "min", "fmax": "max", "fmin": "min"}
 _BUILTINS |= {f"bitwise_{name}": name for name in ("and", "or", "xor")}
@@ -45,8 +47,19 @@ def by_runs(form: Form, target: DType, shape: Shape, device: Capabilities) -> By
     return ByElement("combine_runs", shape, 2, _settings(form, target, "private", False, device))
 
 
+@lru_cache(PLANS_KEPT)
 def atomically(form: Form, shape: Shape, device: Capabilities) -> ByElement:
-    return ByElement("combine", shape, 2, _settings(form, form.output, "global", True, device))
+    settings, count = _settings(form, form.output, "global", True, device), prod(shape)
+    if count < _LEAST_CACHED:
+        return ByElement("combine", shape, 2, settings)
+    slots = min(_MOST_SLOTS, device.local_bytes // 2 // (4 + form.output.itemsize))
+    settings += (
+        ("update_slot", dict(_settings(form, form.output, "local", True, device))["update"]),
+        ("identity", _reducers._neutral(form.op.name, form.output)),
+        ("slot_bits", str(slots.bit_length() - 1)),
+    )
+    groups = min(count // (2 * slots), device.compute_units * _GPU_GROUPS_PER_UNIT)
+    return ByElement("combine_cached", shape, 2, settings, tile=_tile(count, groups, device))
 
 
 @lru_cache(PLANS_KEPT)
@@ -58,8 +71,6 @@ def into_bins(form: Form, shape: Shape, bins: int, device: Capabilities) -> ByEl
         return None
     rows = count // max(_LEAST_TILE[device.kernel_shape], _ELEMENTS_PER_BIN * bins)
     rows = min(rows, device.compute_units * (_GPU_GROUPS_PER_UNIT if gpu else 1))
-    size = group_size(device)
-    tile = min(_MOST_TILE, size * ceil_divide(count, size * max(1, rows)))
     copies = max(1, min(_MOST_COPIES, room // bins))
     settings = (
         *_settings(form, form.output, "local" if gpu else "global", gpu, device),
@@ -67,7 +78,12 @@ def into_bins(form: Form, shape: Shape, bins: int, device: Capabilities) -> ByEl
         ("room", str(room)),
     )
     fields = ("bins", bins), ("copy_bits", copies.bit_length() - 1)
-    return ByElement("bins", shape, 2, settings, fields, tile, serial=not gpu)
+    return ByElement("bins", shape, 2, settings, fields, _tile(count, rows, device), serial=not gpu)
+
+
+def _tile(count: int, groups: int, device: Capabilities) -> int:
+    size = group_size(device)
+    return min(_MOST_TILE, size * ceil_divide(count, size * max(1, groups)))
 
 
 @cache

@@ -54,8 +54,8 @@ def test_bincount(count, size, minlength, weighted):
     [("add", np.int64), ("subtract", np.complex64), ("maximum", np.float32), ("add", np.uint8)],
 )
 def test_operations_in_any_order(name, dtype):
-    for size in 7, 9000:
-        index = np.random.default_rng(0).integers(-size, size - 2, 140_000)
+    for size, count in (7, 140_000), (9000, 140_000), (9000, 5000):
+        index = np.random.default_rng(0).integers(-size, size - 2, count)
         values = small_values(index.shape, dtype)
         if dtype is np.int64:
             values *= 2**31 + 1  # both halves change, with carries

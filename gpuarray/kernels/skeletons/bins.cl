@@ -33,8 +33,12 @@ void $name(
         load_batch(OPERANDS, first, end, places, values);
         #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            const index_t bin = $room ? places[k] * copies + (self & (copies - 1)) : places[k];
-            if (places[k] >= 0) update(bins + bin, values[k]);
+#if $room
+            const index_t bin = places[k] * copies + (self & (copies - 1));
+            if (places[k] >= 0) update_local(bins + bin, values[k]);
+#else
+            if (places[k] >= 0) update_global(bins + places[k], values[k]);
+#endif
         }
     }
 #if $room

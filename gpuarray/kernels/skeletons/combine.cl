@@ -19,7 +19,7 @@ void $name(
         load_batch(OPERANDS, first, end, places, values);
         #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            if (places[k] >= 0) update(target + places[k], values[k]);
+            if (places[k] >= 0) update_global(target + places[k], values[k]);
         }
     }
 }

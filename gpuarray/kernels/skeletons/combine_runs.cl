@@ -22,7 +22,7 @@ void $name(
         $Target total = target[place];
         index_t next = first;
         do {
-            update(&total, value);
+            update_private(&total, value);
             if (++next == args.count) break;
             element(OPERANDS, next, &other, &value);
         } while (other == place);

@@ -1,4 +1,4 @@
-// `update` combines the element at a place, of type $T, with a value of type $V.
+// `update_$space` combines the element at a place, of type $T, with a value of type $V.
 //   $space         the place's address space
 //   $A, $widened   the operation's first operand, from `old`
 //   $R, $operation, $narrowed   its result, and that as a $T
@@ -8,22 +8,25 @@
 //   $atomic        the prefix of the atomic functions for $Word
 //   $ptx           whether to use NVIDIA's floating-point sum: $instruction on a $register
 
+#ifndef PLAIN
 #define PLAIN 0
 #define BUILTIN 1
 #define CARRY 2
 #define EXCHANGE 3
-#if $wide_atomics
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#endif
 
 INLINE $T combined(const $T old, const $V b) {
     const $A a = $widened;
     const $R result = $operation;
     return $narrowed;
 }
+#endif
+
+#if $wide_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
 
 #if $method == EXCHANGE
-INLINE void exchange($space $Part *place, const $Part value) {
+INLINE void exchange_$space($space $Part *place, const $Part value) {
 #if $ptx
     // The instruction flushes subnormal numbers, which can't affect a sum with a value this large.
     if (!(fabs(value) < 0x1p-100f) || sizeof(value) == 8) {
@@ -42,7 +45,7 @@ INLINE void exchange($space $Part *place, const $Part value) {
 }
 #endif
 
-INLINE void update($space $T *place, const $V value) {
+INLINE void update_$space($space $T *place, const $V value) {
 #if $method == PLAIN
     *place = combined(*place, value);
 #elif $method == BUILTIN
@@ -53,9 +56,9 @@ INLINE void update($space $T *place, const $V value) {
     const uint high = (uint)((ulong)value >> 32) + (before + low < low);
     if (high != 0) atomic_add(($space uint *)place + 1, high);
 #elif $complex
-    exchange(($space $Part *)place, value.x);
-    exchange(($space $Part *)place + 1, value.y);
+    exchange_$space(($space $Part *)place, value.x);
+    exchange_$space(($space $Part *)place + 1, value.y);
 #else
-    exchange(place, value);
+    exchange_$space(place, value);
 #endif
 }

@@ -118,7 +118,8 @@ def _set_picked(parts: Key, source: Operand, all_axes: bool) -> None:
 def _selected(view: View, mask: View) -> View:
     """The elements where a mask of the view's shape is true."""
     engine, selection = view.storage.engine, _masks.selection_of(mask)
-    if not (selection.used and selection.count) or view.storage.node.pending:
+    once = mask.storage.node.pending and not selection.used  # probably, as in x[x > 0]
+    if once or view.storage.node.pending or not selection.count:
         return selection.compact(_build.node_of(view))
     distances = _distances.within(view, selection.positions())
     return _build.defer(engine, _build.gather(view, distances), (1,))

@@ -1,7 +1,7 @@
 """Compaction: moving the elements that a mask selects together, and back.
 
-The mask is evaluated once, into bits, and counted. Its first use reads the elements by those bits.
-A mask that is used again gets a vector of positions, so that reading by it fuses, and the work
+The mask is evaluated once, into bits, and counted. A single read goes by those bits. A mask that
+is stored or used again gets a vector of positions, so that reading by it fuses, and the work
 follows the number of selected elements. The caller holds the device's lock.
 """
 
