@@ -33,7 +33,7 @@ def einsum(
     *arguments: Any,
     out: DeviceArray | None = None,
     dtype: DTypeLike | None = None,
-    order: str = "K",
+    order: str | None = "K",
     casting: Any = "safe",
     optimize: Any = False,
 ) -> DeviceArray:
@@ -51,6 +51,7 @@ def einsum(
     operands = [_operands.array_operand("einsum", engine, value) for value in given]
     shapes = tuple([x.shape for x in operands])
     labels, output = _subscripts.parse(subscripts, shapes)
+    order = (order or "K").upper()
     if order not in ("K", "C", "F", "A"):
         raise ValueError(f"einsum: order must be one of 'C', 'F', 'A', or 'K' (got {order!r})")
     if dtype is None:
