@@ -25,6 +25,14 @@ class Backend(ArrayBackendEntrypoint):
         meta = gpuarray.empty((0,) * data.ndim, data.dtype)
         return data.map_blocks(gpuarray.asarray, meta=meta, **options)
 
+    @property
+    def RandomState(self) -> Any:
+        return gpuarray.random.RandomState
+
+    @property
+    def default_bit_generator(self) -> Any:
+        return _BitGenerator
+
     @staticmethod
     def ones(*arguments: Any, **options: Any) -> Any:
         return _create(da.ones, "meta", arguments, options)
@@ -44,6 +52,10 @@ class Backend(ArrayBackendEntrypoint):
     @staticmethod
     def arange(*arguments: Any, **options: Any) -> Any:
         return _create(da.arange, "like", arguments, options)
+
+
+class _BitGenerator(np.random.PCG64):
+    """Dask draws with `random.default_rng` of the package that defines its bit generator."""
 
 
 def _create(function: Any, model: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:

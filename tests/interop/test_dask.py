@@ -70,6 +70,17 @@ def test_the_backend_creates_chunks_on_the_device(create):
     assert work.bytes_to_device < 64  # fill values
 
 
+@pytest.mark.parametrize("generator", [da.random.default_rng, da.random.RandomState])
+def test_the_backend_draws_each_chunk_from_its_own_stream(generator):
+    with dask.config.set({"array.backend": "gpuarray"}):
+        first, second = generator(1), generator(1)
+        draws = [rng.standard_normal(2000, chunks=1000) for rng in (first, first, second)]
+        a, b, again = (draw.compute() for draw in draws)
+    assert_equal(again, a.get())
+    assert len(np.unique([a.get(), b.get()])) == 4000
+    assert abs(float(a.std()) - 1) < 0.1
+
+
 def test_to_backend_moves_chunks_both_ways():
     moved = da.from_array(HOST, chunks=5).to_backend("gpuarray")
     assert moved.to_backend("gpuarray") is moved
