@@ -30,7 +30,7 @@ INLINE void exchange_$space($space $Part *place, const $Part value) {
 #if $ptx
     // The instruction flushes subnormal numbers, which can't affect a sum with a value this large.
     if (!(fabs(value) < 0x1p-100f) || sizeof(value) == 8) {
-        asm volatile("$instruction [%0], %1;" : : "l"(place), "$register"(value) : "memory");
+        __asm__ volatile("$instruction [%0], %1;" : : "l"(place), "$register"(value) : "memory");
         return;
     }
 #endif
