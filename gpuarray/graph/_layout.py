@@ -59,6 +59,7 @@ def copy_order(shape: Shape, strides: Strides, order: str = "K") -> list[int]:
     return axes if letter == "A" else sorted(axes, key=lambda axis: -abs(strides[axis]))
 
 
+@lru_cache(1024)
 def copy_strides(shape: Shape, strides: Strides, order: str = "K") -> Strides:
     return dense_strides(shape, copy_order(shape, strides, order))
 
