@@ -57,6 +57,26 @@ def test_unique_slices(shape, axis):
     assert_all_equal(gp.unique(host, True, True, True, axis), expected)
 
 
+@pytest.mark.parametrize(
+    "dtype, values",
+    [
+        (np.int8, [-128, 0, 127]),
+        (np.uint64, [2**63 - 1, 2**63, 2**63 + 2046]),
+        (np.uint64, [0, 1, 2**64 - 1]),
+    ],
+)
+def test_many_labels(dtype, values):
+    host = np.random.default_rng(0).choice(np.array(values, dtype), (400, 400))
+    assert_all_equal(gp.unique(host, False, True, True), np.unique(host, False, True, True))
+
+
+def test_labels_are_counted_without_a_sort():
+    x = gp.asarray(small_values(400_000, np.int8))
+    with counted() as counts:
+        assert gp.unique(x).tolist() == list(range(-6, 7))
+    assert counts.extra_bytes < x.nbytes
+
+
 def test_unique_keeps_and_downloads_little():
     x = gp.asarray(small_values(50_000, np.float32))
     with counted() as counts:

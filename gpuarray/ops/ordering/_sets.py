@@ -13,6 +13,7 @@ from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.ordering import _rows
 from gpuarray.ops.ordering._searching import bisect, isin
+from gpuarray.ops.ordering._tallies import tally_of
 from gpuarray.ops.reductions._folds import arrays
 
 __all__ = [
@@ -69,8 +70,10 @@ def unique(
     """
     (x,) = arrays("unique", ar)
     along = None if axis is None else _layout.normalise_axes(operator.index(axis), x.ndim)[0]
+    runs: Any
     if along is None or x.ndim == 1:
-        runs = _runs_of_values(x, bool(return_index or return_inverse), bool(equal_nan))
+        runs = None if return_index else tally_of(x)
+        runs = runs or _runs_of_values(x, bool(return_index or return_inverse), bool(equal_nan))
         values, shape = runs.values(), x.shape
     else:
         slices = gpuarray.moveaxis(x, along, 0)
@@ -214,7 +217,8 @@ def _stored(result: DeviceArray) -> DeviceArray:
 
 
 def _distinct(x: DeviceArray) -> DeviceArray:
-    return _runs_of_values(x, ordered=False, equal_nan=True).values()
+    values: DeviceArray = unique(x)
+    return values
 
 
 def _promoted(name: str, ar1: Any, ar2: Any) -> list[DeviceArray]:

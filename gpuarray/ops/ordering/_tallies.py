@@ -1,0 +1,47 @@
+"""The distinct values of many integers in a narrow range, such as labels, by counting them."""
+
+import numpy as np
+
+import gpuarray
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.graph import _build
+from gpuarray.ops.indexing._combining import totals
+from gpuarray.ops.ordering import _rows
+
+_FEWEST_TALLIED = 2**17  # fewer elements are sorted sooner than the host learns their range
+_WIDEST_RANGE = 2048  # whose counters fit local memory, where equal values don't queue for long
+
+
+class Tally:
+    """How often each of the `span` integers from `low` occurs in a vector."""
+
+    def __init__(self, x: DeviceArray, low: np.int64, span: int) -> None:
+        engine = _rows.engine_of(x)
+        self._x, self._low = x, low
+        with engine.lock:
+            self._counts = wrap(totals(engine, _build.node_of(self._bins()._view), None, span))
+        self._used = gpuarray.flatnonzero(self._counts)
+
+    def values(self) -> DeviceArray:
+        return (self._used + self._low).astype(self._x.dtype)
+
+    def inverse(self) -> DeviceArray:
+        return _rows.rearranged(gpuarray.cumsum(self._counts != 0), self._bins(), 0) - 1
+
+    def counts(self) -> DeviceArray:
+        return _rows.rearranged(self._counts, self._used, 0)
+
+    def _bins(self) -> DeviceArray:
+        return self._x.astype(dt.INT64) - self._low  # a large uint64 wraps, and so does `low`
+
+
+def tally_of(x: DeviceArray) -> Tally | None:
+    """None if sorting is better. This may wait for the extremes of `x`."""
+    if x.dtype.kind not in "biu" or x.size < _FEWEST_TALLIED:
+        return None
+    low, high = (extreme.get() for extreme in (x.min(), x.max()))
+    span = int(high) - int(low) + 1
+    if span > _WIDEST_RANGE:
+        return None
+    return Tally(x if x.ndim == 1 else x.reshape(-1), np.int64(low.astype(np.int64)), span)
