@@ -4,19 +4,21 @@ import math
 import operator
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _transfer
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import DType
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._filled import host_number
 from gpuarray.ops.ordering._quantiles import percentile
-from gpuarray.ops.ordering._rows import engine_of, sorted_values
+from gpuarray.ops.ordering._rows import engine_of, sorted_values, uploaded
 from gpuarray.ops.ordering._searching import bisect
+
+_MOST_REMEMBERED = 1024  # bins whose edges are kept for the next call
 
 
 def histogram_edges(name: str, x: DeviceArray, bins: Any, limits: Any) -> NDArray[Any]:
@@ -38,11 +40,6 @@ def axis_edges(name: str, x: DeviceArray, bins: Any, limits: Any) -> NDArray[Any
     count = _count(name, bins)
     edges: NDArray[Any] = np.linspace(*_ends(name, x, limits), num=count + 1)
     return edges
-
-
-def uploaded(edges: NDArray[Any], x: DeviceArray) -> DeviceArray:
-    engine = engine_of(x)
-    return wrap(_transfer.upload(engine, edges, engine.capabilities.fit(dt.canonical(edges.dtype))))
 
 
 def _given_edges(name: str, bins: Any) -> NDArray[Any]:
@@ -80,11 +77,19 @@ def _extremes(x: DeviceArray) -> list[Any]:
 
 
 def _even_edges(x: DeviceArray, count: int, ends: tuple[Any, Any]) -> NDArray[Any]:
-    dtype = np.result_type(*ends, x.dtype, 0.0)
-    edges: NDArray[Any] = np.linspace(*ends, num=count + 1, dtype=dtype)
+    space = _remembered_spacing if count <= _MOST_REMEMBERED else _spacing
+    return space(x.dtype, count, *ends)
+
+
+def _spacing(given: DType, count: int, low: Any, high: Any) -> NDArray[Any]:
+    dtype = np.result_type(low, high, given, 0.0)
+    edges: NDArray[Any] = np.linspace(low, high, count + 1, dtype=dtype)
     if (edges[:-1] >= edges[1:]).any():
-        raise ValueError(f"too many bins: {dtype} can't cut {ends[0]} to {ends[1]} into {count}")
+        raise ValueError(f"too many bins: {dtype} can't cut {low} to {high} into {count}")
     return edges
+
+
+_remembered_spacing = lru_cache(64, typed=True)(_spacing)
 
 
 def _estimated_count(x: DeviceArray, rule: str, ends: tuple[Any, Any], limits: Any) -> int:
@@ -134,7 +139,7 @@ def _stone(x: DeviceArray, span: Any, ends: Any) -> Any:
     most = max(100, math.isqrt(n))
 
     def error(count: int) -> Any:
-        inner = uploaded(_even_edges(x, count, ends)[1:-1], x)
+        inner = uploaded(engine_of(x), _even_edges(x, count, ends)[1:-1])
         shares = np.diff(bisect(table, inner, False).get(), prepend=0, append=n) / n
         return (2 - (n + 1) * shares.dot(shares)) / (span / count)
 

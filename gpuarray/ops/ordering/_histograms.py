@@ -102,7 +102,11 @@ def _arguments(
         x = x.astype(dt.UINT8)
     if given is not None and isinstance(bins, str):
         raise TypeError(f"{name}: the number of bins can't be estimated for weighted data")
-    return x, given, _edges.uploaded(_edges.histogram_edges(name, x, bins, limits), x)
+    return (
+        x,
+        given,
+        _rows.uploaded(_rows.engine_of(x), _edges.histogram_edges(name, x, bins, limits)),
+    )
 
 
 def _samples(
@@ -134,7 +138,7 @@ def _of_points(
     dtype = _rows.common_dtype(values[0], np.result_type(*(x.dtype for x in values)))
     values = [x.astype(dtype, copy=False) for x in values]
     edges = [
-        _edges.uploaded(_edges.axis_edges(name, x, own, ends), x)
+        _rows.uploaded(_rows.engine_of(x), _edges.axis_edges(name, x, own, ends))
         for x, own, ends in zip(values, bins, limits, strict=True)
     ]
     counts = _totals(values, edges, None if given is None else _fitted(given, dt.FLOAT64))

@@ -276,8 +276,7 @@ class _Samples:
         return self.length - gpuarray.isnan(self.rows).sum(axis=-1, keepdims=True)
 
     def _on_device(self, values: Any) -> DeviceArray:
-        dtype = self.engine.capabilities.fit(values.dtype)
-        return gpuarray.asarray(values, dtype, device=self.x.device)
+        return values if isinstance(values, DeviceArray) else _rows.uploaded(self.engine, values)
 
     def _undefined(self, leading: Shape, dtype: DType) -> DeviceArray:
         result = gpuarray.full((*leading, *self.shape), np.nan, dtype, device=self.x.device)

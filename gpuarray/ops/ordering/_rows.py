@@ -1,13 +1,15 @@
 """Running the sort skeleton along an axis, and rearranging rows by its result."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Strides
-from gpuarray.graph import _build, _execute, _layout, _memory, _node
+from gpuarray.graph import _build, _execute, _layout, _memory, _node, _transfer
 from gpuarray.graph._memory import Memory
 from gpuarray.graph._storage import View, allocate_view, view_of_memory
 from gpuarray.kernels import _sort
@@ -31,8 +33,15 @@ def compared_dtype(dtype: DType) -> DType:
     return dt.UINT8 if dtype is dt.BOOL else dt.accumulator(dtype)
 
 
+def uploaded(engine: Engine, table: NDArray[Any]) -> DeviceArray:
+    """A table that the host derived from the arguments, in a dtype that the device has."""
+    return wrap(_transfer.upload(engine, table, engine.capabilities.fit(dt.canonical(table.dtype))))
+
+
 def laid_out(x: DeviceArray, strides: Strides) -> DeviceArray:
     """`x` if it has these strides, or else a pending copy that has them."""
+    if strides == x._view.strides:
+        return x
     own = zip(x.shape, x._view.strides, strides, strict=True)
     if all(size == 1 or stride == wanted for size, stride, wanted in own):
         return x
@@ -43,6 +52,8 @@ def laid_out(x: DeviceArray, strides: Strides) -> DeviceArray:
 
 def row_strides(x: DeviceArray, axis: int) -> Strides:
     """Dense strides with `axis` innermost, and the other axes in the order that `x` has."""
+    if x.ndim == 1:
+        return (1,)
     others = [a for a in _layout.copy_order(x.shape, x._view.strides) if a != axis]
     return _layout.dense_strides(x.shape, [*others, axis])
 
