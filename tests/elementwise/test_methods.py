@@ -122,3 +122,11 @@ def test_outer():
     a, b = small_values((2, 3), np.int8), small_values(4, np.float32)
     assert_equal(gp.subtract.outer(gp.asarray(a), b), np.subtract.outer(a, b))
     assert gp.less.outer(2, gp.asarray(b)).shape == (4,)
+
+
+def test_at_through_numpys_ufunc(recwarn):
+    x = gp.asarray([1, 2, 3])
+    np.multiply.at(x, [0, 2, 0], [2, 5, 3])
+    gp.negative.at(x, gp.asarray([1, 2, 2]))
+    assert x.tolist() == [6, -2, 15]
+    assert not recwarn

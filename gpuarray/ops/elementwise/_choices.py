@@ -1,20 +1,27 @@
 """Functions that choose each element from among several operands."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 import gpuarray as gp
+from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
+from gpuarray.graph import _build
+from gpuarray.kernels._expression import Form, form_of
+from gpuarray.kernels._operations import WHERE
 from gpuarray.ops import _compute, _operands
 from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay
 from gpuarray.ops.elementwise._results import deliver, targets_of
+from gpuarray.runtime._capabilities import Capabilities
 
 __all__ = ["clip", "piecewise", "select", "where"]
 
 _ABSENT: Any = object()
+_USUAL = "same_kind", "K"
 
 
 def where(condition: Any, x: Any = _ABSENT, y: Any = _ABSENT, /) -> Any:
@@ -32,11 +39,19 @@ def where(condition: Any, x: Any = _ABSENT, y: Any = _ABSENT, /) -> Any:
         return gp.nonzero(condition)
     engine = _operands.common_engine("where", (condition, x, y))
     operands = [_operands.operand("where", engine, value) for value in (condition, x, y)]
-    dtype = _operands.result_type(engine, operands[1:])
+    keys = map(_operands.promotion_key, operands[1:])
+    form = _where_form(engine.capabilities, *keys)
     with engine.lock:
-        mask, chosen, other = map(_operands.term, operands)
-        node = _compute.select(engine, mask, chosen, other, dtype)
-        return _operands.new_result(engine, node, operands)
+        terms = map(_operands.term, operands)
+        nodes = tuple(map(_operands.as_node, (engine, engine, engine), terms, form.inputs))
+        return _operands.new_result(engine, _build.apply(engine, form, nodes), operands)
+
+
+@cache
+def _where_form(device: Capabilities, *keys: Any) -> Form:
+    promoted = np.result_type(*(key() if isinstance(key, type) else key for key in keys))
+    dtype = device.fit(dt.canonical(promoted))
+    return form_of(WHERE, (dt.BOOL, dtype, dtype), dtype)
 
 
 @host_scalars_stay
@@ -64,6 +79,11 @@ def clip(
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("clip: a limit is given twice, as min or max and as a_min or a_max")
     low, high = a_min if min is None else min, a_max if max is None else max
+    usual = out is None and where is True and dtype is None and (casting, order) == _USUAL
+    real = isinstance(x, DeviceArray) and x.dtype.kind == "f"
+    if usual and real and type(low) in (int, float) and type(high) in (int, float):
+        limited: DeviceArray = gp.minimum(high, gp.maximum(low, x))
+        return limited
     targets = targets_of("clip", out, 1)
     x = as_array("clip", x, low, high, where, *targets)
     engine = x._view.storage.engine

@@ -25,7 +25,9 @@ def host_scalars_stay(function: Callable[_Arguments, _Result]) -> Callable[_Argu
     @wraps(function)
     def choosing(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Any:
         for value in (*arguments, *options.values()):
-            if not (value is None or _operands.is_host_scalar(value)):
+            if isinstance(value, DeviceArray) or not (
+                value is None or _operands.is_host_scalar(value)
+            ):
                 return function(*arguments, **options)
         with np.errstate(all="ignore"):
             return on_host(*arguments, **options)

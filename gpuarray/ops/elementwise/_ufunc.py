@@ -17,6 +17,7 @@ from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.ops._operands import Term
 from gpuarray.ops.elementwise import _folding
 from gpuarray.ops.elementwise._results import evaluate, targets_of
+from gpuarray.ops.indexing import _combining
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.scans import _cumulative
 from gpuarray.runtime._engine import Engine
@@ -173,6 +174,18 @@ class ufunc:
         """
         target = self._folding_target("reduceat", out)
         return _folding.reduce_at(self.__name__, array, indices, axis, dtype, target)
+
+    def at(self, a: DeviceArray, indices: Any, b: Any = None, /) -> None:
+        """Apply in place to `a[indices]`, once for each time that an element is named.
+
+        On a GPU, floats are added and multiplied in no fixed order, so their last bits can vary.
+
+        >>> counts = gp.zeros(3, int)
+        >>> gp.add.at(counts, [0, 2, 0], 1)
+        >>> counts.tolist()
+        [2, 0, 1]
+        """
+        _combining.combine_at(self.__name__, a, indices, b)
 
     def _folding_target(self, method: str, out: Any) -> DeviceArray | None:
         name = self._binary_method(method)
