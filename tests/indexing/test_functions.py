@@ -113,7 +113,12 @@ def test_repeat(x, axis, data):
 @given(arrays.filter(lambda x: x.host.ndim), index_lists | st.integers(-4, 4) | st.slices(5), axes)
 def test_delete_and_insert(x, obj, axis):
     agree("delete", x, obj, axis)
-    agree("insert", x, obj, 9, axis)
+    size = x.host.size if axis is None else x.host.shape[min(axis, x.host.ndim - 1)]
+    if isinstance(obj, np.ndarray) and (obj < -size).any():  # which NumPy doesn't always check
+        with pytest.raises(IndexError):
+            gp.insert(x.device, obj, 9, axis)
+    else:
+        agree("insert", x, obj, 9, axis)
 
 
 def test_insert_arranges_its_values():
