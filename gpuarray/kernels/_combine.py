@@ -67,13 +67,15 @@ def into_bins(form: Form, shape: Shape, bins: int, device: Capabilities) -> ByEl
     """Each tile of elements fills a row of bins of its own. None if a GPU has no room for one."""
     count, gpu = prod(shape), device.kernel_shape == "gpu"
     room = min(_LOCAL_BYTES, device.local_bytes // 2) // form.output.itemsize if gpu else 0
-    if gpu and (bins > room or not has_atomics(form, device)):
+    size = group_size(device)
+    shared = gpu and bins * size > room  # else each work-item has bins of its own
+    if shared and (bins > room or not has_atomics(form, device)):
         return None
     rows = count // max(_LEAST_TILE[device.kernel_shape], _ELEMENTS_PER_BIN * bins)
     rows = min(rows, device.compute_units * (_GPU_GROUPS_PER_UNIT if gpu else 1))
-    copies = max(1, min(_MOST_COPIES, room // bins))
+    copies = min(_MOST_COPIES, room // bins) if shared else size if gpu else 1
     settings = (
-        *_settings(form, form.output, "local" if gpu else "global", gpu, device),
+        *_settings(form, form.output, "local" if gpu else "global", shared, device),
         ("identity", _reducers._neutral(form.op.name, form.output)),
         ("room", str(room)),
     )
@@ -95,7 +97,7 @@ def _settings(
     atomic = "atom" if wide else "atomic"
     method = _method(name, target, space, device) if shared else "PLAIN"
     # Before its sixth generation, NVIDIA has no sum of float64.
-    ptx = name == "add" and part.kind == "f" and space == "global" and device.nvidia_generation >= 6
+    ptx = name == "add" and part.kind == "f" and device.nvidia_generation >= 6
     values = {
         "space": space,
         "T": C_TYPE[target],
@@ -116,7 +118,8 @@ def _settings(
         # OpenCL doesn't promise that a plain load sees a whole, current value. NVIDIA does.
         "first_guess": "*word" if device.nvidia_generation else f"{atomic}_add(word, 0)",
         "ptx": str(int(ptx)),
-        "instruction": f"red.global.add.f{8 * part.itemsize}",
+        "instruction": f"red.{'shared' if space == 'local' else 'global'}.add.f{8 * part.itemsize}",
+        "address": '"r"((uint)(size_t)place)' if space == "local" else '"l"(place)',
         "register": "d" if wide else "f",
     }
     return ("update", _templates.fill("skeletons/update.cl", values)), ("Target", C_TYPE[target])

@@ -38,7 +38,7 @@ def check_at(name, x, key, values):
 @pytest.mark.usefixtures("_each_device")
 @given(
     st.sampled_from([2, 700, 8193, 140_000]),
-    st.sampled_from([1, 5, 1024, 8192, 8193]),
+    st.sampled_from([1, 5, 17, 40, 1024, 8192, 8193]),
     st.sampled_from([0, 3, 9000]),
     st.booleans(),
 )

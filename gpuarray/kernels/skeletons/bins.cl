@@ -43,11 +43,22 @@ void $name(
     }
 #if $room
     barrier(CLK_LOCAL_MEM_FENCE);
+    // Few bins have many copies, so first a team for each bin merges those into one per member.
+    index_t team = 1;
+    while (team * team < copies && 2 * team * args.bins <= GROUP) team *= 2;
+    if (team > 1 && self < team * args.bins) {
+        local $V1 *own = bins + self / team * copies + self % team;
+        $V1 total = *own;
+        for (index_t copy = team; copy < copies; copy += team) total = combined(total, own[copy]);
+        *own = total;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const index_t left = team > 1 ? team : copies;
     for (index_t bin = self; bin < args.bins; bin += GROUP) {
         $V1 total = $identity;
         // Each starts at another copy, and so in another bank.
-        for (index_t copy = bin; copy < bin + copies; copy++) {
-            total = combined(total, bins[bin * copies + (copy & (copies - 1))]);
+        for (index_t copy = bin; copy < bin + left; copy++) {
+            total = combined(total, bins[bin * copies + (copy & (left - 1))]);
         }
         row[bin] = total;
     }

@@ -6,7 +6,8 @@
 //                  it is BUILTIN for the atomic function $builtin, CARRY for a sum of 64-bit
 //                  integers by halves, or EXCHANGE, which takes $Part by $Part as words of $Word
 //   $atomic        the prefix of the atomic functions for $Word
-//   $ptx           whether to use NVIDIA's floating-point sum: $instruction on a $register
+//   $ptx           whether to use NVIDIA's floating-point sum: $instruction, for the operand
+//                  $address and a $register
 
 #ifndef PLAIN
 #define PLAIN 0
@@ -28,9 +29,9 @@ INLINE $T combined(const $T old, const $V b) {
 #if $method == EXCHANGE
 INLINE void exchange_$space($space $Part *place, const $Part value) {
 #if $ptx
-    // The instruction flushes subnormal numbers, which can't affect a sum with a value this large.
+    // The instruction may flush subnormal float32, which can't affect a sum with so large a value.
     if (!(fabs(value) < 0x1p-100f) || sizeof(value) == 8) {
-        __asm__ volatile("$instruction [%0], %1;" : : "l"(place), "$register"(value) : "memory");
+        __asm__ volatile("$instruction [%0], %1;" : : $address, "$register"(value) : "memory");
         return;
     }
 #endif
