@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike
 import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
-from gpuarray.graph import _build
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import WHERE
 from gpuarray.ops import _compute, _operands
 from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay
+from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.elementwise._results import deliver, targets_of
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -38,13 +38,10 @@ def where(condition: Any, x: Any = _ABSENT, y: Any = _ABSENT, /) -> Any:
             raise ValueError("where: give both x and y, or neither")
         return gp.nonzero(condition)
     engine = _operands.common_engine("where", (condition, x, y))
-    operands = [_operands.operand("where", engine, value) for value in (condition, x, y)]
-    keys = map(_operands.promotion_key, operands[1:])
-    form = _where_form(engine.capabilities, *keys)
-    with engine.lock:
-        terms = map(_operands.term, operands)
-        nodes = tuple(map(_operands.as_node, (engine, engine, engine), terms, form.inputs))
-        return _operands.new_result(engine, _build.apply(engine, form, nodes), operands)
+    condition = _operands.operand("where", engine, condition)
+    x, y = _operands.operand("where", engine, x), _operands.operand("where", engine, y)
+    form = _where_form(engine.capabilities, _operands.promotion_key(x), _operands.promotion_key(y))
+    return applied(engine, form, (condition, x, y))
 
 
 @cache

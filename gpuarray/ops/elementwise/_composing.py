@@ -9,10 +9,10 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build
+from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import FROM_PARTS, IMAG_PART, REAL_PART, Op
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import apply_op
+from gpuarray.ops.elementwise._quick_forms import applied
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -54,7 +54,5 @@ def part_by_part(function: Callable[[DeviceArray], DeviceArray], x: DeviceArray)
 
 
 def _applied(op: Op, output: DType, *arrays: DeviceArray) -> DeviceArray:
-    engine = arrays[0]._view.storage.engine
-    with engine.lock:
-        nodes = (_build.node_of(x._view) for x in arrays)
-        return _operands.new_result(engine, apply_op(engine, op, output, *nodes), arrays)
+    form = form_of(op, tuple(x.dtype for x in arrays), output)
+    return applied(arrays[0]._view.storage.engine, form, arrays)

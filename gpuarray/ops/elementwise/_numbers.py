@@ -9,8 +9,12 @@ import numpy as np
 import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
-from gpuarray.graph import _build
+from gpuarray.graph import _build, _layout
+from gpuarray.kernels._expression import form_of
+from gpuarray.kernels._operations import FINITE
+from gpuarray.ops import _operands
 from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay, part_by_part, parts
+from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.elementwise._results import deliver
 
 __all__ = [
@@ -89,21 +93,15 @@ def nan_to_num(
         return array.copy("K") if copy else array
     info = np.finfo(array.dtype)
     highest, lowest = info.max if posinf is None else posinf, info.min if neginf is None else neginf
-
-    def replaced(part: DeviceArray) -> DeviceArray:
-        result = part
-        for found, value in (
-            (part != part, nan),
-            (part == np.inf, highest),
-            (part == -np.inf, lowest),
-        ):
-            result = gp.where(found, value, result)
-            if result.shape != part.shape:
-                raise ValueError(f"nan_to_num: a replacement doesn't broadcast to {part.shape}")
-            result = result.astype(part.dtype, casting="same_kind", copy=False)
-        return result
-
-    result = part_by_part(replaced, array)
+    engine, real = array._view.storage.engine, dt.real_counterpart(array.dtype)
+    values = [_operands.operand("nan_to_num", engine, value) for value in (nan, highest, lowest)]
+    for value in values:
+        if np.dtype(_operands.promotion_key(value)).kind == "c":
+            raise TypeError("nan_to_num: a replacement must be real; it serves for both parts")
+        if not _layout.broadcasts_to(getattr(value, "shape", ()), array.shape):
+            raise ValueError(f"nan_to_num: a replacement doesn't broadcast to {array.shape}")
+    form = form_of(FINITE, (real,) * 4, real)
+    result = part_by_part(lambda part: applied(engine, form, (part, *values)), array)
     # An array from the host can't be changed in place, so it is refused; a list is converted.
     in_place = not copy and isinstance(x, DeviceArray | np.ndarray) and not array._scalar
     return _written("nan_to_num", result, x) if in_place else result
