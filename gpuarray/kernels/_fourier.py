@@ -110,7 +110,7 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[str, tuple[
             "shift": shift,
             "columns": columns,
             "period": period,
-            "radices": sum(radix << 4 * place for place, radix in enumerate(_radices(points))),
+            "radices": sum(radix << 8 * place for place, radix in enumerate(_radices(points))),
             "scale": _bits_of(scale if last else 1.0, dt.real_counterpart(dtype)),
             **_addressing.divider_fields("inner", inner, bits),
             **_addressing.divider_fields("parts", parts, bits),

@@ -182,15 +182,16 @@ void fourier_pass(
     source += args.source_offset * (args.source_form == REAL ? 1 : 2);
     load_tile(args, source, before, tiles);
     int current = 0, span = 1;
-    for (ulong radices = args.radices; radices != 0; radices >>= 4) {
+    // A byte for each stage. With fewer bits, Oclgrind takes the wrong case.
+    for (ulong radices = args.radices; radices != 0; radices >>= 8) {
         barrier(CLK_LOCAL_MEM_FENCE);
         const TILE entry_t *from = tiles + current;
         current ^= ENTRIES;
         TILE entry_t *to = tiles + current;
-        switch (radices & 15) {
+        switch (radices & 255) {
             $stages
         }
-        span *= radices & 15;
+        span *= radices & 255;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     store_tile(args, tiles + current, after, target);
