@@ -18,7 +18,7 @@ def _function(name: str) -> Callable[..., "DeviceArray"]:
     return method
 
 
-_compress, _partition, _sort = map(_function, ["compress", "partition", "sort"])
+_choose, _compress, _partition, _sort = map(_function, ["choose", "compress", "partition", "sort"])
 
 
 class NumericMethods:
@@ -30,7 +30,6 @@ class NumericMethods:
     argmin = _function("argmin")
     argpartition = _function("argpartition")
     argsort = _function("argsort")
-    choose = _function("choose")
     clip = _function("clip")
     cumprod = _function("cumprod")
     cumsum = _function("cumsum")
@@ -51,6 +50,10 @@ class NumericMethods:
     take = _function("take")
     trace = _function("trace")
     var = _function("var")
+
+    def choose(self, *choices: Any, out: Any = None, mode: str = "raise") -> Any:
+        """The same as `gpuarray.choose(self, choices)`, whose choices may come one by one."""
+        return _choose(self, choices[0] if len(choices) == 1 else choices, out, mode)
 
     def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Any:
         """The same as `gpuarray.compress(condition, self, axis, out)`."""

@@ -99,6 +99,12 @@ def test_choose(index, mode):
     agree("choose", index, [table[0], 7, table[1:2, None], 2, 1], mode=mode)
 
 
+def test_the_method_choose_takes_its_choices_either_way():
+    index, a, b = gp.asarray([1, 0]), gp.asarray([1, 2]), gp.asarray([3, 4])
+    assert index.choose(a, b).tolist() == index.choose([a, b]).tolist() == [3, 2]
+    assert b.tolist() == [3, 4]
+
+
 @given(arrays, axes, st.data())
 def test_repeat(x, axis, data):
     size = (
