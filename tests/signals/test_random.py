@@ -155,6 +155,18 @@ def test_a_draw_fuses_and_keeps_its_values(rng):
     assert int(positive) == np.sum(x.get() > 0)
 
 
+def test_random_positions_index_without_a_wait_until_they_change(rng):
+    x = gp.asarray(np.arange(5000))
+    for places in rng.integers(0, 5000, 9), rng.permutation(5000):
+        with counted() as counts:
+            picked = x[places]
+        assert counts.bytes_to_host == 0
+        assert_equal(picked, places.get())
+        places += 5000
+        with pytest.raises(IndexError):
+            x[places]
+
+
 def test_parameters_broadcast(rng):
     centres = rng.normal(gp.asarray([[0.0], [100.0]]), [0, 0, 0], size=(4, 2, 3))
     assert_equal(centres, np.broadcast_to([[0.0], [100.0]], (4, 2, 3)))

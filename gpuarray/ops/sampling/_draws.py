@@ -19,6 +19,7 @@ from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.creation._filled import as_shape
+from gpuarray.ops.indexing import _bounds
 from gpuarray.runtime._engine import Engine
 
 _COST = 4 * COSTLY  # enough that a value which two kernels need is stored
@@ -91,7 +92,9 @@ def start_of_permutation(
         sizes = (_operands.constant(size, dt.UINT64) for size in (count, side))
         places = _node.positions((taken,), (1,))
         node = apply_op(engine, _sampler("permutation", 3), dt.INT64, *stream, places, *sizes)
-        return wrap(_build.defer(engine, node, (1,)))
+        view = _build.defer(engine, node, (1,))
+        _bounds.declare(view, _bounds.Bounds(0, count - 1, distinct=True))
+    return wrap(view)
 
 
 def _key_and_start(bits: np.random.BitGenerator) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
+from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.sampling import _draws
 from gpuarray.ops.sampling._parameters import refuse
 
@@ -40,7 +41,11 @@ def integers(
     # Unsigned arithmetic wraps, so it serves negative bounds too.
     ends = (low, high if endpoint else high - 1)
     typed = [(end % 2**64 if type(end) is int else end, dt.UINT64) for end in ends]
-    return _draws.draw(bits, engine, "integers", shape, wanted, typed)
+    result = _draws.draw(bits, engine, "integers", shape, wanted, typed)
+    if type(ends[0]) is int and type(ends[1]) is int:
+        with engine.lock:
+            _bounds.declare(result._view, _bounds.Bounds(*ends))
+    return result
 
 
 def _bound(name: str, value: Any) -> Any:
