@@ -67,6 +67,8 @@ def operand(name: str, engine: Engine, argument: object) -> Operand:
     """Leave device arrays and scalars as they are, and upload anything else."""
     if isinstance(argument, DeviceArray) or type(argument) in PYTHON_NUMBERS:
         return argument  # type: ignore[return-value]
+    if isinstance(argument, (list, tuple)):
+        return array_operand(name, engine, argument)
     host = host_array(name, argument)
     if host.ndim == 0:  # gp.sqrt(2.0) is a float64, also for a device that has none
         scalar: np.generic = engine.capabilities.fit(dt.canonical(host.dtype)).type(host)
@@ -78,6 +80,11 @@ def array_operand(name: str, engine: Engine, argument: object) -> DeviceArray:
     """Like `operand`, but a scalar becomes a 0-d array."""
     if isinstance(argument, DeviceArray):
         return argument
+    if isinstance(argument, (list, tuple)):
+        from gpuarray.ops.creation import _nested  # which is built on this module
+
+        if _nested.holds_arrays(argument):
+            return _nested.assemble_nested(name, argument, None, engine)
     host = host_array(name, argument)
     return wrap(_transfer.upload(engine, host, own_dtype(engine, argument, host)))
 

@@ -89,6 +89,15 @@ def test_an_expression_is_read_once_and_not_stored(name):
     assert result.shape == ()
 
 
+def test_a_list_of_arrays_stays_on_the_device():
+    x, y = gp.asarray(DATA[0]), gp.asarray(DATA[1])
+    with counted() as counts:
+        mean, total = gp.mean([x, y], axis=0), gp.add((x[0], 2.0), 1)
+    assert counts.bytes_to_host == 0
+    assert_close(mean, DATA[:2].mean(axis=0), 0)
+    assert total.tolist() == [DATA[0, 0] + 1, 3]
+
+
 @pytest.mark.parametrize(
     "call",
     [
