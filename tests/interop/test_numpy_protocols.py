@@ -73,11 +73,10 @@ def test_other_array_types_get_their_turn():
 
 @pytest.mark.parametrize("module", [np, gp])
 def test_fallback_warns_at_the_callers_line_and_returns_device_arrays(module):
-    with on_host("polydiv") as caught:
-        actual = module.polydiv(gp.asarray(HOST[0]), gp.asarray(HOST[1, :2]))
+    with on_host("apply_along_axis") as caught:
+        actual = module.apply_along_axis(sorted, 1, gp.asarray(HOST))
     assert [warning.filename for warning in caught] == [__file__]
-    for got, want in zip(actual, np.polydiv(HOST[0], HOST[1, :2]), strict=True):
-        assert_equal(got, want)
+    assert_equal(actual, np.sort(HOST))
 
 
 def test_ufuncs_of_other_libraries_fall_back():
@@ -124,7 +123,7 @@ def test_a_view_made_on_the_host_is_a_view_on_the_device(function):
 def test_a_warning_made_an_error_writes_nothing():
     x = gp.asarray(HOST)
     with pytest.raises(gp.HostFallbackWarning):
-        special.erf(x, out=x)
+        special.j0(x, out=x)
     assert_equal(x, HOST)
 
 
