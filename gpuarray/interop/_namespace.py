@@ -18,6 +18,8 @@ _SPECIAL = {
 _MODULES = {"char", "dtypes", "emath", "exceptions", "ma", "polynomial", "rec", "strings"}
 _MODULES |= {"testing", "typing"}
 _WITHOUT_ARRAYS = {"base_repr", "binary_repr", "format_float_positional", "format_float_scientific"}
+_WITHOUT_ARRAYS |= {"datetime_data", "get_include", "getbufsize", "setbufsize"}
+_WITHOUT_ARRAYS |= {"show_config", "show_runtime"}
 _WITHOUT_ARRAYS |= {
     "frompyfunc",
     "geterrcall",

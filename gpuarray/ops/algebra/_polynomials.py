@@ -64,7 +64,7 @@ def polyfit(
 
     `w` multiplies the residuals. `full` adds their sums of squares, the rank, the singular values
     and `rcond`; otherwise `cov` adds the coefficients' covariance, which may be "unscaled".
-    The device reduces the points to `deg + 1` equations, and the host solves those, so this waits.
+    The device reduces the points to `deg + 1` equations, solved on the host, so this waits.
 
     >>> np.round(gp.polyfit(gp.asarray([0, 1, 2]), [1, 3, 5], 1).get(), 9).tolist()
     [2.0, 1.0]
