@@ -114,7 +114,6 @@ def keyed_program(
         "bits_t": C_TYPE[dt.canonical(f"u{width}")],
         "key_t": key,
         "keys_t": f"{key}8",
-        "as_keys": f"as_{key}8",
         "index_t": C_TYPE[position],
         "INDEX_BITS": 8 * position.itemsize,
     }

@@ -19,12 +19,12 @@ GROUP_KERNEL sort_short(
             const int last = min(first + 8, length);
             const keys_t own = vload8(0, keys + first), lane = (keys_t)(0, 1, 2, 3, 4, 5, 6, 7);
             keys_t place = 0;
-            // A comparison of vectors gives -1 where it holds.
-            for (int j = 0; j < first; j++) place -= as_keys(keys[j] <= own);
+            // A comparison of vectors gives -1 where it holds. Oclgrind gets its negation wrong.
+            for (int j = 0; j < first; j++) place += abs(keys[j] <= own);
             for (int j = first; j < last; j++) {
-                place -= as_keys((keys[j] < own) | ((keys[j] == own) & ((key_t)(j - first) < lane)));
+                place += abs((keys[j] < own) | ((keys[j] == own) & ((key_t)(j - first) < lane)));
             }
-            for (int j = last; j < length; j++) place -= as_keys(keys[j] < own);
+            for (int j = last; j < length; j++) place += abs(keys[j] < own);
             vstore8(place, 0, places);
             for (int i = first; i < last; i++) {
                 const long target = start + places[i - first] * inner;
