@@ -3,6 +3,9 @@
 // each element: its digit above its position in the tile. GROUP is at least 8. ITEMS is odd, to
 // spread the work-items' runs over the banks, and below 16, so that 4 bits hold a count.
 
+#if ITEMS < 10 || ITEMS > 15
+#error "a tile must hold scan_table's words, and 4 bits a work-item's count"
+#endif
 #define TILE (GROUP * ITEMS)
 #define EACH_ITEM _Pragma("unroll") for (int k = 0; k < ITEMS; k++)
 #define STRIPED (k * GROUP + (int)get_local_id(0))
