@@ -20,6 +20,7 @@ from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
+from gpuarray.ops.indexing import _bounds
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
@@ -348,7 +349,10 @@ class Call:
         self.kept = tuple(sorted(self.kept))  # NumPy's positions are in C order
         reducer = _reducers.search(dt.accumulator(self.view.dtype), highest=highest)
         with self.engine.lock:
-            return self._deliver(self._reduce(_build.node_of(self.view), reducer, dt.INT64))
+            positions = self._reduce(_build.node_of(self.view), reducer, dt.INT64)
+            if positions.shape:  # indexing by them then needs no check
+                _bounds.declare(positions, _bounds.Bounds(0, self.count - 1))
+            return self._deliver(positions)
 
     def finish(self, reducer: Reducer, dtype: DType, divisor: int = 1) -> DeviceArray:
         """Reduce all of an array that isn't empty, and deliver the result."""
