@@ -21,11 +21,12 @@ from gpuarray.runtime._engine import Engine
 MOST_UPDATES = 4
 
 
-def update(engine: Engine, view: View, value: Node) -> None:
+def update(engine: Engine, view: View, value: Node, fleeting: Node | None = None) -> None:
     """`write` for one view, but a whole array's new value waits to be fused into its first use.
 
     The storage gets a new node, and earlier readers keep the old one. The kernel that stores the
-    new one writes over the old memory if nothing else needs it.
+    new one writes over the old memory if nothing else needs it. `fleeting` is a reader that is
+    probably about to die, and so not worth storing now.
     """
     storage = view.storage
     old = storage.node
@@ -36,7 +37,7 @@ def update(engine: Engine, view: View, value: Node) -> None:
     if old.memory is not None or storage.updates:
         if storage.updates >= MOST_UPDATES:
             store(engine, old)
-        _settle_for_update(engine, old, value)
+        _settle_for_update(engine, old, value, fleeting)
     new = _successor(engine, view, value)
     _replace(storage, new)
     # The update's own kernel accounts for the old memory, unless it doesn't read it.
@@ -122,11 +123,13 @@ def _through_temporary(engine: Engine, value: Node) -> Node:
     return _build.copy(temporary, value.shape)
 
 
-def _settle_for_update(engine: Engine, old: Node, value: Node) -> None:
+def _settle_for_update(engine: Engine, old: Node, value: Node, fleeting: Node | None) -> None:
     """Store the readers that cost less memory than a second buffer for the array would."""
     size = prod(old.shape) * old.dtype.itemsize
     early = []
     for reader in _readers.readers(old):
+        if reader is fleeting:
+            continue
         storage = reader.owner and reader.owner()
         if prod(reader.shape) * reader.dtype.itemsize < size or (storage and storage.updates):
             early.append(reader)

@@ -64,6 +64,15 @@ def test_sorting_orders_need_no_check():
         x[gp.argsort(x)]
 
 
+def test_positions_of_extremes_need_no_check():
+    x = gp.asarray([[3, 1, 2], [9, 8, 7]])
+    with counted() as counts:
+        labels = x.argmin(axis=1)
+        least, sizes = x[gp.arange(2), labels], gp.bincount(labels, minlength=3)
+    assert (counts.bytes_to_host, least.tolist(), sizes.tolist()) == (0, [1, 7], [0, 1, 1])
+    assert gp.bincount(x.argmax(axis=1)).tolist() == [2]
+
+
 def test_loose_bounds_are_no_error_and_wrong_indices_are():
     x, index = gp.arange(3), gp.asarray([2, 101])
     assert x[index % 100].tolist() == [2, 1]
@@ -78,7 +87,8 @@ def test_a_mask_is_counted_once_and_then_fuses():
         z.host[alive.host] = z.host[alive.host] * 2 + c.host[alive.host]
         with counted() as counts:
             z.device[alive.device] = z.device[alive.device] * 2 + c.device[alive.device]
-    assert counts.launches <= 2 and counts.bytes_to_host == 0
+            gp.evaluate(z.device)
+    assert (counts.launches, counts.bytes_to_host, counts.extra_bytes) == (1, 0, 0)
     z.check()
     with counted() as counts:
         total = z.device[alive.device].sum()

@@ -4,14 +4,13 @@ from typing import Any
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build, _write
+from gpuarray.graph import _build
 from gpuarray.graph._storage import View
-from gpuarray.kernels._elements import ByElement
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
 from gpuarray.ops._operands import Operand
 from gpuarray.ops.creation._conversion import asarray
-from gpuarray.ops.indexing import _distances, _keys, _masks, _places
+from gpuarray.ops.indexing import _keys, _masked, _places
 from gpuarray.ops.indexing._keys import Key, Pick
 from gpuarray.ops.shaping._views import shareable
 
@@ -26,7 +25,7 @@ def get_item(x: DeviceArray, key: Any) -> DeviceArray:
         if _is_plain_array(view, key):
             with view.storage.engine.lock:
                 if key._view.dtype is dt.BOOL:
-                    return wrap(_selected(view, key._view))
+                    return wrap(_masked.read(view, key._view))
                 return _places.read_rows(view, key)
     parts = _keys.parse(shareable(x), key)
     view = parts.view
@@ -38,7 +37,7 @@ def get_item(x: DeviceArray, key: Any) -> DeviceArray:
         mask = _lone_mask(parts) if parts.picks[0].span == len(view.shape) else None
         if mask is None:
             return _places.read(view, parts.picks, parts.place)
-        return wrap(_selected(view, mask))
+        return wrap(_masked.read(view, mask))
 
 
 def set_item(x: DeviceArray, key: Any, value: Any) -> None:
@@ -110,33 +109,9 @@ def _set_picked(parts: Key, source: Operand, all_axes: bool) -> None:
     if mask is not None and sizes[::-1][others - parts.place :][:1] in ((), (1,)):
         _fill_masked(parts, mask, source)
     elif mask is not None and isinstance(source, DeviceArray) and not others and len(sizes) == 1:
-        _set_selected(view, mask, source._view)
+        _masked.write(view, mask, source._view)
     else:
         _places.Places(view, parts.picks, parts.place).write(source)
-
-
-def _selected(view: View, mask: View) -> View:
-    """The elements where a mask of the view's shape is true."""
-    engine, selection = view.storage.engine, _masks.selection_of(mask)
-    once = mask.storage.node.pending and not selection.used  # probably, as in x[x > 0]
-    if once or view.storage.node.pending or not selection.count:
-        return selection.compact(_build.node_of(view))
-    distances = _distances.within(view, selection.positions())
-    return _build.defer(engine, _build.gather(view, distances), (1,))
-
-
-def _set_selected(view: View, mask: View, source: View) -> None:
-    engine, selection = view.storage.engine, _masks.selection_of(mask)
-    if source.shape != (selection.count,):
-        raise ValueError(
-            f"cannot assign {source.shape[0]} values to the {selection.count} places where the "
-            "mask is true"
-        )
-    if selection.count:
-        places = _distances.addresses(view, _distances.within(view, selection.positions()))
-        values = _build.cast(engine, _build.node_of(source), view.dtype)
-        scatter = ByElement("scatter", source.shape, 2)
-        _write.scatter(engine, view, scatter, source.shape, [places, values])
 
 
 def _fill_masked(parts: Key, mask: View, source: Operand) -> None:

@@ -32,6 +32,7 @@ class Selection:
         engine = self._engine = mask.storage.engine
         self._shape, self._size = mask.shape, prod(mask.shape)
         self.count, self.used = 0, False
+        self.identity = object()  # stands for this selection without keeping its memory
         self._positions: View | None = None
         if not self._size:
             return
