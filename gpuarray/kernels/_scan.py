@@ -38,7 +38,7 @@ _GPU_UNSPLIT_TILES = 8
 # In one pass, a tile waits in registers, and enough of them must do so to keep the memory busy.
 _CHAINED_DEPTH = 8
 _CHAINED_LOCAL_BYTES = 32768
-_FAN_BITS = 5
+_FAN_BITS = 4
 _CPU_STRIP = 64  # neighbouring lines that advance together
 _CPU_BATCH = 16384  # elements that hide the cost of starting a work-group
 # The error term of a sum is rounded too, which would show after more runs than this.
@@ -134,8 +134,8 @@ def _chained(
     """The geometry for one pass, if the line is long and a work-group can hold the tree's path."""
     size, lanes = plain.group, plain.lanes
     depth = _depth(expression, scan, size, lanes, _CHAINED_DEPTH, _CHAINED_LOCAL_BYTES, device)
-    # At least three levels, so that most lengths share one program.
-    levels = max(3, ceil_divide(ceil_divide(items, size * depth).bit_length(), _FAN_BITS))
+    # At least four levels, so that most lengths share one program.
+    levels = max(4, ceil_divide(ceil_divide(items, size * depth).bit_length(), _FAN_BITS))
     if items <= _GPU_UNSPLIT_TILES * size * plain.depth or levels << _FAN_BITS > size:
         return plain
     return _Geometry(size, lanes, depth, levels)
