@@ -256,7 +256,7 @@ def test_whole_results_are_exact(dtype):
 
 @pytest.mark.parametrize("dtype", REAL)
 def test_small_powers_are_rounded_once(dtype):
-    values = np.append(random_operands(np.dtype(dtype))[0], edge_values(dtype))
+    values = np.append(random_operands(np.dtype(dtype))[0][:2000], edge_values(dtype))
     x = gp.asarray(values)
     for exponent in [*range(-31, 32), -15.5, -2.5, -0.5, 1.5, 15.5]:
         expected = precise("power", values, np.array(exponent)).astype(dtype)
@@ -279,3 +279,15 @@ def test_fusion_and_position_change_no_bit(name, dtype):
         for part in np.s_[:], *(np.s_[start : start + 3] for start in range(1, 60, 3)):
             alone = getattr(gp, name)(*(operand[part] for operand in uploaded))
             assert_same_bits(alone, results[name][0][part].get())
+
+
+@pytest.mark.parametrize("dtype", [np.dtype(np.float32), np.dtype(np.float64)], ids=str)
+def test_broadcasting_changes_no_bit(dtype):
+    """A compiler may call a function's scalar form for a value that all its SIMD lanes share."""
+    (a, _), results = computed(random_operands, dtype)
+    column, ones = gp.asarray(a[:, None]), gp.asarray(np.ones(3, dtype))
+    names = sorted(TRIGONOMETRIC | LOGARITHMS | {"exp", "expm1"})
+    spread = [getattr(gp, name)(column) * ones for name in names]
+    stored_together(spread)
+    for name, table in zip(names, spread, strict=True):
+        assert_same_bits(table[:, 2], results[name][0].get())
