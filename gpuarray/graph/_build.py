@@ -13,7 +13,7 @@ from gpuarray.graph._execute import run, store
 from gpuarray.graph._node import CROWDED, Node
 from gpuarray.graph._schedule import CHEAP_WEIGHT, MOST_WEIGHT, Job
 from gpuarray.graph._storage import Storage, View, deferred, view_of_memory
-from gpuarray.graph._trace import Trace
+from gpuarray.graph._trace import graph_below, weight_of
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import CAST, COPY, GATHER
 from gpuarray.kernels._plan import Consumer
@@ -183,6 +183,6 @@ def _cut(engine: Engine, form: Form, operands: tuple[Node, ...]) -> int:
     """Store operands, heaviest first, until the new node fits; return its true weight."""
     distinct = list(dict.fromkeys(operands))
     # A node's own weight counts a shared part once for each path to it.
-    while (weight := form.cost + Trace(distinct).weight) > MOST_WEIGHT:
+    while (weight := form.cost + weight_of(graph_below(distinct))) > MOST_WEIGHT:
         store(engine, max((node for node in distinct if node.pending), key=lambda n: n.weight))
     return weight

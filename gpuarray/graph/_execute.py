@@ -8,7 +8,7 @@ from operator import add, attrgetter
 from gpuarray.graph import _layout, _memory, _reuse
 from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
-from gpuarray.graph._schedule import Job, schedule, storing_together
+from gpuarray.graph._schedule import Job, next_kernel, storing_together
 from gpuarray.graph._trace import Trace
 from gpuarray.graph._traffic import traffic
 from gpuarray.kernels._plan import Launch, Plan
@@ -49,8 +49,15 @@ def run(
     engine: Engine, job: Job, results: Sequence[Memory] = (), trace: Trace | None = None
 ) -> None:
     """Enqueue `job`. A consumer fills `results`. If it fails, no target has been written."""
-    for part, part_trace, plan in schedule(job, engine.capabilities, trace):
-        _run_kernel(engine, part, part_trace, plan, results if part.consumer else ())
+    while True:
+        part, trace, plan = next_kernel(job, engine.capabilities, (), trace)
+        if part is job:
+            _run_kernel(engine, job, trace, plan, results)
+            return
+        _run_kernel(engine, part, trace, plan, ())
+        job.kept, trace = [node for node in job.kept if node.memory is None], None
+        if not (job.kept or job.values):
+            return
 
 
 def launch(engine: Engine, source: str, kernel: Launch, memories: Sequence[Memory]) -> None:
@@ -107,5 +114,5 @@ def _run_kernel(
 def _commit(nodes: Sequence[Node], memories: Sequence[Memory]) -> None:
     for place, node in enumerate(nodes):
         node.become_load(memories[place])
-        if node.users and not node.owned:
+        if node.users and (node.owner is None or node.owner() is None):
             _memory.retain(memories[place])

@@ -1,15 +1,22 @@
 """The kernels that a pending value needs, as text."""
 
-from gpuarray.graph._schedule import schedule, storing
+from gpuarray.graph._node import Node
+from gpuarray.graph._schedule import Job, next_kernel, storing
 from gpuarray.graph._storage import Storage
+from gpuarray.graph._trace import Trace
 from gpuarray.graph._traffic import traffic
+from gpuarray.kernels._plan import Plan
 
 
 def describe(storage: Storage) -> str:
     node, device = storage.node, storage.engine.capabilities
     if not node.pending or 0 in node.shape:
         return "0 kernels: the values are in memory, or their work is already queued"
-    kernels = schedule(storing(node), device)
+    kernels: list[tuple[Job, Trace, Plan]] = []
+    stored: set[Node] = set()
+    while node not in stored:
+        kernels.append(next_kernel(storing(node), device, stored))
+        stored.update(kernels[-1][0].kept)
     moved = [traffic(job, trace) for job, trace, _ in kernels]
     read, written = map(sum, zip(*moved, strict=True))
     plural = "" if len(kernels) == 1 else "s"

@@ -36,7 +36,7 @@ def _trim(memory: Memory) -> None:
     """Leave the pool for good, in a buffer whose size tells other code where the data ends."""
     block = memory.block
     assert block is not None
-    if block.capacity > max(memory.nbytes, 1):
+    if block.shelf.capacity > max(memory.nbytes, 1):
         block = memory.engine.pool.allocate(memory.nbytes, exact=True)
         if memory.nbytes:
             memory.engine.copy(block.buffer, memory.buffer, memory.nbytes)

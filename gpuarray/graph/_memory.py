@@ -1,10 +1,11 @@
 """A buffer as the graph knows it, and the record of those that only pending work keeps alive."""
 
 import weakref
+from operator import call
 from typing import TYPE_CHECKING, TypeAlias
 
 from gpuarray.runtime._engine import Buffer, Engine
-from gpuarray.runtime._pool import Block
+from gpuarray.runtime._pool import Block, Pool
 
 if TYPE_CHECKING:
     from gpuarray.graph._node import Node
@@ -45,6 +46,14 @@ def allocate(engine: Engine, nbytes: int) -> Memory:
     return Memory(engine, block.buffer, nbytes, block)
 
 
+# Pending work may keep alive this many bytes, or this many times its largest buffer...
+RETAINED_BYTES = 256 << 20
+RETAINED_LARGEST = 4
+# ...but no more buffers than a full kernel could read, and no more than a share of the memory.
+RETAINED_BUFFERS = 64
+RETAINED_SHARE = 1 / 4
+NEGLIGIBLE_BYTES = 256 << 10  # such buffers reach the limit on their number first
+
 # Memories that no array shows any more, oldest first, by id. Finalisers change it from any
 # thread, so each change is a single dict operation.
 retained: dict[int, "weakref.ref[Memory]"] = {}
@@ -55,7 +64,8 @@ def retain(memory: Memory) -> None:
     """Note that only pending work needs `memory`, if any does."""
     if retained is None:  # the interpreter is exiting, and has cleared this module
         return
-    if memory.block is not None and any(user() is not None for user in reversed(memory.users)):
+    if memory.block is not None and any(map(call, reversed(memory.users))):
         key, forget = id(memory), retained.pop
         retained[key] = weakref.ref(memory, lambda _: forget(key, None))
-        newly_retained.add(memory.engine)
+        if memory.nbytes > NEGLIGIBLE_BYTES or len(retained) > RETAINED_BUFFERS or Pool.limit:
+            newly_retained.add(memory.engine)

@@ -6,7 +6,6 @@ good until the next write there, so callers hold the device's lock from making i
 
 import weakref
 from collections import deque
-from collections.abc import Iterator
 from operator import call
 from typing import TYPE_CHECKING
 
@@ -103,10 +102,12 @@ CONSTANTS = {dtype: _constant_class(dtype) for dtype in dt.ALL}
 
 
 def load(memory: Memory, dtype: DType, shape: Shape, strides: Strides, offset: int) -> Node:
-    node = Node(LOADS[dtype], shape)
-    node.memory = memory
-    node.strides = strides
-    node.offset = offset + memory.origin // dtype.itemsize
+    node = object.__new__(Node)  # the constructor is for operations, and twice as slow
+    node.form = LOADS[dtype]
+    node.weight = LOAD.cost
+    node.dtype, node.shape, node.strides = dtype, shape, strides
+    node.memory, node.operands, node.owner, node.fused = memory, (), None, False
+    node.offset = offset + memory.origin // dtype.itemsize if memory.origin else offset
     node.users = memory.users  # all views of a memory share one list
     node.volatile = memory.exported
     return node
@@ -131,13 +132,6 @@ def positions(shape: Shape, strides: Strides, offset: int = 0) -> Node:
     node.strides = strides
     node.offset = offset
     return node
-
-
-def live_users(users: Users) -> Iterator[Node]:
-    for reference in users:
-        user = reference()
-        if user is not None and user.memory is None:
-            yield user
 
 
 def drop_dead(users: Users) -> None:

@@ -6,13 +6,6 @@ from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
 from gpuarray.runtime._engine import Engine
 
-# Pending work may keep alive this many bytes, or this many times its largest buffer...
-RETAINED_BYTES = 256 << 20
-RETAINED_LARGEST = 4
-# ...but no more buffers than a full kernel could read, and no more than a share of the memory.
-RETAINED_BUFFERS = 64
-RETAINED_SHARE = 1 / 4
-
 
 def readers(memory: Memory | Node) -> list[Node]:
     """The first node on each path up from `memory` that an array can still show.
@@ -25,11 +18,17 @@ def readers(memory: Memory | Node) -> list[Node]:
         node = reference()
         if node is not None and node.memory is None and node not in seen:
             seen.add(node)
-            if node.owned:
+            if node.owner is not None and node.owner() is not None:
                 found.append(node)
             else:
                 references += node.users
     return found
+
+
+def is_update(node: Node) -> bool:
+    """Whether a pending node is the result of writes to an array."""
+    storage = None if node.owner is None else node.owner()
+    return storage is not None and storage.updates > 0
 
 
 def settle(memory: Memory) -> None:
@@ -45,9 +44,13 @@ def limit_retained(engine: Engine) -> None:
     alive = (reference() for reference in list(_memory.retained.values()))
     memories = [memory for memory in alive if memory is not None and memory.engine is engine]
     sizes = [memory.nbytes for memory in memories]
-    budget = max(RETAINED_BYTES, RETAINED_LARGEST * max(sizes, default=0))
-    budget = min(budget, int(engine.pool.allowed_bytes * RETAINED_SHARE))
-    if sum(sizes) > budget or len(sizes) > RETAINED_BUFFERS:
+    budget = max(_memory.RETAINED_BYTES, _memory.RETAINED_LARGEST * max(sizes, default=0))
+    budget = min(budget, int(engine.pool.allowed_bytes * _memory.RETAINED_SHARE))
+    if sum(sizes) > budget or len(sizes) > _memory.RETAINED_BUFFERS:
         memories.reverse()
         while memories:
             settle(memories.pop())
+    for memory in memories:
+        # Who updates an array in place expects that to keep no other array alive.
+        if memory.nbytes > _memory.NEGLIGIBLE_BYTES and not memory.spare:
+            store_all(engine, filter(is_update, readers(memory)))

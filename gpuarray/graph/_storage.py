@@ -19,7 +19,7 @@ class Storage:
 
     __slots__ = ("__weakref__", "engine", "node", "previous", "updates")
 
-    previous: "weakref.ref[Memory]"  # where its value was before the deferred updates
+    previous: "weakref.ref[Memory] | None"  # where its value was before the deferred updates
 
     def __init__(self, engine: Engine, node: Node) -> None:
         self.node = node
@@ -33,7 +33,7 @@ class Storage:
         # The defaults outlive the module's globals when the interpreter exits.
         forget(id(self), None)
         try:
-            memory = self.node.memory or (self.updates and self.previous())
+            memory = self.node.memory or (self.updates and self.previous and self.previous())
         except AttributeError:  # __init__ was interrupted
             return
         if memory and memory.users:

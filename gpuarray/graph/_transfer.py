@@ -48,8 +48,9 @@ def download(view: View) -> NDArray[Any]:
                 node = _build.copy(node, node.shape)
                 node.strides = _layout.dense_strides(node.shape, axes)
             buffer = store(engine, node).buffer
-            event = engine.start_download(host, buffer, node.offset * view.dtype.itemsize)
-        engine.wait(event, "download")
+            finish = engine.start_download(host, buffer, node.offset * view.dtype.itemsize)
+        if finish is not None:
+            finish()
     return host if axes is None else host.transpose(np.argsort(axes))
 
 

@@ -1,8 +1,7 @@
 """The one path by which existing arrays change. The caller holds the device's lock."""
 
 import weakref
-from collections.abc import Sequence
-from itertools import product, starmap
+from collections.abc import Iterable, Sequence
 from math import prod
 
 from gpuarray._dtypes import Shape
@@ -11,7 +10,7 @@ from gpuarray.graph._execute import run, store, store_all
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job
 from gpuarray.graph._storage import Storage, View, deferred
-from gpuarray.graph._trace import Trace
+from gpuarray.graph._trace import Trace, graph_below
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import COPY
 from gpuarray.kernels._plan import Consumer
@@ -34,9 +33,9 @@ def update(engine: Engine, view: View, value: Node, fleeting: Node | None = None
     if not waits or prod(view.shape) < 2:
         write(engine, (view,), (value,))
         return
-    if old.memory is not None or storage.updates:
-        if storage.updates >= MOST_UPDATES:
-            store(engine, old)
+    if storage.updates >= MOST_UPDATES:
+        store(engine, old)
+    if old.memory is not None or old.fused:
         _settle_for_update(engine, old, value, fleeting)
     new = _successor(engine, view, value)
     _replace(storage, new)
@@ -59,35 +58,36 @@ def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None
     if len(views) == 1 and views[0].storage.node.memory is None and views[0].is_whole:
         _replace_now(engine, views[0], values[0])
         return
-    memories, targets, readers = [], [], []
-    for view in views:
-        memory = store(engine, view.storage.node)
+    memories, targets, copies, readers = [], [], [], []
+    for view, value in zip(views, values, strict=True):
+        memory = view.storage.node.memory or store(engine, view.storage.node)
         memories.append(memory)
         targets.append(_build.node_of(view))
-        readers += _readers.readers(memory)
-    # The copies give each output a node of its own, apart from any that is stored for an array.
-    values = [_build.copy(value, shape) for value in values]
-    trace = Trace(values)
+        # The copy gives each output a node of its own, apart from any that is stored for an array.
+        copies.append(_build.copy(value, shape))
+    for memory in memories:
+        if memory.users:
+            readers += _readers.readers(memory)
     separate = len(targets) > 1 and _overlap.may_overlap(*targets)
-    direct = not separate and not _conflict(trace, targets)
-    if direct and not readers:
-        for memory in memories:
-            memory.version += 1
-        run(engine, Job(shape, values, targets), (), trace)
-    else:
+    riders = []
+    if readers:
         # Readers that the writing kernel computes anyway are further outputs of it.
-        computed = set(trace.operations if direct else ())
-        riders = [n for n in dict.fromkeys(readers) if n in computed and n.shape == shape]
+        computed = graph_below(copies)
+        if not separate and not _conflict(computed, targets):
+            riders = [n for n in dict.fromkeys(readers) if n in computed and n.shape == shape]
         store_all(engine, [reader for reader in readers if reader not in riders])
-        if separate or _conflict(Trace(values), targets):
-            values = [_through_temporary(engine, value) for value in values]
-        for memory in memories:
-            memory.version += 1
-        if separate:
-            for value, target in zip(values, targets, strict=True):
-                run(engine, Job(shape, (value,), (target,)))
-        else:
-            run(engine, Job(shape, values, targets, [node for node in riders if node.pending]))
+        riders = [node for node in riders if node.memory is None]
+    trace: Trace | None
+    trace = Trace([*copies, *riders])
+    if separate or _conflict(trace.inputs, targets):
+        copies, trace = [_through_temporary(engine, value) for value in copies], None
+    for memory in memories:
+        memory.version += 1
+    if separate:
+        for value, target in zip(copies, targets, strict=True):
+            run(engine, Job(shape, (value,), (target,)))
+    else:
+        run(engine, Job(shape, copies, targets, riders), (), trace)
     for memory in memories:
         memory.users.clear()
 
@@ -105,15 +105,22 @@ def scatter(
     anywhere = [_node.table(memory, view.dtype, 0)]
     values = [_build.copy(value, shape) for value in values]
     values = [
-        _through_temporary(engine, v) if _conflict(Trace([v]), anywhere) else v for v in values
+        _through_temporary(engine, v) if _conflict(graph_below([v]), anywhere) else v
+        for v in values
     ]
     memory.version += 1
     run(engine, Job(shape, values, consumer=consumer), [memory])
     memory.users.clear()
 
 
-def _conflict(trace: Trace, targets: list[Node]) -> bool:
-    return any(starmap(_overlap.conflicts, product(trace.inputs, targets)))
+def _conflict(sources: Iterable[Node], targets: list[Node]) -> bool:
+    for source in sources:
+        if (memory := source.memory) is not None:
+            for target in targets:
+                near = memory is target.memory or memory.exported
+                if near and _overlap.conflicts(source, target):
+                    return True
+    return False
 
 
 def _through_temporary(engine: Engine, value: Node) -> Node:
@@ -130,12 +137,11 @@ def _settle_for_update(engine: Engine, old: Node, value: Node, fleeting: Node | 
     for reader in _readers.readers(old):
         if reader is fleeting:
             continue
-        storage = reader.owner and reader.owner()
-        if prod(reader.shape) * reader.dtype.itemsize < size or (storage and storage.updates):
+        if prod(reader.shape) * reader.dtype.itemsize < size or _readers.is_update(reader):
             early.append(reader)
     if early:
-        computed = {node for node in Trace([value]).operations if node.shape == old.shape}
-        store_all(engine, [reader for reader in early if reader not in computed])
+        computed = graph_below((value,))
+        store_all(engine, [n for n in early if n not in computed or n.shape != old.shape])
 
 
 def _successor(engine: Engine, view: View, value: Node) -> Node:
@@ -150,12 +156,13 @@ def _successor(engine: Engine, view: View, value: Node) -> Node:
 def _replace(storage: Storage, new: Node) -> None:
     """Give a storage a new value. Its readers keep the old node, which never changes."""
     old = storage.node
+    updates = storage.updates + 1
     if old.memory is not None:
         old.memory.version += 1
         storage.previous, updates = weakref.ref(old.memory), 1
-    else:
-        updates = storage.updates and storage.updates + 1
-    new.fused = new.fused or updates > 0
+    elif updates == 1:
+        storage.previous = None
+    new.fused = new.fused or old.fused or old.memory is not None
     # Both nodes are owned for a moment, so an interrupt can't leave the storage's node unowned.
     new.owner = deferred[id(storage)] = weakref.ref(storage)
     storage.node, storage.updates, old.owner = new, updates, None

@@ -16,6 +16,7 @@ from gpuarray._dtypes import COMPLEX128, FLOAT64, INT64, DType
 from gpuarray.runtime import _capabilities, _discovery, _fork
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._pool import Pool
 
 _opening: Any = threading.RLock()
 _open_by_queue: "weakref.WeakValueDictionary[int, Device]" = weakref.WeakValueDictionary()
@@ -159,6 +160,7 @@ def _after_fork() -> None:
         _opening = threading.RLock()
         return
     _opening = _fork.Refusal()
+    Pool.limit = 0  # so that each allocation takes its pool's lock
     for device in _open_by_queue.values():
         engine, device._opened = device._opened, None
         if engine is None:  # this process is a child too

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -120,14 +120,31 @@ class Engine:
         """Whether a transfer of this size goes through pinned memory, and so holds the lock."""
         return self.capabilities.discrete and self._staging.serves(nbytes)
 
-    def start_download(self, host: NDArray[Any], buffer: Buffer, offset: int) -> Event:
-        """Fill a contiguous host array from `offset` bytes into `buffer`, by the event's end."""
+    def start_download(
+        self, host: NDArray[Any], buffer: Buffer, offset: int
+    ) -> Callable[[], None] | None:
+        """Fill a contiguous host array from `offset` bytes into `buffer`.
+
+        Once it has released the lock, the caller calls the result, if any, to wait for the end.
+        """
         counters.bytes_to_host += host.nbytes
-        if self.stages(host.nbytes):
-            with _recording.timed("wait", "staged download", host.nbytes):
-                self._staging.download(host.reshape(-1).view(np.uint8), buffer, offset)
-            return self.marker()
-        return cl.enqueue_copy(self.queue, host, buffer, src_offset=offset, is_blocking=False)
+        data, slot = host.reshape(-1).view(np.uint8), None
+        if self.capabilities.discrete:
+            if self._staging.serves(len(data)):
+                with _recording.timed("wait", "staged download", len(data)):
+                    self._staging.download(data, buffer, offset)
+                return None
+            slot = self._staging.borrow(len(data))
+        target = data if slot is None else slot[: len(data)]
+        event = cl.enqueue_copy(self.queue, target, buffer, src_offset=offset, is_blocking=False)
+
+        def finish() -> None:
+            self.wait(event, "download")
+            if slot is not None:
+                data[:] = target
+                self._staging.give_back(slot)
+
+        return finish
 
     def wait(self, event: Event, purpose: str) -> None:
         if recordings:

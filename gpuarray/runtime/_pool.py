@@ -4,7 +4,6 @@ import gc
 import operator
 import threading
 import weakref
-from collections import deque
 from functools import lru_cache
 from typing import ClassVar
 
@@ -12,12 +11,29 @@ import pyopencl as cl
 from pyopencl.tools import ImmediateAllocator
 
 from gpuarray.runtime._capabilities import Capabilities
-from gpuarray.runtime._counters import counters
+from gpuarray.runtime._counters import Stats, counters
 
 # Sizes are rounded up so that nearby sizes share blocks: by at most a quarter, and this much.
 _COARSEST_STEP = 256 << 10
 # Unused blocks may add up to the most that was ever in use at once, or to this.
 _SMALLEST_CACHE = 256 << 20
+_OUT_OF_MEMORY = (
+    cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
+    cl.status_code.OUT_OF_RESOURCES,
+    cl.status_code.OUT_OF_HOST_MEMORY,
+)
+
+
+class _Shelf:
+    """The buffers of one capacity."""
+
+    __slots__ = ("capacity", "held", "left", "unused")
+
+    def __init__(self, capacity: int, left: list["_Shelf"]) -> None:
+        self.capacity = capacity
+        self.held = 0  # lent or unused
+        self.unused: list[cl.Buffer] = []  # any thread may append or pop, without a lock
+        self.left = left  # the pool's list, with a shelf for each buffer that won't come back
 
 
 class Block:
@@ -26,20 +42,24 @@ class Block:
     The queue is in order, so the next borrower's work runs after all work on this loan.
     """
 
-    __slots__ = ("buffer", "capacity", "nbytes", "pool", "reusable")
+    __slots__ = ("buffer", "nbytes", "reusable", "shelf")
 
-    def __init__(self, pool: "Pool", buffer: cl.Buffer, nbytes: int, capacity: int) -> None:
+    def __init__(self, shelf: _Shelf, buffer: cl.Buffer, nbytes: int) -> None:
         self.buffer = buffer
         self.nbytes = nbytes
-        self.capacity = capacity
         self.reusable = True
-        self.pool = pool
-        counters.bytes_in_use += nbytes
+        self.shelf = shelf
+        counters.bytes_in_use = in_use = counters.bytes_in_use + nbytes
+        if in_use > counters.peak_bytes:
+            counters.peak_bytes = in_use
 
-    def __del__(self) -> None:
-        # This can run in any thread, in the middle of anything, so it takes no lock.
+    def __del__(self, counters: Stats = counters) -> None:
+        # This can run in any thread, in the middle of anything, and while the interpreter exits.
         try:
-            self.pool.returned.append((self.buffer if self.reusable else None, self.capacity))
+            if self.reusable:
+                self.shelf.unused.append(self.buffer)
+            else:
+                self.shelf.left.append(self.shelf)
         except AttributeError:  # __init__ was interrupted
             return
         counters.bytes_in_use -= self.nbytes
@@ -58,11 +78,9 @@ class Pool:
         self._capabilities = capabilities
         self._size_class = lru_cache(256)(self._round_up)
         self._lock = threading.RLock()
-        self._unused: dict[int, list[cl.Buffer]] = {}  # by capacity, least recently used first
-        self._unused_bytes = 0
-        self._lent_bytes = 0
+        self._shelves: dict[int, _Shelf] = {}  # by capacity, the longest without a new buffer first
+        self._left: list[_Shelf] = []
         self._most_lent_bytes = 0
-        self.returned: deque[tuple[cl.Buffer | None, int]] = deque()
         Pool.instances.add(self)
 
     @property
@@ -81,86 +99,83 @@ class Pool:
 
     def allocate(self, nbytes: int, *, exact: bool = False) -> Block:
         """Lend a buffer of at least `nbytes`; with `exact`, of just that size."""
-        least = nbytes or 1  # OpenCL has no empty buffers
-        capacity = least if exact else self._size_class(nbytes)
+        capacity = (nbytes or 1) if exact else self._size_class(nbytes)  # no buffer is empty
+        if Pool.limit is None and (shelf := self._shelves.get(capacity)) is not None:
+            try:
+                return Block(shelf, shelf.unused.pop(), nbytes)
+            except IndexError:
+                pass
         with self._lock:
-            buffer = self._take(capacity)
-            if buffer is None:
+            block = self._lend(nbytes, capacity)
+            if block is None:
                 gc.collect()
                 self.release_unused()
-                capacity = least
-                buffer = self._take(capacity)
-                if buffer is None:
-                    raise MemoryError(
-                        f"{self._capabilities.name} is out of memory: {nbytes} bytes were "
-                        f"requested, {self._lent_bytes} are in use and {self.allowed_bytes} "
-                        "are allowed"
-                    )
-            block = Block(self, buffer, nbytes, capacity)
-            self._lent_bytes += capacity
-        if counters.bytes_in_use > counters.peak_bytes:
-            counters.peak_bytes = counters.bytes_in_use
-        return block
+                block = self._lend(nbytes, nbytes or 1)
+            if block is None:
+                raise MemoryError(
+                    f"{self._capabilities.name} is out of memory: {nbytes} bytes were requested, "
+                    f"{self._count_bytes()[0]} are in use and {self.allowed_bytes} are allowed"
+                )
+            return block
 
     def release_unused(self, keep: int = 0) -> None:
         """Give unused blocks back to the driver, until at most `keep` bytes of them are left."""
         with self._lock:
-            self._collect_returned()
-            while self._unused and self._unused_bytes > keep:
-                self._pop_unused(next(iter(self._unused)))
+            excess = self._count_bytes()[1] - keep
+            for shelf in list(self._shelves.values()):
+                while excess > 0 and self._pop(shelf) is not None:
+                    shelf.held -= 1
+                    excess -= shelf.capacity
 
     def enforce_limit(self) -> None:
         with self._lock:
-            self._collect_returned()
-            self.release_unused(keep=self.allowed_bytes - self._lent_bytes)
+            self.release_unused(keep=self.allowed_bytes - self._count_bytes()[0])
 
     def _round_up(self, nbytes: int) -> int:
         self.check_size(nbytes)
         step = min(max(64, 1 << nbytes.bit_length() >> 3), _COARSEST_STEP)
         return min(max(step, nbytes + -nbytes % step), self._capabilities.max_buffer_bytes)
 
-    def _take(self, capacity: int) -> cl.Buffer | None:
-        if self.returned and Pool.limit is None:
-            # In a loop, the block that came back last is usually the one that is wanted next.
-            buffer, size = entry = self.returned.pop()
-            if size == capacity and buffer is not None:
-                self._lent_bytes -= capacity
-                return buffer
-            self.returned.append(entry)
-        self._collect_returned()
-        room = self.allowed_bytes - self._lent_bytes - capacity
+    def _lend(self, nbytes: int, capacity: int) -> Block | None:
+        lent, unused = self._count_bytes()
+        room = self.allowed_bytes - lent - capacity
         if room < 0:
             return None
-        if capacity in self._unused:
-            return self._pop_unused(capacity)
-        self._most_lent_bytes = max(self._most_lent_bytes, self._lent_bytes + capacity)
-        self.release_unused(keep=min(room, max(_SMALLEST_CACHE, self._most_lent_bytes)))
+        shelf = self._shelves.get(capacity)
+        if shelf is not None and (buffer := self._pop(shelf)) is not None:
+            return Block(shelf, buffer, nbytes)
+        self._most_lent_bytes = max(self._most_lent_bytes, lent + capacity)
+        if unused > (keep := min(room, max(_SMALLEST_CACHE, self._most_lent_bytes))):
+            self.release_unused(keep)
         try:
-            return self._driver_allocate(capacity)
-        except cl.MemoryError:
-            return None
-        except cl.RuntimeError as error:
-            if error.code in (cl.status_code.OUT_OF_RESOURCES, cl.status_code.OUT_OF_HOST_MEMORY):
+            buffer = self._driver_allocate(capacity)
+        except cl.Error as error:
+            if error.code in _OUT_OF_MEMORY:
                 return None
             raise
+        shelf = self._shelves.pop(capacity, None) or _Shelf(capacity, self._left)
+        self._shelves[capacity] = shelf
+        shelf.held += 1
+        return Block(shelf, buffer, nbytes)
 
-    def _pop_unused(self, capacity: int) -> cl.Buffer:
-        buffers = self._unused.pop(capacity)
-        buffer = buffers.pop()
-        if buffers:
-            self._unused[capacity] = buffers
-        self._unused_bytes -= capacity
-        return buffer
+    def _count_bytes(self) -> tuple[int, int]:
+        """Those that are lent, and those that are unused."""
+        while self._left:
+            self._left.pop().held -= 1
+        held = unused = 0
+        for capacity, shelf in list(self._shelves.items()):
+            if not shelf.held:
+                del self._shelves[capacity]
+            held += shelf.held * capacity
+            unused += len(shelf.unused) * capacity
+        return held - unused, unused
 
-    def _collect_returned(self) -> None:
-        while self.returned:
-            buffer, capacity = self.returned.popleft()
-            self._lent_bytes -= capacity
-            if buffer is not None:
-                buffers = self._unused.pop(capacity, [])
-                buffers.append(buffer)
-                self._unused[capacity] = buffers
-                self._unused_bytes += capacity
+    @staticmethod
+    def _pop(shelf: _Shelf) -> cl.Buffer | None:
+        try:
+            return shelf.unused.pop()
+        except IndexError:
+            return None
 
 
 def memory_limit(nbytes: int | None, /) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
-from gpuarray.graph import _readers, _trace
+from gpuarray.graph import _memory, _trace
 from support.compare import assert_equal, assert_same_bits
 from support.counting import counted
 
@@ -38,7 +38,7 @@ def log_elements(xp, steps):
 def test_a_long_loop_leaves_no_pile_of_vectors(loop):
     with counted() as counts:
         results = loop(gp, STEPS)
-    assert counts.extra_bytes <= 2 * _readers.RETAINED_BUFFERS * START.nbytes + 4 * len(results)
+    assert counts.extra_bytes <= 2 * _memory.RETAINED_BUFFERS * START.nbytes + 4 * len(results)
     assert counts.launches <= 2 * STEPS
     assert counts.compiles <= 4
     expected = loop(np, STEPS)
@@ -62,7 +62,7 @@ def test_the_graph_walked_grows_linearly(loop, monkeypatch):
 
 
 def test_large_old_vectors_are_let_go(monkeypatch):
-    monkeypatch.setattr(_readers, "RETAINED_BYTES", 1 << 20)
+    monkeypatch.setattr(_memory, "RETAINED_BYTES", 1 << 20)
     u, log = gp.asarray(np.ones(1 << 18, np.float32)), []
     with counted() as counts:
         for _ in range(40):

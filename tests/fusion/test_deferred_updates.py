@@ -124,3 +124,14 @@ def test_updated_arrays_that_die_count_against_the_budget():
         term *= 2
         total = total + term
     assert_equal(total, np.full(N, 80.0))
+
+
+def test_an_accumulator_keeps_no_old_terms_alive():
+    term, total = gp.asarray(np.ones(N)), gp.zeros(N)
+    with counted() as counts:
+        for _ in range(10):
+            total += term
+            term = term + 1
+            gp.evaluate(term)
+    assert counts.extra_bytes <= 3 * total.nbytes
+    assert_equal(total, np.full(N, 55.0))

@@ -22,7 +22,7 @@ from gpuarray.graph._execute import run, store
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import MOST_WEIGHT, Job
 from gpuarray.graph._storage import View, allocate_view, view_of_memory
-from gpuarray.graph._trace import Trace
+from gpuarray.graph._trace import graph_below, weight_of
 from gpuarray.kernels._operations import COPY, MODERATE, Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op, compute, select
@@ -209,7 +209,7 @@ def _write(result: View, pieces: Sequence[Piece]) -> None:
             )
             value = _build.copy(_build.cast(engine, node, dtype), shape)
             weight += value.weight  # which counts shared work several times
-            heavy = weight > MOST_WEIGHT and Trace([*values, value]).weight > MOST_WEIGHT
+            heavy = weight > MOST_WEIGHT and weight_of(graph_below([*values, value])) > MOST_WEIGHT
             if len(values) == most or (values and heavy):
                 run(engine, Job(shape, values, targets))
                 values, targets, weight = [], [], value.weight
