@@ -343,6 +343,9 @@ class DeviceArray(NumericMethods):
     def __repr__(self) -> str:
         return _printing.array_repr(self)
 
+    def _repr_html_(self) -> str:
+        return _printing.array_html(self)
+
     def __str__(self) -> str:
         return _printing.array_str(self)
 

@@ -1,5 +1,6 @@
 """Arrays as text, in NumPy's style and by its print options, downloading only what is shown."""
 
+import html
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,11 @@ from gpuarray.graph import _transfer
 from gpuarray.graph._storage import View
 
 _IMPLIED_DTYPES = (np.bool, np.int64, np.float64, np.complex128)
+
+
+def array_html(x: DeviceArray) -> str:
+    facts = html.escape(f"shape {x.shape}, {x.dtype}, on {x.device.name}")
+    return f"<div><pre>{html.escape(array_repr(x))}</pre><small>{facts}</small></div>"
 
 
 def array_str(x: DeviceArray) -> str:
