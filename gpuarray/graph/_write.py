@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from math import prod
 
 from gpuarray._dtypes import Shape
@@ -43,7 +44,10 @@ def update(engine: Engine, view: View, value: Node, fleeting: Node | None = None
     if old.memory is not None and old.users and old not in new.operands:
         _memory.retain(old.memory)
     if _memory.newly_retained:
-        _readers.limit_retained(engine)
+        # The write has happened, so an error here would make the caller repeat it. Work that
+        # fails stays pending, and raises when its value is needed.
+        with suppress(Exception):
+            _readers.limit_retained(engine)
 
 
 def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None:

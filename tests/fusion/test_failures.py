@@ -164,6 +164,19 @@ def test_a_write_whose_readers_do_not_fit_does_not_happen():
     assert_equal(reader, np.full(1 << 16, 2.0))
 
 
+def test_an_update_that_has_happened_raises_no_error():
+    x = gp.asarray(np.zeros(1 << 17))
+    reader = x + 1  # so the update needs a second buffer
+    step = gp.asarray(np.ones(1 << 17)) * 2  # it alone keeps a buffer, so the update can't wait
+    gp.memory_limit(0)
+    x += step
+    with pytest.raises(MemoryError, match=f"{x.nbytes} bytes were requested"):
+        gp.evaluate(x)
+    gp.memory_limit(None)
+    assert_equal(x, np.full(1 << 17, 2.0))
+    assert_equal(reader, np.ones(1 << 17))
+
+
 def test_a_compiler_error_shows_the_log_and_the_source(default_device, monkeypatch):
     device = default_device._masked()
     result = gp.asarray([1.0], device=device) * 3
