@@ -1,6 +1,6 @@
 // The sum of squared distances from the mean, for real values of type $T, in one pass.
-// A run uses Welford's update on the distances from its first element, and runs are merged by the
-// rule of Chan, Golub and LeVeque. A mean has two parts, so a large offset costs no accuracy.
+// A run uses Welford's update, and runs are merged by the rule of Chan, Golub and LeVeque.
+// A mean has two parts, so a large offset costs no accuracy.
 
 typedef struct {
     long count;
@@ -28,7 +28,7 @@ INLINE acc_t merge(acc_t a, acc_t b) {
 // A struct of up to 16 bytes is passed as a vector, which stops PoCL from vectorising the lanes.
 #define OWN_RUNS
 typedef struct {
-    $T count, first, mean, squares, padding;
+    $T count, mean, correction, squares, padding;
 } run_t;
 
 INLINE run_t empty_run(void) {
@@ -37,17 +37,18 @@ INLINE run_t empty_run(void) {
 }
 
 INLINE run_t include(run_t run, $T value, index_t position) {
-    run.first = run.count == 0 ? value : run.first;
     run.count += 1;
-    const $T distance = value - run.first, surprise = distance - run.mean;
-    run.mean = mad(surprise, 1 / run.count, run.mean);
-    run.squares = mad(surprise, distance - run.mean, run.squares);
+    const $T surprise = value - run.mean - run.correction, step = surprise * (1 / run.count);
+    const $T move = run.correction + step, mean = run.mean + move;
+    run.correction = move - (mean - run.mean);
+    run.mean = mean;
+    run.squares = mad(surprise, surprise - step, run.squares);
     return run;
 }
 
 // An infinite element makes the result NaN, as it does in NumPy.
 INLINE acc_t close_run(run_t run) {
-    const acc_t acc = {(int)run.count, run.first, run.mean, {run.squares, 0}};
+    const acc_t acc = {(int)run.count, run.mean, run.correction, {run.squares, 0}};
     return acc;
 }
 
