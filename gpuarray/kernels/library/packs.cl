@@ -13,16 +13,23 @@ INLINE pack_$T load_$T(const global $T *first, index_t step) {
     if (step == 1 && (size_t)first % sizeof(pack.word) == 0) {
         pack.word = *(const global WORD_$T *)first;
     } else if (step == 1 && sizeof($T) == 1 && LANES >= 16) {
-        // Byte by byte is too slow. The aligned words start within the buffer, and the last
-        // bytes come singly, so that none reaches past its end.
+        // Byte by byte is too slow, so this shifts aligned words. It takes the first and the last
+        // in pieces, since another work-item may be writing the bytes beside the pack.
         const int skew = (size_t)first % 4;
-        const global uint *words = (const global uint *)(first - skew);
+        const global uchar *bytes = (const global uchar *)first;
+        const global ushort *pairs = (const global ushort *)(bytes - skew);
+        uint words[LANES / 4 + 1];
+        words[0] = skew == 0 ? *(const global uint *)pairs : 0;
+        if ((skew + 1) & 2) words[0] |= (uint)pairs[1] << 16;
+        if (skew & 1) words[0] |= (uint)bytes[0] << 8 * skew;
         #pragma unroll
-        for (int k = 0; k < LANES / 4 - 1; k++) {
+        for (int k = 1; k < LANES / 4; k++) words[k] = ((const global uint *)pairs)[k];
+        words[LANES / 4] = skew & 2 ? pairs[LANES / 2] : 0;
+        if (skew & 1) words[LANES / 4] |= (uint)bytes[LANES - 1] << 8 * (skew - 1);
+        #pragma unroll
+        for (int k = 0; k < LANES / 4; k++) {
             pack.quad[k] = upsample(words[k + 1], words[k]) >> 8 * skew;
         }
-        #pragma unroll
-        for (int k = max(LANES - 4, 0); k < LANES; k++) pack.lane[k] = first[k];
     } else {
         #pragma unroll
         for (int k = 0; k < LANES; k++) pack.lane[k] = first[k * step];
