@@ -7,7 +7,7 @@ typedef struct {
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void fourier_chirp(global $T *chirp, const args_t args) {
-    const long place = get_global_id(0), turn = 2 * args.n;
+    const long place = (long)get_group_id(0) * GROUP + get_local_id(0), turn = 2 * args.n;
     if (place >= args.padded) return;
     const ulong k = min(place, args.padded - place);
     const $T root = unit_root(k * k % turn, turn, 1 / ($R)turn);

@@ -82,7 +82,7 @@ INLINE void load_tile(
     const args_t args, const global $R *source, const global $T *before, TILE entry_t *tile
 ) {
     const int points = args.points, shift = args.shift;
-    const index_t first = get_group_id(0) * LANES << shift, parts = args.parts;
+    const index_t first = (index_t)get_group_id(0) * LANES << shift, parts = args.parts;
     const index_t joined = args.span * points, step = args.source_step;
     const $R inverse = 1 / ($R)joined;
     const int4 mine = share(args.source_bits);
@@ -138,7 +138,7 @@ INLINE void store_tile(
     const args_t args, const TILE entry_t *tile, const global $T *after, global $R *target
 ) {
     const int points = args.points, shift = args.shift;
-    const index_t first = get_group_id(0) * LANES << shift, step = args.target_step;
+    const index_t first = (index_t)get_group_id(0) * LANES << shift, step = args.target_step;
     const int4 mine = share(args.target_bits);
     for (int c = mine.x; c < 1 << shift; c += mine.z) {
         const index_t left = (index_t)args.columns - (first + c * LANES);

@@ -12,9 +12,10 @@ void $name(
     $parameters
     const args_t args
 ) {
-    if (get_global_id(0) >= args.items) return;
+    // A driver may compute get_global_id in 32 bits.
+    index_t rest = (index_t)get_group_id(0) * GROUP + (index_t)get_local_id(0);
+    if (rest >= (index_t)args.items) return;
     const index_t length = args.length;
-    index_t rest = get_global_id(0);
     $locate_row
     index_t first = pack * LANES - ($head);
     // Where an output's packs can't be stored whole, neighbouring work-items take neighbouring

@@ -10,7 +10,7 @@ typedef struct {
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void overwritten(const global long *keys, global uint *table, const args_t args) {
     const long end = min((long)(get_group_id(0) + 1) * TILE, args.count);
-    for (long i = get_group_id(0) * TILE + get_local_id(0); i < end; i += GROUP) {
+    for (long i = (long)get_group_id(0) * TILE + get_local_id(0); i < end; i += GROUP) {
         const long key = keys[i];
         const uint own = i + 1;
         long slot = key - args.lowest;
