@@ -146,7 +146,9 @@ def plan_chirp(dtype: DType, n: int, padded: int, device: Capabilities) -> tuple
 def _tile(dtype: DType, device: Capabilities) -> _Tile:
     if device.kernel_shape != "gpu":
         return _Tile(_CPU_POINTS, _CPU_LANES, 1)
-    entries = _LOCAL_BYTES // (2 * dtype.itemsize)
+    # A driver may need some local memory for itself.
+    room = min(_LOCAL_BYTES, 1 << (device.local_bytes - 1).bit_length() - 1)
+    entries = room // (2 * dtype.itemsize)
     return _Tile(entries, 1, min(group_size(device), entries // _LARGEST_COMMON_RADIX))
 
 

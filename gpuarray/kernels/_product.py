@@ -120,7 +120,8 @@ def _gpu_tiling(
 
     def fits(teams: int, step: int) -> bool:
         needed = step * (teams * sum(sides) + 2 * pack) * size
-        return needed <= min(_GPU_LOCAL_BYTES, device.local_bytes)
+        # A driver may need some local memory for itself.
+        return needed <= min(_GPU_LOCAL_BYTES, device.local_bytes * 7 // 8)
 
     step, teams = 16, most_items // team
     while step > 4 and (

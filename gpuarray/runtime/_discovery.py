@@ -29,8 +29,9 @@ def find_devices() -> list[cl.Device]:
             found += platform.get_devices()
         except cl.Error:  # a driver whose hardware is absent
             continue
-    # A driver that is registered twice lists each device twice.
-    return [d for d in dict.fromkeys(found) if d.available and d.compiler_available]
+    # A driver that is registered twice lists each device twice. Kernels assume the byte order.
+    distinct = dict.fromkeys(found)
+    return [d for d in distinct if d.available and d.compiler_available and d.endian_little]
 
 
 def preference(device: cl.Device) -> int:

@@ -5,10 +5,10 @@ import sqlite3
 import warnings
 from collections import OrderedDict
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
-from pyopencl.characterize import has_src_build_cache
 
 from gpuarray.runtime import _binaries, _recording
 from gpuarray.runtime._capabilities import Capabilities
@@ -24,6 +24,12 @@ class Programs:
     def __init__(self, queue: cl.CommandQueue, capabilities: Capabilities) -> None:
         self._context = queue.context
         self._device = queue.device
+        self._capabilities = capabilities
+        # pyopencl's test for this asks every driver a question that only NVIDIA's knows.
+        self._driver_caches = bool(
+            capabilities.nvidia_generation
+            or queue.device.platform.name == "Portable Computing Language"
+        )
         self._options = ["-w"]  # PoCL prints a count of warnings to stderr
         if capabilities.exact_division_option:
             self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
@@ -47,12 +53,37 @@ class Programs:
                 # pyopencl keeps its Python wrappers in a database, which is damaged or read-only.
                 cl._PYOPENCL_NO_CACHE = True
                 kernel = _create_kernel(program, name, argument_bytes)
+            self._check_fit(kernel, argument_bytes)
             kernels[name] = kernel
         return kernel
 
+    def _check_fit(self, kernel: cl.Kernel, argument_bytes: int) -> None:
+        """A kernel's own limits, which its registers can lower, are known once it is built."""
+        device, info = self._capabilities, cl.kernel_work_group_info
+
+        def ask(question: Any) -> Any:
+            return kernel.get_work_group_info(question, self._device)
+
+        needs = (
+            ("work-items a group", ask(info.COMPILE_WORK_GROUP_SIZE)[0], ask(info.WORK_GROUP_SIZE)),
+            ("bytes of local memory", ask(info.LOCAL_MEM_SIZE), device.local_bytes),
+            (
+                "bytes of arguments",
+                argument_bytes + 8 * (kernel.num_args - 1),
+                device.argument_bytes,
+            ),
+        )
+        for what, needed, allowed in needs:
+            if needed > allowed:
+                raise RuntimeError(
+                    f"the kernel {kernel.function_name} needs {needed} {what}, but {device.name} "
+                    f"allows it {allowed}; try contiguous operands, a narrower dtype, "
+                    "gp.fusion(False) or another device"
+                )
+
     def _build(self, source: str) -> cl.Program:
         path = None
-        if not has_src_build_cache(self._device):
+        if not self._driver_caches:
             path = _binaries.path_for(self._device, self._options, source)
             if binary := _binaries.read(path):
                 with suppress(cl.Error):  # then the source decides
