@@ -58,7 +58,7 @@ def program(macros: Mapping[str, int | str], *parts: str) -> str:
     _require(body, needed)
     text = "\n\n".join([*needed.values(), body])
     header = ["#pragma OPENCL FP_CONTRACT OFF"]  # a*b + c must round twice, as in NumPy
-    if "double" in text:
+    if "double" in _COMMENT.sub("", text):
         header.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
     header.append("#define INLINE static inline __attribute__((always_inline))")
     header += [f"#define {name} {value}" for name, value in macros.items()]

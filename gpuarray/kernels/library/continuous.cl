@@ -4,7 +4,7 @@
 // A rejection loop gives up after hundreds of attempts, the chance of which is negligible.
 // Types: real
 
-// In [0, 1), from the leading bits: so a float is the double with its last bits dropped.
+// In [0, 1), from the leading bits: so float32 is float64 with its last bits dropped.
 INLINE $T unit_fraction_$T(ulong bits) {
     return sizeof($T) == 8 ? ($T)(long)(bits >> 11) * 0x1p-53$F : ($T)(int)(bits >> 40) * 0x1p-24$F;
 }
