@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
@@ -9,6 +10,16 @@ from gpuarray._dtypes import Shape, Strides
 from gpuarray.kernels._axes import Layout, broadcast_axes
 
 MOST_DIMENSIONS = 64  # NumPy's limit
+MOST_ELEMENTS = 2**62  # a kernel's 64-bit index may run a little past the end
+
+
+def check_shape(shape: Shape) -> Shape:
+    """Refuse a shape that no array may have, not even an empty, broadcast or pending one."""
+    if len(shape) > MOST_DIMENSIONS:
+        raise ValueError(f"an array has at most {MOST_DIMENSIONS} axes, got {len(shape)}")
+    if prod(filter(None, shape)) > MOST_ELEMENTS:
+        raise ValueError(f"an array has at most 2**62 elements, but shape {shape} is larger")
+    return shape
 
 
 @lru_cache(1024)
@@ -19,7 +30,7 @@ def broadcast_shapes(a: Shape, b: Shape) -> Shape:
         longer, shorter = a, (1,) * (len(a) - len(b)) + b
     if any(m != n and 1 not in (m, n) for m, n in zip(longer, shorter, strict=True)):
         raise ValueError(f"operands could not be broadcast together with shapes {a} {b}")
-    return tuple(n if m == 1 else m for m, n in zip(longer, shorter, strict=True))
+    return check_shape(tuple(n if m == 1 else m for m, n in zip(longer, shorter, strict=True)))
 
 
 def broadcasts_to(shape: Shape, target: Shape) -> bool:
@@ -33,7 +44,9 @@ def dense_strides(shape: Shape, order: Sequence[int] | None = None) -> Strides:
     step = 1
     for axis in reversed(range(len(shape)) if order is None else order):
         strides[axis] = step
-        step *= max(shape[axis], 1)
+        step *= shape[axis] or 1
+    if step > MOST_ELEMENTS or len(shape) > MOST_DIMENSIONS:
+        check_shape(shape)
     return tuple(strides)
 
 

@@ -41,9 +41,7 @@ def as_shape(shape: Any, *, signed: bool = False) -> Shape:
     result = tuple(map(operator.index, shape if np.iterable(shape) else (shape,)))
     if not signed and any(size < 0 for size in result):
         raise ValueError(f"negative dimensions are not allowed, got shape {result}")
-    if len(result) > _layout.MOST_DIMENSIONS:
-        raise ValueError(f"an array has at most {_layout.MOST_DIMENSIONS} axes, got {len(result)}")
-    return result
+    return _layout.check_shape(result)
 
 
 def chosen_engine(name: str, device: Device | None, arguments: Iterable[object]) -> Engine:
@@ -192,8 +190,9 @@ def arange(
     bounds = (0, start) if stop is None else (0 if start is None else start, stop)
     start, stop, step = (host_number("arange", v) for v in (*bounds, 1 if step is None else step))
     plain = type(start) is type(stop) is type(step) is int and step == 1
-    if plain and dtype is None and 0 <= start <= stop < 2**53:  # the usual index array
+    if plain and dtype is None:
         engine.pool.check_size((stop - start) * dt.INT64.itemsize)
+    if plain and dtype is None and 0 <= start <= stop < 2**53:  # the usual index array
         with engine.lock:
             return _operands.new_result(engine, _node.positions((stop - start,), (1,), start), ())
     if dtype is None:

@@ -45,5 +45,7 @@ def kaiser(M: int, beta: float, *, device: Device | None = None) -> DeviceArray:
 
 def _table(window: Callable[..., Any], device: Device | None, *arguments: Any) -> DeviceArray:
     engine = chosen_engine(window.__name__, device, arguments)
-    table = window(*(host_number(window.__name__, value) for value in arguments))
-    return asarray(table, engine.capabilities.fit(dt.FLOAT64), device=engine.device)
+    points, *others = (host_number(window.__name__, value) for value in arguments)
+    dtype = engine.capabilities.fit(dt.FLOAT64)
+    engine.pool.check_size(int(points) * dtype.itemsize)
+    return asarray(window(points, *others), dtype, device=engine.device)

@@ -31,6 +31,7 @@ def transform_axis(
     given, wanted = (dt.real_counterpart(dtype) if form is Form.REAL else dtype for form in forms)
     length = n // 2 + 1 if forms[1] is Form.HALF else n
     shape = (*view.shape[:axis], length, *view.shape[axis + 1 :])
+    engine.pool.check_size(prod(_layout.check_shape(shape)) * wanted.itemsize)
     order = _layout.copy_order(view.shape, view.strides)
     place = order.index(axis)
     outer, inner = (prod(shape[a] for a in axes) for axes in (order[:place], order[place + 1 :]))

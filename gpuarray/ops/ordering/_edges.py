@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray._array import DeviceArray
-from gpuarray._dtypes import DType
+from gpuarray._dtypes import INT64, DType
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._filled import host_number
 from gpuarray.ops.ordering._quantiles import percentile
@@ -38,6 +38,7 @@ def axis_edges(name: str, x: DeviceArray, bins: Any, limits: Any) -> NDArray[Any
     if np.ndim(bins):
         return _given_edges(name, bins)
     count = _count(name, bins)
+    engine_of(x).pool.check_size(count * INT64.itemsize)
     edges: NDArray[Any] = np.linspace(*_ends(name, x, limits), num=count + 1)
     return edges
 
@@ -77,8 +78,10 @@ def _extremes(x: DeviceArray) -> list[Any]:
 
 
 def _even_edges(x: DeviceArray, count: int, ends: tuple[Any, Any]) -> NDArray[Any]:
-    space = _remembered_spacing if count <= _MOST_REMEMBERED else _spacing
-    return space(x.dtype, count, *ends)
+    if count <= _MOST_REMEMBERED:
+        return _remembered_spacing(x.dtype, count, *ends)
+    engine_of(x).pool.check_size(count * INT64.itemsize)  # before the host fills its own memory
+    return _spacing(x.dtype, count, *ends)
 
 
 def _spacing(given: DType, count: int, low: Any, high: Any) -> NDArray[Any]:

@@ -42,7 +42,7 @@ def as_strided(
         keep = shape is None or not _layout.is_dense(view.shape, view.strides)
         steps = view.strides if keep else _layout.dense_strides(sizes)
     else:
-        in_bytes = as_shape(strides, signed=True)
+        in_bytes = tuple(map(operator.index, strides))
         if any(stride % itemsize for stride in in_bytes):
             raise ValueError(f"as_strided: strides {in_bytes} aren't multiples of {itemsize} bytes")
         steps = tuple(stride // itemsize for stride in in_bytes)
