@@ -1,0 +1,70 @@
+"""A call of several kernels that fails at any allocation or build loses and leaks nothing."""
+
+import gc
+import itertools
+
+import numpy as np
+import pytest
+
+import gpuarray as gp
+from gpuarray.runtime._pool import Pool
+from gpuarray.runtime._programs import Programs
+from support.catalogue import CATALOGUE, Input, call
+
+CALLS = {
+    name: CATALOGUE[name]
+    for name in (
+        *("sort", "argsort_split", "unique", "median", "fft_prime", "histogram", "reduceat"),
+        *("mask_assignment", "scatter", "add_at_bins", "subtract_at_bytes", "matmul_deep"),
+    )
+} | {
+    "sort_in_place": call(lambda xp, x: x[::-1].sort(), 1900),
+    "cumsum_in_place": call(lambda xp, x: x.cumsum(out=x), 140_000),
+    "accumulate_out": call(lambda xp, x, y: xp.subtract.accumulate(x, out=y), 20, 20),
+    "concatenate_out": call(lambda xp, x, y, z: xp.concatenate([x, y[::-1]], out=z), 9, 30, 39),
+    "two_outputs": call(lambda xp, x, y, z: xp.modf(x[::-1], out=(y, z)), 9, 9, 9),
+    "place": call(lambda xp, x, mask, y: xp.place(x, mask, y), 90, Input(90, bool), 7),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize(
+    ("owner", "method", "error"),
+    [(Pool, "allocate", MemoryError), (Programs, "kernel", RuntimeError)],
+    ids=["allocation", "build"],
+)
+def test_a_failure_at_each_step_in_turn(name, owner, method, error):
+    work, original = CALLS[name], getattr(owner, method)
+    hosts = work.hosts()
+    gc.collect()
+    gp.synchronize()
+    at_start = gp.stats().bytes_in_use
+    for failing in itertools.count():
+        arrays, calls = [gp.asarray(host) for host in hosts], itertools.count()
+        readers = [x[::-1].copy() for x in arrays]  # pending, so a write must store them first
+
+        def flaky(*arguments, calls=calls, failing=failing, **options):
+            if next(calls) == failing:
+                raise error("injected")
+            return original(*arguments, **options)
+
+        results, failed = None, False
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(owner, method, flaky)
+                results = work.run(arrays)
+                gp.evaluate(*results, *arrays)
+        except error as raised:
+            assert str(raised) == "injected"
+            failed = True
+        assert failed or next(calls) <= failing, "the failure was swallowed"
+        if results is None:
+            np.testing.assert_equal([x.get() for x in arrays], hosts, f"at step {failing}")
+            results = work.run(arrays)
+        work.compare(results, arrays)
+        np.testing.assert_equal([x.get()[::-1] for x in readers], hosts)
+        del arrays, readers, results
+        assert gp.stats().bytes_in_use <= at_start, f"step {failing} leaked"
+        if not failed:
+            break
+    assert failing > 0
