@@ -14,6 +14,7 @@ from gpuarray._dtypes import DType, Shape
 from gpuarray._flags import Flags
 from gpuarray._methods import NumericMethods
 from gpuarray.graph._storage import View
+from gpuarray.graph._transfer import download
 from gpuarray.runtime._device import Device
 
 _Unary = Callable[["DeviceArray"], "DeviceArray"]
@@ -288,9 +289,9 @@ class DeviceArray(NumericMethods):
     def item(self, *position: Any) -> Any:
         """One element as a Python number, by its indices or its flat position. This waits."""
         if not position:
-            if self.size != 1:
+            if self._view.shape and self.size != 1:
                 raise ValueError(f"only an array of size 1 converts to a number, not {self.shape}")
-            return self.get().item()
+            return download(self._view).item()
         key = position[0] if len(position) == 1 else position
         if not isinstance(key, tuple):
             key = np.unravel_index(range(self.size)[key], self.shape) if self.ndim != 1 else key
@@ -302,7 +303,7 @@ class DeviceArray(NumericMethods):
         return self.item()
 
     def __bool__(self) -> bool:
-        if self.size != 1:
+        if self._view.shape and self.size != 1:
             raise ValueError(
                 f"the truth value of an array of {self.size} elements is ambiguous; "
                 "use x.any() or x.all()"

@@ -10,12 +10,12 @@ from math import prod
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _layout, _memory, _node, _readers
 from gpuarray.graph._execute import run, store
-from gpuarray.graph._node import CROWDED, Node
+from gpuarray.graph._node import COPIES, CROWDED, Node
 from gpuarray.graph._schedule import CHEAP_WEIGHT, MOST_WEIGHT, Job
 from gpuarray.graph._storage import Storage, View, deferred, view_of_memory
 from gpuarray.graph._trace import graph_below, weight_of
 from gpuarray.kernels._expression import Form, form_of
-from gpuarray.kernels._operations import CAST, COPY, GATHER
+from gpuarray.kernels._operations import CAST, GATHER
 from gpuarray.kernels._plan import Consumer
 from gpuarray.kernels._reduce import Reduction
 from gpuarray.kernels._reducers import Reducer
@@ -83,13 +83,13 @@ def cast(engine: Engine, node: Node, dtype: DType) -> Node:
 
 def copy(node: Node, shape: Shape) -> Node:
     """A node of its own with the value of `node`, broadcast to `shape`."""
-    return Node(form_of(COPY, (node.dtype,), node.dtype), shape, (node,))
+    return Node(COPIES[node.dtype], shape, (node,))
 
 
 def defer(engine: Engine, node: Node, strides: Strides) -> View:
     """Make `node` the value of a new storage. It stays pending unless it can't wait."""
     if node.strides is not None or not node.operands:  # a leaf, or another storage's value
-        node = apply(engine, form_of(COPY, (node.dtype,), node.dtype), (node,))
+        node = apply(engine, COPIES[node.dtype], (node,))
     node.strides = strides
     view = View(Storage(engine, node), node.dtype, node.shape, strides)
     if node.volatile or not fusing.get():
@@ -130,9 +130,10 @@ def defer_operation(
     node.owner = deferred[id(storage)] = _reference(storage)
     reference = _reference(node)
     for operand in operands:
-        operand.users.append(reference)
-        if len(operand.users) in CROWDED:
-            _node.drop_dead(operand.users)
+        users = operand.users
+        if users and len(users) in CROWDED:
+            _node.drop_dead(users)
+        users.append(reference)
     if _memory.newly_retained:
         _readers.limit_retained(engine)
     return view
@@ -149,8 +150,8 @@ def reduce(
     """Reduce a non-empty `node` now. `kept` lists the result's axes, outermost in memory first."""
     reduction, shape, strides = _reduction(reducer, node.shape, tuple(kept), dtype, divisor)
     memory = _memory.allocate(engine, prod(shape) * dtype.itemsize)
-    value = cast(engine, node, reducer.input)
-    if value.memory is None:
+    value = node if node.dtype is reducer.input else cast(engine, node, reducer.input)
+    if value.memory is None and (value.users or value.owner or not value.operands):
         value = copy(value, value.shape)  # as in `consume`
     run(engine, Job(node.shape, (value,), (), (), reduction), (memory,))
     return view_of_memory(memory, dtype, shape, strides)

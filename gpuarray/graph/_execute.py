@@ -30,11 +30,15 @@ def store(engine: Engine, node: Node) -> Memory:
     return node.memory
 
 
-def store_all(engine: Engine, nodes: Iterable[Node]) -> None:
-    """Store `nodes`, with one pass over the memory that several of them read."""
+def store_all(engine: Engine, nodes: Iterable[Node], *, scalars: bool = False) -> None:
+    """Store `nodes`, with one pass over the memory that several of them read.
+
+    With `scalars`, those share kernels too. Each such set is a new kernel to compile.
+    """
     pending = [node for node in dict.fromkeys(nodes) if node.memory is None]
     if len(pending) > 1:
-        jobs = storing_together(node for node in pending if prod(node.shape) > 1)
+        least = 1 if scalars else 2
+        jobs = storing_together([node for node in pending if prod(node.shape) >= least])
         jobs.reverse()
         while jobs:
             job = jobs.pop()
@@ -82,7 +86,7 @@ def _run_kernel(
         memory = memory or _memory.allocate(engine, prod(job.shape) * node.dtype.itemsize)
         memories.append(memory)
         buffers.append(memory.buffer)
-    outputs = list(map(_BUFFER, results))
+    outputs = [*map(_BUFFER, results)] if results else []
     if plan.shifted:
         offsets = list(map(add, offsets, plan.shifts))
     data = array("q", offsets).tobytes() + trace.constants

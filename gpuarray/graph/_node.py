@@ -13,13 +13,15 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph._memory import Memory, Users
 from gpuarray.kernels._expression import Form, form_of
-from gpuarray.kernels._operations import CONSTANT, LOAD, RANGE, TABLE
+from gpuarray.kernels._operations import CONSTANT, COPY, LOAD, RANGE, TABLE
 
 if TYPE_CHECKING:
     from gpuarray.graph._storage import Storage
 
 LOADS = {dtype: form_of(LOAD, (), dtype) for dtype in dt.ALL}
+COPIES = {dtype: form_of(COPY, (dtype,), dtype) for dtype in dt.ALL}
 CROWDED = frozenset(64 << n for n in range(40))  # lengths at which a list of users is cleaned
+_reference = weakref.ref
 _RANGE = form_of(RANGE, (), dt.INT64)
 
 
@@ -58,17 +60,15 @@ class Node:
         # way, the next kernel that computes it should store it.
         self.fused = False
         self.volatile = False  # it reads exported memory, so it can't wait
-        weight = form.cost
-        if operands:
-            reference = weakref.ref(self)
-            for operand in operands:
-                weight += operand.weight
-                if operand.volatile:
-                    self.volatile = True
-                users = operand.users
-                users.append(reference)
-                if len(users) in CROWDED:
-                    drop_dead(users)
+        weight, reference = form.cost, _reference(self)
+        for operand in operands:
+            weight += operand.weight
+            if operand.volatile:
+                self.volatile = True
+            users = operand.users
+            if users and len(users) in CROWDED:
+                drop_dead(users)
+            users.append(reference)
         self.weight = weight
 
     @property

@@ -20,6 +20,7 @@ CHEAP_WEIGHT = 16
 # their scalars, or 40 arrays. Compile time and register use grow with it.
 MOST_WEIGHT = 208
 MOST_OUTPUTS = 8
+_TINY = 64  # elements
 
 
 @dataclass(slots=True)
@@ -38,7 +39,8 @@ def storing(node: Node) -> Job:
 
 
 def storing_together(nodes: Iterable[Node]) -> list[Job]:
-    """Jobs that store pending `nodes`. Those that share a shape and some memory share a job."""
+    """Jobs that store pending `nodes`. Those of one shape share a job if they share some memory,
+    or are so small that a launch costs more than their work."""
     jobs: list[Job] = []
     latest: dict[Shape, tuple[Job, set[Node], set[object]]] = {}
     for node in nodes:
@@ -47,7 +49,7 @@ def storing_together(nodes: Iterable[Node]) -> list[Job]:
         if node.shape in latest:
             job, others, shared = latest[node.shape]
             fits = len(job.kept) < MOST_OUTPUTS and weight_of(others | graph) <= MOST_WEIGHT
-            if fits and not shared.isdisjoint(reads):
+            if fits and (prod(node.shape) <= _TINY or not shared.isdisjoint(reads)):
                 job.kept = [*job.kept, node]
                 others |= graph
                 shared |= reads
@@ -67,9 +69,7 @@ def next_kernel(
     """
     while True:
         trace = trace or Trace([*job.values, *job.kept], stored)
-        repeated = trace.repeated()
-        again = repeated and _worth_storing(trace, repeated)
-        if again:
+        if trace.repeated and (again := _worth_storing(trace)):
             reduction = job.consumer if isinstance(job.consumer, Reduction) else None
             stores = reduction.can_store(device) if reduction else job.consumer is None
             if apart := [node for node in again if not stores or node.shape != job.shape]:
@@ -111,9 +111,9 @@ def is_cheap(node: Node) -> bool:
     return True
 
 
-def _worth_storing(trace: Trace, repeated: list[Node]) -> list[Node]:
+def _worth_storing(trace: Trace) -> list[Node]:
     """The lowest nodes that repeat an earlier kernel's work and may be needed yet again."""
-    places, seen, found = trace.places, set(repeated), []
+    places, repeated, seen, found = trace.places, trace.repeated, set(trace.repeated), []
     for node in repeated:  # which grows
         wanted, above = node.owned, []
         for reference in () if wanted else node.users:

@@ -24,7 +24,16 @@ class Trace:
     """The graph below `roots`, down to loads and to the nodes in `stored`, which will be loads
     by the time it runs. The roots are distinct, and are the kernel's results."""
 
-    __slots__ = ("constants", "inputs", "layouts", "operations", "places", "results", "steps")
+    __slots__ = (
+        "constants",
+        "inputs",
+        "layouts",
+        "operations",
+        "places",
+        "repeated",
+        "results",
+        "steps",
+    )
 
     def __init__(self, roots: Sequence[Node], stored: Collection[Node] = ()) -> None:
         places: dict[Node, int] = {}
@@ -43,14 +52,12 @@ class Trace:
         self.places, self.results = places, len(roots)
         self.inputs = [*compress(places, is_input)]  # loads and ranges
         self.operations = [*compress(places, is_operation)]
+        # Those, other than the roots, that some kernel has computed before.
+        self.repeated = [*filter(_FUSED, self.operations[self.results :])]
         self.layouts: tuple[Layout, ...] = tuple(map(_LAYOUT, self.inputs))
         self.constants = (
             b"".join(map(_VALUE, compress(places, is_constant))) if is_constant else b""
         )
-
-    def repeated(self) -> list[Node]:
-        """The operations, other than the roots, that some kernel has computed before."""
-        return [*filter(_FUSED, self.operations[self.results :])]
 
     def add_results(self, nodes: Iterable[Node]) -> None:
         """Make some of the operations further results. This is the last change to a trace."""

@@ -35,7 +35,7 @@ def download(view: View) -> NDArray[Any]:
     host = np.empty(view.shape if axes is None else [view.shape[a] for a in axes], view.dtype)
     if host.size:
         engine = view.storage.engine
-        if engine.stages(host.nbytes):
+        if view.shape and engine.stages(host.nbytes):
             with engine.lock:
                 store(engine, view.storage.node)
             engine.wait(engine.marker(), "download")
@@ -44,7 +44,7 @@ def download(view: View) -> NDArray[Any]:
             if node.form.op is CONSTANT:
                 return np.frombuffer(node.value, view.dtype, 1).reshape(()).copy()
             assert node.strides is not None
-            if not _layout.is_dense(node.shape, node.strides, axes):
+            if node.shape and not _layout.is_dense(node.shape, node.strides, axes):
                 node = _build.copy(node, node.shape)
                 node.strides = _layout.dense_strides(node.shape, axes)
             buffer = store(engine, node).buffer

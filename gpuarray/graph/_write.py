@@ -12,8 +12,6 @@ from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job
 from gpuarray.graph._storage import Storage, View, deferred
 from gpuarray.graph._trace import Trace, graph_below
-from gpuarray.kernels._expression import form_of
-from gpuarray.kernels._operations import COPY
 from gpuarray.kernels._plan import Consumer
 from gpuarray.runtime._engine import Engine
 
@@ -151,8 +149,7 @@ def _settle_for_update(engine: Engine, old: Node, value: Node, fleeting: Node | 
 def _successor(engine: Engine, view: View, value: Node) -> Node:
     """A node with `value` that can take the place of a whole view's."""
     if value.strides is not None or not value.operands or value.users or value.shape != view.shape:
-        copy = form_of(COPY, (value.dtype,), value.dtype)
-        value = _build.apply(engine, copy, (value,), view.shape)
+        value = _build.apply(engine, _node.COPIES[value.dtype], (value,), view.shape)
     value.strides = view.strides
     return value
 

@@ -32,7 +32,7 @@ def evaluate(*arrays: DeviceArray) -> Event:
     engine = _operands.common_engine("evaluate", arrays)
     with engine.lock:
         engine.latest = None
-        store_all(engine, [array._view.storage.node for array in arrays])
+        store_all(engine, [array._view.storage.node for array in arrays], scalars=True)
         return engine.latest or engine.marker()
 
 
@@ -44,7 +44,7 @@ def synchronize() -> None:
         waiting.setdefault(storage.engine, []).append(storage)
     for engine, storages in waiting.items():
         with engine.lock:
-            store_all(engine, [storage.node for storage in storages])
+            store_all(engine, [storage.node for storage in storages], scalars=True)
             for storage in storages:
                 _storage.deferred.pop(id(storage), None)
     for engine in open_engines():

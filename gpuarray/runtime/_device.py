@@ -150,7 +150,7 @@ def engine_for(device: Device | None) -> Engine:
 
 def open_engines() -> list[Engine]:
     with _opening:
-        return [device._engine for device in _open_by_queue.values()]
+        return [device._engine for ref in _open_by_queue.valuerefs() if (device := ref())]
 
 
 def _after_fork() -> None:

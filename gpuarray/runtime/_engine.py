@@ -128,20 +128,20 @@ class Engine:
         Once it has released the lock, the caller calls the result, if any, to wait for the end.
         """
         counters.bytes_to_host += host.nbytes
-        data, slot = host.reshape(-1).view(np.uint8), None
+        target, slot = host, None
         if self.capabilities.discrete:
-            if self._staging.serves(len(data)):
-                with _recording.timed("wait", "staged download", len(data)):
-                    self._staging.download(data, buffer, offset)
+            if (slot := self._staging.borrow(host.nbytes)) is not None:
+                target = np.ndarray(host.shape, host.dtype, slot)
+            elif self._staging.serves(host.nbytes):
+                with _recording.timed("wait", "staged download", host.nbytes):
+                    self._staging.download(host.reshape(-1).view(np.uint8), buffer, offset)
                 return None
-            slot = self._staging.borrow(len(data))
-        target = data if slot is None else slot[: len(data)]
         event = cl.enqueue_copy(self.queue, target, buffer, src_offset=offset, is_blocking=False)
 
         def finish() -> None:
             self.wait(event, "download")
             if slot is not None:
-                data[:] = target
+                host[...] = target
                 self._staging.give_back(slot)
 
         return finish

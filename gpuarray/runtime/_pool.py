@@ -74,7 +74,9 @@ class Pool:
         if capabilities.kind == "cpu":
             # Without it PoCL allocates at first use, and a failure there kills the process.
             flags |= cl.mem_flags.ALLOC_HOST_PTR
-        self._driver_allocate = ImmediateAllocator(queue, flags)
+        # It enqueues a command for each buffer. NVIDIA's driver crashes if that is held back.
+        self._own_queue = cl.CommandQueue(queue.context, queue.device)
+        self._driver_allocate = ImmediateAllocator(self._own_queue, flags)
         self._capabilities = capabilities
         self._size_class = lru_cache(256)(self._round_up)
         self._lock = threading.RLock()
@@ -149,6 +151,7 @@ class Pool:
             self.release_unused(keep)
         try:
             buffer = self._driver_allocate(capacity)
+            self._own_queue.finish()
         except cl.Error as error:
             if error.code in _OUT_OF_MEMORY:
                 return None
