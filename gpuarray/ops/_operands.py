@@ -3,6 +3,8 @@
 import struct
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from math import inf
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,6 +27,7 @@ Term: TypeAlias = Node | HostScalar
 
 PYTHON_NUMBERS = (bool, int, float, complex)
 HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, list, tuple, range)
+_HOST_SCALARS = (*PYTHON_NUMBERS, np.number, np.bool)
 _PACK_FLOAT = {dt.FLOAT32: struct.Struct("f").pack, dt.FLOAT64: struct.Struct("d").pack}
 
 
@@ -97,7 +100,7 @@ def mask_operand(name: str, engine: Engine, where: object) -> Operand:
 
 
 def is_host_scalar(value: object) -> bool:
-    return isinstance(value, (*PYTHON_NUMBERS, np.number, np.bool))
+    return isinstance(value, _HOST_SCALARS)
 
 
 def term(value: Operand) -> Term:
@@ -119,13 +122,22 @@ def result_type(engine: Engine, values: Iterable[Term | Operand]) -> DType:
 
 def constant(value: HostScalar, dtype: DType) -> Node:
     """Convert as NumPy's assignment does: an integer out of range is an OverflowError."""
+    if type(value) is int or type(value) is bool:
+        return _node.constant(_integer_bytes(value, dtype), dtype)
     pack = _PACK_FLOAT.get(dtype)
-    if pack and (type(value) is float or type(value) is int) and -1e15 < value < 1e15:
+    if pack and type(value) is float and (-1e38 < value < 1e38 or abs(value) == inf):
         return _node.constant(pack(value), dtype)
+    return _node.constant(_bytes_of(value, dtype), dtype)
+
+
+def _bytes_of(value: HostScalar, dtype: DType) -> bytes:
     converted = np.empty((), dtype)
     with np.errstate(all="ignore"):
         converted[()] = value
-    return _node.constant(converted.tobytes(), dtype)
+    return converted.tobytes()
+
+
+_integer_bytes = lru_cache(1024)(_bytes_of)  # floats that are equal can differ, as 0 and -0 do
 
 
 def as_node(engine: Engine, value: Term, dtype: DType) -> Node:

@@ -1,6 +1,7 @@
 """Arrays from data, copies, casts, and transfers to the host and between devices."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,13 @@ from numpy.typing import DTypeLike, NDArray
 
 import gpuarray
 from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _build, _layout, _transfer
 from gpuarray.graph._execute import store
+from gpuarray.graph._schedule import MOST_WEIGHT
+from gpuarray.graph._storage import View
+from gpuarray.kernels._expression import form_of
+from gpuarray.kernels._operations import CAST, COPY
 from gpuarray.ops import _operands
 from gpuarray.ops.creation import _nested
 from gpuarray.runtime._device import Device, engine_for
@@ -90,7 +96,7 @@ def astype(
     """Convert `x` to `dtype`, without waiting. The conversion fuses into what uses it."""
     if not isinstance(x, DeviceArray):
         x = asarray(x, device=device)
-    if not np.can_cast(x.dtype, dtype, casting):
+    if casting != "unsafe" and not np.can_cast(x.dtype, dtype, casting):
         raise TypeError(
             f"astype: cannot cast {x.dtype} to {np.dtype(dtype)} by the rule {casting!r}"
         )
@@ -99,13 +105,19 @@ def astype(
     view = x._view
     engine = view.storage.engine
     wanted = engine.capabilities.require(dtype)
-    if not copy and not _needs_copy(x, wanted, order):
+    if not copy and wanted is view.dtype and _is_laid_out(view.shape, view.strides, order):
         return x
     _operands.warn_if_imaginary_lost(view.dtype, wanted)
     strides = _layout.copy_strides(view.shape, view.strides, order)
     with engine.lock:
-        node = _build.cast(engine, _build.node_of(view), wanted)
-        return wrap(_build.defer(engine, node, strides), scalar=x._scalar)
+        return wrap(converted(view, wanted, strides), x._scalar)
+
+
+def converted(view: View, dtype: DType, strides: Strides) -> View:
+    """A pending copy of `view` with this dtype and layout. The caller holds the lock."""
+    form = form_of(COPY if dtype is view.dtype else CAST, (view.dtype,), dtype)
+    engine, operands = view.storage.engine, (_build.node_of(view),)
+    return _build.defer_operation(engine, form, operands, view.shape, strides, MOST_WEIGHT)
 
 
 def copy(a: Any, order: str = "K", subok: bool = False) -> DeviceArray:
@@ -152,6 +164,10 @@ def elements(x: DeviceArray) -> Iterator[DeviceArray]:
 
 def _needs_copy(x: DeviceArray, dtype: DTypeLike, order: str) -> bool:
     view = x._view
-    axes = _layout.copy_order(view.shape, view.strides, order)
-    laid_out = order.upper() == "K" or _layout.is_dense(view.shape, view.strides, axes)
-    return np.dtype(dtype) != view.dtype or not laid_out
+    return not _is_laid_out(view.shape, view.strides, order) or np.dtype(dtype) != view.dtype
+
+
+@lru_cache(1024)
+def _is_laid_out(shape: Shape, strides: Strides, order: str) -> bool:
+    axes = _layout.copy_order(shape, strides, order)
+    return order.upper() == "K" or _layout.is_dense(shape, strides, axes)

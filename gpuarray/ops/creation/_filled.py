@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,12 +37,19 @@ _UNSET = object()  # in place of a fill value
 
 
 def as_shape(shape: Any, *, signed: bool = False) -> Shape:
+    if type(shape) is int:
+        return _checked_shape((shape,), signed)
     if isinstance(shape, DeviceArray):
         shape = shape.get()
-    result = tuple(map(operator.index, shape if np.iterable(shape) else (shape,)))
-    if not signed and any(size < 0 for size in result):
-        raise ValueError(f"negative dimensions are not allowed, got shape {result}")
-    return _layout.check_shape(result)
+    sizes = shape if type(shape) is tuple or np.iterable(shape) else (shape,)
+    return _checked_shape(tuple(map(operator.index, sizes)), signed)
+
+
+@lru_cache(1024)
+def _checked_shape(shape: Shape, signed: bool) -> Shape:
+    if not signed and any(size < 0 for size in shape):
+        raise ValueError(f"negative dimensions are not allowed, got shape {shape}")
+    return _layout.check_shape(shape)
 
 
 def chosen_engine(name: str, device: Device | None, arguments: Iterable[object]) -> Engine:
@@ -158,14 +166,13 @@ def full_like(
     """Return `fill_value` with the shape, dtype, layout and device of `x`."""
     name = "full_like"
     engine = chosen_engine(name, device, [x, fill_value])
-    model = x if isinstance(x, DeviceArray) else _operands.host_array(name, x)
+    model: Any = x._view if isinstance(x, DeviceArray) else _operands.host_array(name, x)
     if dtype is None:
         dtype = _operands.own_dtype(engine, x, model)
-    sizes = model.shape if shape is None else as_shape(shape)
-    axes = _layout.copy_order(model.shape, tuple(s // model.itemsize for s in model.strides), order)
-    if len(sizes) != model.ndim:
-        axes = _layout.copy_order(sizes, _layout.dense_strides(sizes), order)
-    strides = _layout.dense_strides(sizes, axes)
+    sizes, steps = model.shape if shape is None else as_shape(shape), model.strides
+    if isinstance(model, np.ndarray):
+        steps = tuple(step // model.itemsize for step in steps)
+    strides = _strides_like(sizes, order, model.shape, steps)
     return _filled(name, engine, sizes, strides, engine.capabilities.require(dtype), fill_value)
 
 
@@ -242,10 +249,18 @@ def _new(
     sizes = as_shape(shape)
     if order not in ("C", "F", "c", "f"):
         raise ValueError(f"{name}: order must be 'C' or 'F', not {order!r}")
-    strides = _layout.copy_strides(sizes, _layout.dense_strides(sizes), order)
+    strides = _strides_like(sizes, order, (), ())
     capabilities = engine.capabilities
     found = capabilities.fit(dt.FLOAT64) if dtype is None else capabilities.require(dtype)
     return _filled(name, engine, sizes, strides, found, value)
+
+
+@lru_cache(1024)
+def _strides_like(shape: Shape, order: str, model: Shape, steps: Strides) -> Strides:
+    """Dense strides. A model's layout counts only if it has as many axes."""
+    if len(shape) != len(model):
+        model, steps = shape, _layout.dense_strides(shape)
+    return _layout.dense_strides(shape, _layout.copy_order(model, steps, order))
 
 
 def _filled(
@@ -258,6 +273,6 @@ def _filled(
         value = asarray(value, dtype, device=engine.device)
     with engine.lock:
         node = _operands.as_node(engine, _operands.term(value), dtype)
-        if not _layout.broadcasts_to(node.shape, shape):
+        if node.shape and not _layout.broadcasts_to(node.shape, shape):
             raise ValueError(f"{name}: could not broadcast shape {node.shape} into shape {shape}")
         return wrap(_build.defer(engine, _build.copy(node, shape), strides))

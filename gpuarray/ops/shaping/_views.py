@@ -1,6 +1,7 @@
 """Other shapes, axis orders and dtypes for the same storage."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import Shape, Strides
 from gpuarray.graph import _layout
 from gpuarray.graph._storage import View
 from gpuarray.kernels._axes import broadcast_axes
@@ -32,14 +34,12 @@ def reshape(
     [[0, 1], [2, 3]]
     """
     view = shareable(x)
-    sizes = _resolve_shape(as_shape(shape, signed=True), prod(view.shape))
-    if order in ("K", "k"):
-        raise ValueError("order 'K' is not permitted for reshaping")
-    axes = _layout.copy_order(view.shape, view.strides, order)
-    if order in ("F", "f") or axes != sorted(axes):
+    sizes, fortran, strides = _reshaped(
+        view.shape, view.strides, as_shape(shape, signed=True), order
+    )
+    if fortran:
         return transpose(reshape(transpose(wrap(view)), sizes[::-1], copy=copy))
-    strides = None if copy else _layout.reshaped_strides(view.shape, view.strides, sizes)
-    if strides is None:
+    if copy or strides is None:
         if copy is False:
             raise ValueError(f"reshape: shape {view.shape} can't become {sizes} without a copy")
         view, strides = wrap(view).copy()._view, _layout.dense_strides(sizes)
@@ -49,15 +49,19 @@ def reshape(
 def ravel(a: Any, order: str = "C") -> DeviceArray:
     """Flatten `a` to a contiguous vector: a view if it is contiguous in this order, else a copy."""
     view = shareable(a)
-    ordered = transpose(wrap(view), _layout.copy_order(view.shape, view.strides, order))
-    return reshape(ordered, -1, copy=not ordered.flags.c_contiguous)
+    axes, dense = _flattening(view.shape, view.strides, order)
+    if dense:
+        return wrap(view.restrided((prod(view.shape),), (1,)))
+    return reshape(transpose(wrap(view), axes), -1, copy=True)
 
 
 def transpose(a: Any, axes: Sequence[int] | None = None) -> DeviceArray:
     """Return a view with the axes permuted; reversed by default."""
     view = shareable(a)
+    if axes is None:
+        return wrap(view.restrided(view.shape[::-1], view.strides[::-1]))
     ndim = len(view.shape)
-    order = range(ndim)[::-1] if axes is None else _layout.normalise_axes(axes, ndim)
+    order = _layout.normalise_axes(axes, ndim)
     if len(order) != ndim:
         raise ValueError(f"transpose: axes {axes} don't match an array of {ndim} axes")
     shape, strides = (
@@ -120,6 +124,26 @@ def _part(x: DeviceArray, which: int) -> DeviceArray:
         return x
     view = zeros_like(x)._view
     return wrap(View(view.storage, view.dtype, view.shape, view.strides, 0, x._scalar), x._scalar)
+
+
+@lru_cache(1024)
+def _reshaped(
+    shape: Shape, strides: Strides, wanted: Shape, order: str
+) -> tuple[Shape, bool, Strides | None]:
+    """The new shape, whether `order` means Fortran's, and the strides of a view in C order."""
+    sizes = _resolve_shape(wanted, prod(shape))
+    if order in ("K", "k"):
+        raise ValueError("order 'K' is not permitted for reshaping")
+    axes = _layout.copy_order(shape, strides, order)
+    fortran = order in ("F", "f") or axes != sorted(axes)
+    return sizes, fortran, _layout.reshaped_strides(shape, strides, sizes)
+
+
+@lru_cache(1024)
+def _flattening(shape: Shape, strides: Strides, order: str) -> tuple[list[int], bool]:
+    """The axes for `order`, outermost first, and whether the elements lie so, without gaps."""
+    axes = _layout.copy_order(shape, strides, order)
+    return axes, _layout.is_dense(shape, strides, axes)
 
 
 def _resolve_shape(shape: tuple[int, ...], size: int) -> tuple[int, ...]:
