@@ -203,3 +203,18 @@ def test_memory_follows_the_selection():
     with counted() as counts:
         x[index] = [1, 2, 3]
     assert counts.extra_bytes < 1000
+
+
+def test_keys_that_compare_equal_keep_their_own_meaning():
+    host = np.arange(12).reshape(3, 4)
+    x = gp.asarray(host)
+    for key in np.s_[:, 1], np.s_[:, True], np.s_[1:, 1], np.s_[np.int8(1) :, 1]:
+        assert_equal(x[key], host[key])
+    with pytest.raises(TypeError, match="slice indices"):
+        x[1.0:, 1]
+    with pytest.raises(IndexError, match="only integers"):
+        x[:, 1.0]
+    start = gp.asarray(1)
+    for first in 1, 2:
+        start[...] = first
+        assert_equal(x[start:, 1], host[first:, 1])

@@ -9,7 +9,7 @@ from gpuarray.graph._storage import View
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
 from gpuarray.ops._operands import Operand
-from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.creation._conversion import asarray, converted
 from gpuarray.ops.indexing import _keys, _masked, _places
 from gpuarray.ops.indexing._keys import Key, Pick
 from gpuarray.ops.shaping._views import shareable
@@ -27,16 +27,15 @@ def get_item(x: DeviceArray, key: Any) -> DeviceArray:
                 if key._view.dtype is dt.BOOL:
                     return wrap(_masked.read(view, key._view))
                 return _places.read_rows(view, key)
-    parts = _keys.parse(shareable(x), key)
-    view = parts.view
-    if not (parts.picks or parts.is_element):
-        return wrap(view).copy() if parts.copies else wrap(view)
-    if parts.is_element:
+    view, picks, place, is_element, copies = parts = _keys.parse(shareable(x), key)
+    if is_element:
         return _element(view)
+    if not picks:
+        return wrap(view).copy() if copies else wrap(view)
     with view.storage.engine.lock:
-        mask = _lone_mask(parts) if parts.picks[0].span == len(view.shape) else None
+        mask = _lone_mask(parts) if picks[0].span == len(view.shape) else None
         if mask is None:
-            return _places.read(view, parts.picks, parts.place)
+            return _places.Places(view, picks, place).read()
         return wrap(_masked.read(view, mask))
 
 
@@ -67,7 +66,7 @@ def set_item(x: DeviceArray, key: Any, value: Any) -> None:
             raise ValueError(f"could not broadcast shape {source.shape} into a single element")
         source = _places.fitted(source, view.shape)
     with engine.lock:
-        node = _operands.as_node(engine, _operands.term(source), x.dtype)
+        node = _operands.as_node(engine, _operands.term(source), view.dtype)
         _operands.assign(engine, view, node, deferred=True)
 
 
@@ -87,7 +86,7 @@ def assigned_value(name: str, x: DeviceArray, value: Any) -> Operand:
 def _element(view: View) -> DeviceArray:
     engine = view.storage.engine
     with engine.lock:
-        return wrap(_build.defer(engine, _build.node_of(view), ()), True)
+        return wrap(converted(view, view.dtype, ()), True)
 
 
 def _is_plain_array(view: View, key: Any) -> bool:
@@ -101,14 +100,17 @@ def _is_plain_array(view: View, key: Any) -> bool:
 
 
 def _set_picked(parts: Key, source: Operand, all_axes: bool) -> None:
-    view, pick, mask = parts.view, parts.picks[0], _lone_mask(parts)
-    others = len(view.shape) - pick.span
+    view, mask = parts.view, _lone_mask(parts)
+    if mask is None:
+        _places.Places(view, parts.picks, parts.place).write(source)
+        return
+    others = len(view.shape) - parts.picks[0].span
     sizes = getattr(source, "shape", ())
-    if mask is not None and all_axes and not others and len(sizes) > 1:
+    if all_axes and not others and len(sizes) > 1:
         raise TypeError(f"x[mask] = values takes values with at most one axis, not shape {sizes}")
-    if mask is not None and sizes[::-1][others - parts.place :][:1] in ((), (1,)):
+    if sizes[::-1][others - parts.place :][:1] in ((), (1,)):
         _fill_masked(parts, mask, source)
-    elif mask is not None and isinstance(source, DeviceArray) and not others and len(sizes) == 1:
+    elif isinstance(source, DeviceArray) and not others and len(sizes) == 1:
         _masked.write(view, mask, source._view)
     else:
         _places.Places(view, parts.picks, parts.place).write(source)

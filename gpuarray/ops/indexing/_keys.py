@@ -1,18 +1,22 @@
 """Taking apart what stands between an array's brackets."""
 
 import operator
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import Shape, Strides
 from gpuarray.graph import _layout
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.ops import _operands
 
 Index: TypeAlias = DeviceArray | NDArray[Any]
+
+_PLAIN_BOUNDS = {int, type(None)}
 
 
 class Pick(NamedTuple):
@@ -33,59 +37,81 @@ class Key(NamedTuple):
     copies: bool  # an integer was a 0-d array, for which NumPy gives no view
 
 
+class _Array(NamedTuple):
+    """What a key's layout depends on, of an array in it."""
+
+    mask_shape: Shape | None  # None for integers
+
+
+_INTEGERS = _Array(None)
+
+
 def parse(view: View, key: Any) -> Key:
-    items = list(key) if isinstance(key, tuple) else [key]
-    used = ellipses = 0
-    copies = False
-    for number, item in enumerate(items):
-        if type(item) is int or type(item) is slice:
-            used += 1
-        elif item is Ellipsis:
-            ellipses += 1
-        elif item is not None:
+    outline, arrays, copies = [], [], False
+    for item in key if isinstance(key, tuple) else (key,):
+        if type(item) is slice:
+            item = item.start, item.stop, item.step
+            if not _PLAIN_BOUNDS.issuperset(map(type, item)):
+                item = tuple(map(_bound, item))
+        elif not (item is None or item is Ellipsis or type(item) is int):
             copies |= isinstance(item, np.ndarray) or not getattr(item, "_scalar", True)
-            items[number] = item = integer_or_array(view, item)
-            used += 1 if isinstance(item, int) or item.dtype.kind != "b" else item.ndim
+            item = integer_or_array(view, item)
+            if not isinstance(item, int):
+                arrays.append(item)
+                item = _Array(item.shape) if item.dtype.kind == "b" else _INTEGERS
+        outline.append(item)
+    shape, strides, move, spans, place, is_element = _laid_out(view.shape, view.strides, *outline)
+    part = View(view.storage, view.dtype, shape, strides, view.offset + move, view.writeable)
+    return Key(part, [*map(Pick, arrays, *spans)] if arrays else [], place, is_element, copies)
+
+
+@lru_cache(4096)
+def _laid_out(
+    sizes: Shape, steps: Strides, *outline: Any
+) -> tuple[Shape, Strides, int, tuple[Any, ...], int, bool]:
+    """All that follows from a layout and a key, whose slices are given as their three bounds.
+
+    That is the layout and the start of what the key leaves, a sequence for each later field of
+    its picks, and its `place` and `is_element`.
+    """
+    used, ellipses = sum(map(_axes_used, outline)), outline.count(Ellipsis)
     if ellipses > 1:
         raise IndexError("an index can only have a single ellipsis ('...')")
-    if used > len(view.shape):
+    if used > len(sizes):
         raise IndexError(
-            f"too many indices for array: array is {len(view.shape)}-dimensional, "
+            f"too many indices for array: array is {len(sizes)}-dimensional, "
             f"but {used} were indexed"
         )
     shape: list[int] = []
     strides: list[int] = []
-    picks: list[Pick] = []
+    picks = []
     axis = move = 0
-    for item in items:
+    for item in outline:
+        span = len(sizes) - used if item is Ellipsis else _axes_used(item)
         if type(item) is int:
-            move += position(item, axis, view.shape[axis]) * view.strides[axis]
-            axis += 1
-        elif type(item) is slice:
-            size, stride, start = sliced(item, view.shape[axis], view.strides[axis])
+            move += position(item, axis, sizes[axis]) * steps[axis]
+        elif type(item) is tuple:
+            size, stride, start = sliced(slice(*item), sizes[axis], steps[axis])
             shape.append(size)
             strides.append(stride)
             move += start
-            axis += 1
         elif item is None:
             shape.append(1)
             strides.append(0)
         else:
-            if item is Ellipsis:
-                span = len(view.shape) - used
-            else:
-                span = _span(item, view, axis)
-                picks.append(Pick(item, len(shape), span, label=axis))
-            shape += view.shape[axis : axis + span]
-            strides += view.strides[axis : axis + span]
-            axis += span
-    part = view.restrided((*shape, *view.shape[axis:]), (*strides, *view.strides[axis:]), move)
-    if len(part.shape) > _layout.MOST_DIMENSIONS:
-        raise IndexError(
-            f"an array has at most {_layout.MOST_DIMENSIONS} axes, got {len(part.shape)}"
-        )
-    place = picks[0].axis if picks and _adjacent(items) else 0
-    return Key(part, picks, place, not (part.shape or ellipses or picks), copies)
+            if item is not Ellipsis:
+                _check_mask(item.mask_shape, sizes, axis)
+                picks.append((len(shape), span, "raise", axis))
+            shape += sizes[axis : axis + span]
+            strides += steps[axis : axis + span]
+        axis += span
+    shape += sizes[axis:]
+    if len(shape) > _layout.MOST_DIMENSIONS:
+        raise IndexError(f"an array has at most {_layout.MOST_DIMENSIONS} axes, got {len(shape)}")
+    place = picks[0][0] if picks and _adjacent(outline) else 0
+    is_element = not (shape or ellipses or picks)
+    fields = tuple(zip(*picks, strict=True))
+    return tuple(shape), (*strides, *steps[axis:]), move, fields, place, is_element
 
 
 def along_first_axis(view: View, key: int | slice) -> View:
@@ -133,29 +159,36 @@ def integer_or_array(view: View, item: Any) -> int | Index:
     if not isinstance(item, (bool, DeviceArray, np.ndarray)) and hasattr(item, "__index__"):
         return operator.index(item)
     index = as_index("indexing", view, item)
-    if index.dtype.kind not in "biu":
-        given = f"an array of {index.dtype}" if index.ndim else repr(item)
+    kind = index.dtype.kind
+    if kind not in "biu":
+        given = f"an array of {index.dtype}" if index.shape else repr(item)
         raise IndexError(
             "only integers, slices, Ellipsis, None and integer or boolean arrays are valid "
             f"indices, not {given}"
         )
-    return index if index.ndim or index.dtype.kind == "b" else operator.index(index)
+    return index if index.shape or kind == "b" else operator.index(index)
 
 
-def _span(index: Index, view: View, axis: int) -> int:
-    if index.dtype.kind != "b":
-        return 1
-    covered = view.shape[axis : axis + index.ndim]
-    if any(n not in (0, size) for n, size in zip(index.shape, covered, strict=True)):
+def _bound(bound: Any) -> int | None:
+    if bound is not None and not hasattr(bound, "__index__"):
+        raise TypeError(f"slice indices must be integers or None, not {type(bound).__name__}")
+    return None if bound is None else operator.index(bound)
+
+
+def _axes_used(item: Any) -> int:
+    if type(item) is _Array and item.mask_shape is not None:
+        return len(item.mask_shape)
+    return 0 if item is None or item is Ellipsis else 1
+
+
+def _check_mask(mask: Shape | None, sizes: Shape, axis: int) -> None:
+    if mask and any(n not in (0, size) for n, size in zip(mask, sizes[axis:], strict=False)):
         raise IndexError(
-            f"a boolean index of shape {index.shape} doesn't match shape {view.shape} "
-            f"from axis {axis}"
+            f"a boolean index of shape {mask} doesn't match shape {sizes} from axis {axis}"
         )
-    return index.ndim
 
 
-def _adjacent(items: list[Any]) -> bool:
+def _adjacent(outline: tuple[Any, ...]) -> bool:
     """Whether the arrays and integers stand together. Otherwise NumPy puts their axes first."""
-    basic = (slice, type(None), type(Ellipsis))
-    places = [number for number, item in enumerate(items) if not isinstance(item, basic)]
+    places = [number for number, item in enumerate(outline) if type(item) in (int, _Array)]
     return places[-1] - places[0] < len(places)
