@@ -7,8 +7,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 import gpuarray as gp
-from gpuarray._array import DeviceArray
+from gpuarray._array import DeviceArray, wrap
 from gpuarray.ops.elementwise._composing import as_array
+from gpuarray.ops.indexing._keys import sliced
 from gpuarray.ops.reductions._folds import arrays
 from gpuarray.ops.shaping._views import broadcast_to
 
@@ -36,8 +37,7 @@ def diff(
         edge = (*result.shape[:axis], 1, *result.shape[axis + 1 :])
         result = gp.concatenate([p if p.ndim else broadcast_to(p, edge) for p in parts], axis)
     for _ in range(min(n, result.shape[axis] + 1)):
-        later, earlier = cut(result, axis, 1, None), cut(result, axis, None, -1)
-        result = later != earlier if result.dtype.kind == "b" else later - earlier
+        result = _difference(result, axis)
     return result
 
 
@@ -64,11 +64,11 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> DeviceArr
     along = normalize_axis_index(axis, heights.ndim, "trapezoid")
     if x is not None:
         points = as_array("trapezoid", x, heights)
-        if points.ndim == 1:
-            points = points.reshape(-1, *[1] * (heights.ndim - 1 - along))
-            dx = diff(points, axis=0)
-        else:
+        if points.ndim != 1:
             dx = diff(points, axis=axis)
+        else:
+            after = heights.ndim - 1 - along
+            dx = _difference(points.reshape(-1, *[1] * after) if after else points, 0)
     doubled = cut(heights, along, 1, None) + cut(heights, along, None, -1)
     areas = gp.multiply(dx, doubled)
     # Halving is exact either way, and a product is faster than a quotient.
@@ -97,5 +97,15 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * np.
     return result
 
 
-def cut(x: DeviceArray, axis: int, start: int | None, stop: int | None) -> DeviceArray:
-    return x[(*[slice(None)] * axis, slice(start, stop))]
+def cut(
+    x: DeviceArray, axis: int, start: int | None, stop: int | None, step: int | None = None
+) -> DeviceArray:
+    view = x._view
+    shape, strides = [*view.shape], [*view.strides]
+    shape[axis], strides[axis], move = sliced(slice(start, stop, step), shape[axis], strides[axis])
+    return wrap(view.restrided(tuple(shape), tuple(strides), move))
+
+
+def _difference(x: DeviceArray, axis: int) -> DeviceArray:
+    later, earlier = cut(x, axis, 1, None), cut(x, axis, None, -1)
+    return later != earlier if x.dtype.kind == "b" else later - earlier

@@ -88,6 +88,10 @@ def _derivative(y: DeviceArray, axis: int, steps: Any, edge_order: int) -> Devic
         inside = -k / (h * (h + k)) * before + (k - h) / (h * k) * at(y, 1, n - 2)
         inside = inside + h / (k * (h + k)) * after
     at(result, 1, n - 2)[...] = inside
+    if even and edge_order == 1 and n > 2:  # both ends in one kernel
+        rises = cut(y, axis, 1, None, n - 2) - cut(y, axis, 0, -1, n - 2)
+        cut(result, axis, 0, None, n - 1)[...] = rises / steps
+        return result
     # The last end is the first one in a mirror.
     for end, gap, inward in (0, 0, 1), (n - 1, n - 2, -1):
         h = step(gap)
