@@ -7,10 +7,19 @@ import numpy as np
 import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
+from gpuarray.kernels._expression import form_of
+from gpuarray.kernels._operations import MODERATE, Op
 from gpuarray.ops import _operands
 from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay, parts
+from gpuarray.ops.elementwise._quick_forms import applied
 
 __all__ = ["allclose", "array_equal", "array_equiv", "isclose", "real_if_close"]
+
+_CLOSE = Op(
+    "isclose", {"f": "(fabs($a - $b) <= $d + $c * fabs($b) && isfinite($b)) || $a == $b"}, MODERATE
+)
+# In these dtypes no step is converted or rounded again, so the test is one operation.
+_CLOSE_FORMS = {d: form_of(_CLOSE, (d,) * 4, dt.BOOL) for d in (dt.FLOAT32, dt.FLOAT64)}
 
 
 @host_scalars_stay
@@ -23,13 +32,17 @@ def isclose(
     [True, False]
     """
     engine = _operands.common_engine("isclose", (a, b, rtol, atol))
-    a, b, rtol, atol = (_operands.operand("isclose", engine, v) for v in (a, b, rtol, atol))
-    if isinstance(b, int):
-        b = float(b)
-    elif not isinstance(b, float | complex) and b.dtype.kind in "biu":  # a - b must not wrap
-        b = b.astype(engine.capabilities.fit(dt.FLOAT64))
-    with np.errstate(all="ignore"):
-        close: DeviceArray = (abs(a - b) <= atol + rtol * abs(b)) & gp.isfinite(b) | (a == b)
+    alike = isinstance(a, DeviceArray) and isinstance(b, DeviceArray) and a.dtype is b.dtype
+    if alike and a.dtype in _CLOSE_FORMS and {type(rtol), type(atol)} <= {int, float}:
+        close = applied(engine, _CLOSE_FORMS[a.dtype], (a, b, rtol, atol))
+    else:
+        a, b, rtol, atol = (_operands.operand("isclose", engine, v) for v in (a, b, rtol, atol))
+        if isinstance(b, int):
+            b = float(b)
+        elif not isinstance(b, float | complex) and b.dtype.kind in "biu":  # a - b must not wrap
+            b = b.astype(engine.capabilities.fit(dt.FLOAT64))
+        with np.errstate(all="ignore"):
+            close = (abs(a - b) <= atol + rtol * abs(b)) & gp.isfinite(b) | (a == b)
     return close | gp.isnan(a) & gp.isnan(b) if equal_nan else close
 
 

@@ -37,6 +37,8 @@ def host_scalars_stay(function: Callable[_Arguments, _Result]) -> Callable[_Argu
 
 def as_array(name: str, value: Any, *others: Any) -> DeviceArray:
     """`value` as an array, on the device of the call's other arguments."""
+    if isinstance(value, DeviceArray) and not others:
+        return value
     return _operands.array_operand(name, _operands.common_engine(name, (value, *others)), value)
 
 
