@@ -94,6 +94,16 @@ def test_defaults_are_single_precision(weakest):
         assert (whole * 1j).dtype == gp.asarray([1j]).dtype == np.complex64
 
 
+def test_promotion_to_single_precision_counts_as_safe(weakest):
+    with weakest:
+        whole, real = gp.arange(3), gp.ones(3)
+        assert_equal(gp.einsum("i,i", whole, real), np.float32(3))
+        assert_equal(gp.matmul(whole, real, casting="safe"), np.float32(3))
+        assert gp.concatenate([whole, real], casting="safe").dtype == np.float32
+        assert gp.add(whole, real, casting="safe").dtype == np.float32
+        assert gp.special.erf(whole, casting="safe").dtype == np.float32
+
+
 @pytest.mark.parametrize(
     "call",
     [

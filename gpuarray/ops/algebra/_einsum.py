@@ -61,7 +61,9 @@ def einsum(
     if len(operands) == 1 and out is None and output and set(labels[0]) == set(output):
         view = wrap(aligned(shareable(operands[0]), labels[0], output))
         return view.astype(found, order, casting, copy=False)
-    views = [x.astype(found, casting=casting, copy=False)._view for x in operands]
+    # Promotion counts as safe, also where float32 stands in for a float64 that the device lacks.
+    rule = "same_kind" if dtype is None and casting == "safe" else casting
+    views = [x.astype(found, casting=rule, copy=False)._view for x in operands]
     search = tuple(optimize) if isinstance(optimize, list) else optimize
     steps = _steps(shapes, labels, output, search or "greedy")
     sizes = label_sizes(shapes, labels)

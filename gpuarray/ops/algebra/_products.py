@@ -192,7 +192,7 @@ def _product(
         found = engine.capabilities.require(dtype)
     else:
         found = x.dtype if x.dtype is y.dtype else _operands.result_type(engine, (x, y))
-    if dtype is not None or casting != "same_kind":
+    if dtype is not None or casting not in ("safe", "same_kind"):
         x, y = (value.astype(found, casting=casting, copy=False) for value in (x, y))
     if type(out) is tuple:
         (out,) = out

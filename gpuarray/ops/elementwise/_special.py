@@ -47,7 +47,8 @@ def apply_special(
         found = device.require(dtype)
     if found.kind != "f" or x.dtype.kind == "c":
         raise TypeError(f"{name}: computes in real floats; got {x.dtype} to compute in {found}")
-    if not np.can_cast(x.dtype, found, casting):
+    promoted = dtype is None and casting == "safe"
+    if not promoted and not np.can_cast(x.dtype, found, casting):
         raise TypeError(f"{name}: cannot cast {x.dtype} to {found} with casting rule {casting!r}")
 
     def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:

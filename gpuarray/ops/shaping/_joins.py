@@ -226,7 +226,7 @@ def _converted(
         wanted = engine.capabilities.require(dtype)
         dtypes |= {np.result_type(wanted, number) for number in numbers}
     for own in dtypes:
-        if own is not wanted and (dtype is not None or casting != "same_kind"):
+        if own is not wanted and (dtype is not None or casting not in ("safe", "same_kind")):
             if not np.can_cast(own, wanted, casting):
                 raise TypeError(f"{name}: cannot cast {own} to {wanted} by the rule {casting!r}")
             _operands.warn_if_imaginary_lost(own, wanted)
