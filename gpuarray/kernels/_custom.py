@@ -22,6 +22,7 @@ TEXT_FILE, FRACTION_FILE = "expression", "fraction_test"
 _COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
 _RETURN = re.compile(r"\breturn\b([^;]*)")
 _FINAL_RETURN = re.compile(r"(?:^|[;}]|\belse)\s*return\b[^;{}]*;?\s*$")
+_LINE_DIRECTIVE = re.compile(r'#line 1 "(\w+)"')
 _CAPITALS = re.compile(r"\b[A-Z][A-Z0-9_]+\b")
 _OPENCL_MACRO = re.compile(
     r"(?:M|FLT|DBL|FP|CL|CLK|HUGE|CHAR)_.*|.*_(?:MAX|MIN)|NAN|INFINITY|MAXFLOAT"
@@ -104,6 +105,18 @@ def trial_program(form: Form, test: str) -> str:
     }
     kernel = _templates.fill("skeletons/trial.cl", values)
     return _templates.program({}, form.op.definitions, test, kernel)
+
+
+def renumbered(log: str, program: str) -> str:
+    """A compiler's log with the places that `#line` gives, which NVIDIA's compiler ignores."""
+    directives = enumerate(map(_LINE_DIRECTIVE.fullmatch, program.splitlines()), 1)
+    files = {number: found[1] for number, found in directives if found}
+
+    def place(found: re.Match[str]) -> str:
+        start = max((number for number in files if number < int(found[1])), default=None)
+        return found[0] if start is None else f"{files[start]}:{int(found[1]) - start}:"
+
+    return re.sub(r"<kernel>:(\d+):", place, log)
 
 
 def _after_name(

@@ -80,9 +80,16 @@ def test_vecdot_axis_and_keepdims():
 
 @pytest.mark.parametrize(("left", "right"), [(3, 3), (2, 3), (3, 2), (2, 2)])
 def test_cross(left, right):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        check("cross", twin((left, 4)), twin((2, 1, right), seed=1), axisa=0, axisc=1)
+    a, b = twin((left, 4)), twin((2, 1, right), seed=1)
+    # NumPy 2.5 takes only three components, so the reference gets zeros for a missing third.
+    whole = (
+        np.pad(a.host, [(0, 3 - left), (0, 0)]),
+        np.pad(b.host, [(0, 0), (0, 0), (0, 3 - right)]),
+    )
+    expected = np.cross(*whole, axisa=0, axisc=1)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        found = gp.cross(a.device, b.device, axisa=0, axisc=1)
+    assert_equal(found, expected[:, 2] if left == right == 2 else expected)
 
 
 def test_trace():

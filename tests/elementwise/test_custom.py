@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
+from gpuarray.kernels._custom import renumbered
 from support.compare import assert_equal, assert_same_bits
 from support.counting import counted
 from support.strategies import small_values
@@ -90,12 +91,18 @@ def test_a_pickle_holds_the_text():
 
 def test_a_compile_error_is_shown_against_the_text_and_spoils_nothing():
     x = gp.arange(3, dtype=np.float32) + 1
-    broken = gp.elementwise("x", "T y = x;\nreturn y + oops;", name="broken")
+    broken = gp.elementwise("x", "T y = x;\nreturn y + no_such_name;", name="broken")
     with pytest.raises(ValueError, match=r"broken\(x: float32\) doesn't compile") as caught:
         broken(x, out=x)
-    assert "oops" in str(caught.value).partition("   1 | ")[0]
-    assert str(caught.value).endswith("   2 | return y + oops;\n     |            ^")
+    assert "no_such_name" in str(caught.value).partition("   1 | ")[0]
+    assert str(caught.value).endswith("   2 | return y + no_such_name;\n     |            ^")
     assert x.tolist() == [1, 2, 3]
+
+
+def test_places_in_nvidias_log_are_given_in_the_users_text():
+    program = 'prelude\n#line 1 "expression"\nfirst\nsecond\n#line 1 "fraction_test"\nthird'
+    log = "<kernel>:1:1: a\n<kernel>:4:12: b\n<kernel>:6:3: c"
+    assert renumbered(log, program) == "<kernel>:1:1: a\nexpression:2:12: b\nfraction_test:1:3: c"
 
 
 @pytest.mark.parametrize("text", ["x * 0.5f", "if (x < 0) return x * 0.5f; return x;"])

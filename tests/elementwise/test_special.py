@@ -63,8 +63,9 @@ def test_small_factorials_are_exact(dtype, last):
 @pytest.mark.parametrize("dtype", [dtype for dtype in ALL if dtype not in COMPLEX])
 def test_dtypes(dtype):
     host = np.ones(2, dtype)
+    expected = np.float32 if dtype == np.float32 else np.float64  # SciPy's versions differ
     for name in NAMES:
-        assert getattr(gp.special, name)(host).dtype == getattr(scipy.special, name)(host).dtype
+        assert getattr(gp.special, name)(host).dtype == expected
     assert gp.i0(host).dtype == np.i0(host).dtype
 
 

@@ -124,7 +124,9 @@ def test_any_import_order(script, tmp_path):
     (metadata / "METADATA").write_text("Name: installed\nVersion: 1\n")
     (metadata / "entry_points.txt").write_text(f"[dask.array.backends]\ngpuarray = {target}\n")
     script += "; import gpuarray as gp; print(repr((da.ones(2) + gp.ones(2)).compute()))"
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(tmp_path)])}
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join([str(ROOT), str(tmp_path), *sys.path])
+    }
     output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert output == "DeviceVector([2., 2.])\n"
 

@@ -126,6 +126,8 @@ def test_edge_values(name, dtype):
     if name == "reciprocal" and dtype.kind in "iu":  # NumPy converts an infinity
         wanted = operands[0] != 0
     references = as_tuple(getattr(np, name)(*(operand[wanted] for operand in operands)))
+    if name == "nextafter":  # as in C and the standard; NumPy's float16 does so from 2.5
+        references = (np.where(np.equal(*operands), operands[1], references[0]),)
     for result, expected in zip(results[name], references, strict=True):
         actual = only(result, wanted)
         if is_approximate(name, dtype):
@@ -237,19 +239,31 @@ def check_accuracy(name, operands, result):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_whole_results_are_exact(dtype):
+def test_powers_of_two_are_exact(dtype):
     info = np.finfo(dtype)
     exponents = np.arange(info.minexp - info.nmant, info.maxexp)
     twos = np.ldexp(dtype(1), exponents)
     assert_equal(gp.log2(twos), exponents.astype(dtype))
     assert_equal(gp.exp2(exponents.astype(dtype)), twos)
     assert_equal(gp.power(2, exponents.astype(dtype)), twos)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_logarithms_of_powers_of_ten_are_exact(dtype):
     most = 10 if dtype is np.float32 else 22  # the largest power of ten that is exact
     digits = np.arange(-most, most + 1)
     tens = np.array([f"1e{n}" for n in digits]).astype(dtype)
     assert_equal(gp.log10(tens), digits.astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_whole_powers_are_exact(dtype):
     bases, powers = np.arange(-12, 13)[:, None], np.arange(6 if dtype is np.float32 else 14)
     assert_equal(gp.power(bases.astype(dtype), powers.astype(dtype)), (bases**powers).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_whole_cube_roots_are_exact(dtype):
     roots = np.arange(-250, 250, dtype=dtype)
     assert_equal(gp.cbrt(roots * roots * roots), roots)
 

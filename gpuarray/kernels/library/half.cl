@@ -33,7 +33,7 @@ INLINE ushort nextafter_half(ushort from, ushort towards) {
     const float a = widen_half(from);
     const float b = widen_half(towards);
     const ushort moved = a == 0 ? (towards & 0x8000) | 1 : (a < b) == (a > 0) ? from + 1 : from - 1;
-    return a != a || b != b ? 0x7e00 : a == b ? from : moved;
+    return a != a || b != b ? 0x7e00 : a == b ? towards : moved;
 }
 
 // NumPy measures towards +infinity for float16, and away from zero for the wider types.

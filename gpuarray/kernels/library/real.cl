@@ -93,8 +93,14 @@ INLINE $T cbrt_$T($T a) {
     return whole * whole * whole == a ? whole : rough;
 }
 
+// NVIDIA's exp2 misses a subnormal power of two.
+INLINE $T exp2_$T($T a) {
+    const bool small = a < -64;
+    return exp2(small ? a + 64 : a) * (small ? 0x1p-64$F : 1);
+}
+
 INLINE $T power_$T($T a, $T b) {
-    if (a == 2) return exp2(b);
+    if (a == 2) return exp2_$T(b);
     const $T rough = pow(a, b);
     return a == rint(a) && b == fabs(rint(b)) ? rint(rough) : rough;
 }

@@ -140,12 +140,13 @@ class elementwise:
         form = _custom.custom_form(self._source, inputs, common, output)
         whole = self._dtype is None and output.kind in "biu"  # C would drop a fraction silently
         test = _custom.fraction_test(self._source, inputs, common) if whole else ""
+        program = _custom.trial_program(form, test)
         try:
-            engine.programs.kernel(_custom.trial_program(form, test), "trial", 8)
+            engine.programs.kernel(program, "trial", 8)
         except RuntimeError as error:
             pairs = zip(self._source.parameters, inputs, strict=True)
             call = f"{self.__name__}({', '.join(f'{n}: {d}' for n, d in pairs)})"
-            log = str(error.__cause__ or error).splitlines()
+            log = _custom.renumbered(str(error.__cause__ or error), program).splitlines()
             errors = [line.strip() for line in log if re.search(r"\berror\b", line)] or log
             own = [line for line in errors if _custom.FRACTION_FILE not in line]
             if not own:
