@@ -64,6 +64,15 @@ def run(
             return
 
 
+def run_if_ready(engine: Engine, job: Job) -> Job | None:
+    """Enqueue `job` if it is one kernel. If not, return a job that must run before it."""
+    part, trace, plan = next_kernel(job, engine.capabilities)
+    if part is not job:
+        return part
+    _run_kernel(engine, job, trace, plan, ())
+    return None
+
+
 def launch(engine: Engine, source: str, kernel: Launch, memories: Sequence[Memory]) -> None:
     """Enqueue a kernel that takes no expression. It may write only what no array shows yet."""
     engine.launch(source, kernel, [memory.buffer for memory in memories], kernel.fields, [])

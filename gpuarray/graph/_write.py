@@ -7,9 +7,9 @@ from math import prod
 
 from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _memory, _node, _overlap, _readers
-from gpuarray.graph._execute import run, store, store_all
+from gpuarray.graph._execute import run, run_if_ready, store, store_all
 from gpuarray.graph._node import Node
-from gpuarray.graph._schedule import Job
+from gpuarray.graph._schedule import Job, storing
 from gpuarray.graph._storage import Storage, View, deferred
 from gpuarray.graph._trace import Trace, graph_below
 from gpuarray.kernels._plan import Consumer
@@ -174,13 +174,18 @@ def _replace(storage: Storage, new: Node) -> None:
 def _replace_now(engine: Engine, view: View, value: Node) -> None:
     """Replace a pending storage's value and store it, or else put the old value back."""
     storage, new = view.storage, _successor(engine, view, value)
-    old, updates = storage.node, storage.updates
-    _replace(storage, new)
-    try:
-        store(engine, new)
-    except BaseException:
-        if new.memory is None:
-            if old.memory is not None:
-                old.memory.spare = False
-            storage.node, storage.updates, old.owner, new.owner = old, updates, new.owner, None
-        raise
+    while True:
+        old, updates = storage.node, storage.updates
+        try:
+            _replace(storage, new)
+            earlier = run_if_ready(engine, storing(new))
+        finally:
+            if new.memory is None:
+                if old.memory is not None:
+                    old.memory.spare = False
+                owner = weakref.ref(storage)
+                storage.node, storage.updates, old.owner, new.owner = old, updates, owner, None
+        if earlier is None:
+            return
+        # Only the last kernel may overwrite what the old value needs, so it is back for this one.
+        run(engine, earlier)

@@ -177,6 +177,30 @@ def test_an_update_that_has_happened_raises_no_error():
     assert_equal(reader, np.ones(1 << 17))
 
 
+def test_a_write_of_several_kernels_keeps_the_old_value_until_the_last(default_device):
+    device = default_device._masked(argument_bytes=256)
+    launch = device._engine.launch
+    for failing in itertools.count():
+        x, calls = gp.asarray(np.zeros(8), device=device), itertools.count()
+        x += 1
+        terms = [gp.asarray(np.ones(8), device=device) for _ in range(25)]
+
+        def flaky(*arguments, calls=calls, failing=failing):
+            if next(calls) == failing:
+                raise KeyboardInterrupt
+            launch(*arguments)
+
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(device._engine, "launch", flaky)
+                gp.negative(sum(terms, x), out=x)
+            break
+        except KeyboardInterrupt:
+            assert_equal(x, np.ones(8))
+    assert failing > 1
+    assert_equal(x, np.full(8, -26.0))
+
+
 def test_a_compiler_error_shows_the_log_and_the_source(default_device, monkeypatch):
     device = default_device._masked()
     result = gp.asarray([1.0], device=device) * 3
