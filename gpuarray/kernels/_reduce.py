@@ -34,6 +34,7 @@ _CPU_ELEMENTS_PER_SPLIT = 32768
 _GPU_ADJACENT_COLUMNS = 64  # a few memory transactions wide
 _CPU_STRIP = 512  # outputs whose accumulators a work-group keeps
 _CPU_SHORT_ROW = 64
+_CPU_FEW_COLUMNS = 16
 _CPU_LANES = 32  # over all the work-items of a group
 
 
@@ -173,11 +174,14 @@ def _cpu_row_walk(
 def _cpu_column_walk(
     expression: Expression, kept: list[Axis], reduced: list[Axis], device: Capabilities
 ) -> _Walk:
-    *lines, inner = kept
+    # A last axis too short to fill the SIMD lanes gives way to the nearest long one.
+    long = [d for d, axis in enumerate(kept) if axis.size >= _CPU_SHORT_ROW]
+    place = long[-1] if long and kept[-1].size < _CPU_FEW_COLUMNS else len(kept) - 1
+    lines, inner = kept[:place] + kept[place + 1 :], kept[place]
     strips = ceil_divide(inner.size, _CPU_STRIP)
     batches, items = _axes.count(lines) * strips, _axes.count(reduced)
     fields = _split(items, _cpu_splits(batches, items * min(inner.size, _CPU_STRIP), device), 1)
-    fields |= {"strips": strips, "batches": batches}
+    fields |= {"strips": strips, "batches": batches, "spacing": _axes.count(kept[place + 1 :])}
     lanes = _addressing.affordable_lanes(expression, _CPU_LANES // group_size(device))
     return _Walk("cpu_columns", lines, reduced, inner, lanes, batches * fields["splits"], fields)
 

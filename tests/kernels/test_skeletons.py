@@ -69,6 +69,13 @@ def test_rows_columns_and_wholes(name, shape):
     assert_equal(getattr(x.T[::-1], name)(), getattr(host.T[::-1], name)())
 
 
+@pytest.mark.parametrize("name", ["sum", "argmin"])
+def test_a_short_last_axis_of_results(name):
+    points, centres = small_values((2, 600, 1, 3), np.float32), small_values((5, 3), np.float32, 1)
+    distances = abs(gp.asarray(points)[:, :-1] - gp.asarray(centres))
+    assert_equal(getattr(distances, name)(-1), getattr(abs(points[:, :-1] - centres), name)(-1))
+
+
 def test_separate_reduced_axes():
     host = small_values((6, 7, 8, 90), np.int32)
     assert_equal(gp.asarray(host).sum(axis=(0, 2)), host.sum(axis=(0, 2)))

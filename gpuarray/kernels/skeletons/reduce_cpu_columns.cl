@@ -1,7 +1,7 @@
 // Reduction for CPUs, across columns or short rows. Each work-group reduces one part of a strip
 // of STRIP neighbouring outputs, in tiles of RUN rows by GROUP * LANES outputs, which are the
-// SIMD lanes. The inner axis, of args.length, is the last one that is kept. Operands may have any
-// strides.
+// SIMD lanes. The inner axis, of args.length, is a kept one, along which the results are
+// args.spacing apart. Operands may have any strides.
 //   $locate_output   splits `rest` into the coordinates of the other kept axes
 //   $locate_row      splits `rest` into the reduced coordinates, and moves the pointers
 //   $element         the value of element i
@@ -16,12 +16,14 @@ void $name(
     local acc_t accs[STRIP];
     const index_t split = get_group_id(0) / args.batches;
     const index_t batch = get_group_id(0) - split * args.batches;
-    const index_t line = batch / args.strips;
-    const index_t first = (batch - line * args.strips) * STRIP;
+    const index_t within = batch % args.spacing;
+    const index_t strip = batch / args.spacing % args.strips;
+    const index_t outer = batch / args.spacing / args.strips;
+    const index_t first = strip * STRIP;
     const index_t width = min((index_t)STRIP, args.length - first);
     const index_t self = get_local_id(0);
     const index_t last_item = min((split + 1) * args.chunk, args.items);
-    index_t rest = line;
+    index_t rest = outer * args.spacing + within;
     $locate_output
     for (index_t column = 0; column < width; column += GROUP) accs[column + self] = identity();
     for (index_t begin = split * args.chunk; begin < last_item; begin += RUN) {
@@ -48,18 +50,18 @@ void $name(
         }
         #pragma unroll 1
         for (; column < width; column += GROUP) {
-            const index_t i = first + min(column + self, width - 1);
+            const index_t i = first + column + self;
             run_t run = empty_run();
             for (index_t item = begin; item < end; item++) {
                 rest = item;
                 $locate_row
-                run = include(run, $element, item);
+                if (column + self < width) run = include(run, $element, item);
             }
             accs[column + self] = merge(accs[column + self], close_run(run));
         }
     }
     for (index_t column = self; column < width; column += GROUP) {
-        const index_t output = line * args.length + first + column;
+        const index_t output = (outer * args.length + first + column) * args.spacing + within;
         deliver(accs[column], result, partials, output, split, args);
     }
 }
