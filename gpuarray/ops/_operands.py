@@ -1,7 +1,9 @@
 """Turning a call's arguments into nodes, and a node into the call's result."""
 
+import array
 import struct
 import warnings
+from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import inf
@@ -26,8 +28,9 @@ Operand: TypeAlias = DeviceArray | HostScalar
 Term: TypeAlias = Node | HostScalar
 
 PYTHON_NUMBERS = (bool, int, float, complex)
-HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, list, tuple, range)
 _HOST_SCALARS = (*PYTHON_NUMBERS, np.number, np.bool)
+SEQUENCES = (list, tuple, deque)
+HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, *SEQUENCES, range, array.array)
 _PACK_FLOAT = {dt.FLOAT32: struct.Struct("f").pack, dt.FLOAT64: struct.Struct("d").pack}
 
 
@@ -70,7 +73,7 @@ def operand(name: str, engine: Engine, argument: object) -> Operand:
     """Leave device arrays and scalars as they are, and upload anything else."""
     if isinstance(argument, DeviceArray) or type(argument) in PYTHON_NUMBERS:
         return argument  # type: ignore[return-value]
-    if isinstance(argument, (list, tuple)):
+    if isinstance(argument, SEQUENCES):
         return array_operand(name, engine, argument)
     host = host_array(name, argument)
     if host.ndim == 0:  # gp.sqrt(2.0) is a float64, also for a device that has none
@@ -83,7 +86,7 @@ def array_operand(name: str, engine: Engine, argument: object) -> DeviceArray:
     """Like `operand`, but a scalar becomes a 0-d array."""
     if isinstance(argument, DeviceArray):
         return argument
-    if isinstance(argument, (list, tuple)):
+    if isinstance(argument, SEQUENCES):
         from gpuarray.ops.creation import _nested  # which is built on this module
 
         if _nested.holds_arrays(argument):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from gpuarray._array import DeviceArray
 from gpuarray.graph._build import node_of
 from gpuarray.ops import _operands, _quick
@@ -14,7 +16,7 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
         has_own_row = x.dtype.kind in "fc" and other in POWERS
         if has_own_row and (result := _quick.unary(POWERS[other], x)) is not None:
             return result
-    repeats = name == "multiply" and x._scalar and isinstance(other, (list, tuple))
+    repeats = name == "multiply" and x._scalar and isinstance(other, _operands.SEQUENCES)
     if repeats or not isinstance(other, (DeviceArray, *HOST_TYPES)):  # [0] * x.sum() is a list
         return NotImplemented
     engine = _operands.common_engine(name, (x, other))
@@ -33,7 +35,10 @@ def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
     if x._view.writeable and _quick.binary(name, x, other, in_place=True) is not None:
         return x
     if not isinstance(other, (DeviceArray, *HOST_TYPES)):
-        return NotImplemented
+        if getattr(other, "__array_ufunc__", None) is None:
+            return NotImplemented
+        # Such as a pandas column. With NotImplemented, Python would rebind x and not write to it.
+        return getattr(np, name)(x, other, out=(x,))
     view = _operands.writeable_view(name, "out", x)
     engine = _operands.common_engine(name, (x, other))
     other = _operands.operand(name, engine, other)

@@ -1,8 +1,11 @@
 """Operators and ufunc calls: broadcasting, promotion, layouts, out= and where=."""
 
+import array
 import operator
+from collections import deque
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -122,3 +125,11 @@ def test_numpy_arrays_and_ufuncs_meet_device_arrays():
 def test_only_host_scalars_give_numpys_scalar():
     result = gp.sqrt(2.25)
     assert type(result) is np.float64 and result == 1.5
+
+
+@pytest.mark.parametrize("kind", [pd.Series, pd.Index, deque, lambda v: array.array("d", v)])
+def test_an_update_by_another_container_writes_in_place(kind):
+    x = alias = gp.asarray([1.0, 2.0])
+    x += kind([10.0, 20.0])
+    assert x is alias
+    assert_equal(x, [11.0, 22.0])

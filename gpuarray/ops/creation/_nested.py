@@ -1,6 +1,5 @@
 """Nested sequences that hold device arrays. NumPy would download each of them."""
 
-from collections import deque
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -16,22 +15,20 @@ from gpuarray.ops import _operands
 from gpuarray.ops.creation import _assembly
 from gpuarray.runtime._engine import Engine
 
-_SEQUENCES = (list, tuple, deque)
-
 
 def holds_arrays(obj: Any) -> bool:
     """Whether `obj` is a sequence with an item, at any depth, that NumPy shouldn't convert.
 
     Those are device arrays, and masked arrays, whose masks it would drop.
     """
-    if not isinstance(obj, _SEQUENCES):
+    if not isinstance(obj, _operands.SEQUENCES):
         return False
     level: Sequence[Any] = obj
     for _ in range(_layout.MOST_DIMENSIONS):
         kinds = set(map(type, level))
         if any(issubclass(kind, (DeviceArray, np.ma.MaskedArray)) for kind in kinds):
             return True
-        deeper = {kind for kind in kinds if issubclass(kind, _SEQUENCES)}
+        deeper = {kind for kind in kinds if issubclass(kind, _operands.SEQUENCES)}
         if not deeper:
             break
         inner = level if deeper == kinds else (item for item in level if type(item) in deeper)
