@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from gpuarray._array import DeviceArray
-from gpuarray.graph._build import node_of
+from gpuarray._dtypes import BOOL
+from gpuarray.graph._build import copy, node_of
 from gpuarray.ops import _operands, _quick
 from gpuarray.ops._compute import POWERS, compute
 from gpuarray.ops._operands import HOST_TYPES, PYTHON_NUMBERS
@@ -14,8 +15,14 @@ from gpuarray.ops._operands import HOST_TYPES, PYTHON_NUMBERS
 def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> Any:
     if name == "power" and not reflected and type(other) in (int, float):
         has_own_row = x.dtype.kind in "fc" and other in POWERS
+        if x.dtype.kind == "b" and type(other) is int and other == 2 and not x._scalar:
+            return np.square(x)  # as NumPy's operator does, which gives int8
         if has_own_row and (result := _quick.unary(POWERS[other], x)) is not None:
             return result
+    if name in ("equal", "not_equal") and (other is None or isinstance(other, (str, bytes))):
+        with x._view.storage.engine.lock:
+            answer = copy(_operands.constant(name == "not_equal", BOOL), x.shape)
+            return _operands.new_result(x._view.storage.engine, answer, (x,))
     repeats = name == "multiply" and x._scalar and isinstance(other, _operands.SEQUENCES)
     if repeats or not isinstance(other, (DeviceArray, *HOST_TYPES)):  # [0] * x.sum() is a list
         return NotImplemented

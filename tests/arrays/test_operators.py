@@ -133,3 +133,22 @@ def test_an_update_by_another_container_writes_in_place(kind):
     x += kind([10.0, 20.0])
     assert x is alias
     assert_equal(x, [11.0, 22.0])
+
+
+@pytest.mark.parametrize("other", [None, "auto"])
+def test_no_element_equals_none_or_text(other):
+    host = small_values((2, 3), np.float32)
+    x = gp.asarray(host)
+    assert_equal(x == other, host == other)
+    assert_equal(other != x, other != host)
+    assert x[0, 0] != other
+
+
+def test_no_array_equals_none():
+    assert gp.array_equal(gp.zeros(2), None) is False
+    assert gp.array_equal(None, gp.zeros(2)) is False
+
+
+def test_the_square_of_a_mask_has_numpys_dtype():
+    host = np.array([True, False])
+    assert_equal(gp.asarray(host) ** 2, host**2)

@@ -53,6 +53,8 @@ def allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bo
 
 def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
     """Whether the shapes and all the elements are equal. This waits for the device."""
+    if a1 is None or a2 is None:  # a loop's "previous result", at the start
+        return a1 is a2
     x, y = as_array("array_equal", a1, a2), as_array("array_equal", a2, a1)
     if x.shape != y.shape:
         return False
