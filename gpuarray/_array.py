@@ -283,6 +283,10 @@ class DeviceArray(NumericMethods):
     def tobytes(self, order: Any = "C") -> bytes:
         return self.get().tobytes(order)
 
+    def __bytes__(self) -> bytes:
+        """Without this, Python would take each element for a byte. An integer is a length."""
+        return bytes(int(self)) if self.dtype.kind in "iu" and not self.shape else self.tobytes()
+
     def tofile(self, file: Any, /, sep: str = "", format: str = "%s") -> None:
         self.get().tofile(file, sep, format)
 

@@ -100,6 +100,11 @@ def astype(
         raise TypeError(
             f"astype: cannot cast {x.dtype} to {np.dtype(dtype)} by the rule {casting!r}"
         )
+    if not np.dtype(dtype).isnative:  # asked for to write a file, which would get other bytes
+        raise TypeError(
+            f"astype: a device has only the native byte order, not {np.dtype(dtype)}; "
+            "convert gp.asnumpy(x)"
+        )
     if device is not None and device is not x.device:
         return asarray(x, dtype, order, device=device)
     view = x._view
