@@ -1,6 +1,7 @@
 """DeviceArray. Its methods delegate to `ops`."""
 
 import operator
+import sys
 from collections.abc import Callable, Collection, Iterator
 from math import prod
 from types import GenericAlias, ModuleType
@@ -248,7 +249,7 @@ class DeviceArray(NumericMethods):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a device array reaches the host only as a copy, but copy=False")
-        return np.asarray(self.get(), dtype)
+        return np.asarray(_callers.host_copy(self, sys._getframe().f_back), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return _numpy.array_ufunc(self, ufunc, method, inputs, options)
@@ -256,7 +257,9 @@ class DeviceArray(NumericMethods):
     def __array_function__(
         self, function: Any, types: Collection[type], arguments: Any, options: Any
     ) -> Any:
-        return _numpy.array_function(self, function, types, arguments, options)
+        result = _numpy.array_function(self, function, types, arguments, options)
+        on_host = _callers.expects_host_results(sys._getframe().f_back)
+        return _callers.downloaded(result) if on_host else result
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         _standard.check_version(api_version)
@@ -433,7 +436,7 @@ def wrap(view: View, scalar: bool = False) -> DeviceArray:
 
 # These modules need the class above, and it needs them only once its methods are called.
 from gpuarray import _vector
-from gpuarray.interop import _dlpack, _files, _numpy, _standard
+from gpuarray.interop import _callers, _dlpack, _files, _numpy, _standard
 from gpuarray.ops import (
     _operators,
     _printing,

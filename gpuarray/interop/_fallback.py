@@ -60,13 +60,13 @@ def run_on_host(
                 return mirror.view_like(name, value)
         return _uploaded(engine, value)
 
-    arguments, values = _mapped(download, (arguments, list(options.values())))
+    arguments, values = mapped(download, (arguments, list(options.values())))
     engine = _operands.common_engine(name, (mirror.array for mirror in mirrors.values()))
     with engine.device:
         result = function(*arguments, **dict(zip(options, values, strict=True)))
     for mirror in mirrors.values():
         mirror.write_back()
-    return _mapped(upload, result)
+    return mapped(upload, result)
 
 
 def is_numeric(host: NDArray[Any]) -> bool:
@@ -107,12 +107,12 @@ def _uploaded(engine: Engine, host: NDArray[Any]) -> DeviceArray:
     return wrap(_transfer.upload(engine, host, engine.capabilities.fit(dt.canonical(host.dtype))))
 
 
-def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
+def mapped(function: Callable[[Any], Any], value: Any) -> Any:
     """Apply `function` to the leaves of nested lists and tuples."""
     if type(value) in (list, tuple):
-        return type(value)(_mapped(function, item) for item in value)
+        return type(value)(mapped(function, item) for item in value)
     if isinstance(value, tuple) and hasattr(value, "_make"):
-        return value._make(_mapped(function, item) for item in value)
+        return value._make(mapped(function, item) for item in value)
     return function(value)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import special
+from scipy import linalg, special, stats
 
 import gpuarray as gp
 from support.compare import ARITHMETIC_ERROR, assert_close, assert_equal
@@ -143,3 +143,20 @@ def test_names_without_array_data_are_numpys():
         assert not any(
             hasattr(gp, name) for name in ["no_such_name", "float", "core", "__wrapped__"]
         )
+
+
+@pytest.mark.parametrize(
+    "call", [linalg.toeplitz, linalg.circulant, lambda a: np.array(stats.shapiro(a))]
+)
+def test_scipys_calls_of_numpy_give_it_numpys_arrays(call):
+    np.testing.assert_array_equal(call(gp.asarray(HOST[0])), call(HOST[0]), strict=True)
+
+
+@pytest.mark.parametrize("key", [(slice(None), 1), (1, slice(None, None, -1)), (1, slice(1, 2))])
+def test_numpys_as_strided_sees_the_memory_around_a_view(key):
+    def windows(a):
+        return np.lib.stride_tricks.as_strided(a[key], (2, 2), a[key].strides * 2)
+
+    actual = windows(gp.asarray(HOST))
+    np.testing.assert_array_equal(actual, windows(HOST), strict=True)
+    assert not actual.flags.writeable

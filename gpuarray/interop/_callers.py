@@ -1,0 +1,47 @@
+"""Callers that need NumPy's own arrays, and that NumPy's protocols don't tell apart."""
+
+from types import FrameType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuarray._array import DeviceArray
+from gpuarray.graph import _transfer
+from gpuarray.graph._storage import View
+from gpuarray.interop._fallback import mapped
+
+_AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
+
+
+def expects_host_results(caller: FrameType | None) -> bool:
+    """SciPy and scikit-learn use `xp` for any array, and `numpy` only to get NumPy's arrays.
+
+    They hand what `numpy.sort` or `numpy.atleast_2d` returns to compiled code.
+    """
+    module: str = caller.f_globals.get("__name__", "") if caller else ""
+    return module.startswith(("scipy.", "sklearn."))
+
+
+def downloaded(result: Any) -> Any:
+    def download(value: Any) -> Any:
+        if not isinstance(value, DeviceArray):
+            return value
+        return value.get()[()] if value._scalar else value.get()
+
+    return mapped(download, result)
+
+
+def host_copy(x: DeviceArray, caller: FrameType | None) -> NDArray[Any]:
+    """A copy of `x` for `caller`.
+
+    NumPy's `as_strided` doesn't dispatch, and reads the memory around a view: past the ends of a
+    plain copy. It gets the whole storage, read-only since a write would be lost.
+    """
+    if caller is None or caller.f_code is not _AS_STRIDED or not x.size:
+        return x.get()
+    view = x._view
+    length = view.storage.nbytes // x.itemsize
+    whole = _transfer.download(View(view.storage, view.dtype, (length,), (1,), 0))
+    whole.flags.writeable = False
+    return np.ndarray(x.shape, x.dtype, whole, view.offset * x.itemsize, x.strides)
