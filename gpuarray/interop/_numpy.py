@@ -63,7 +63,7 @@ def array_function(
                 if name not in options:
                     break
                 arguments += (options.pop(name),)
-        written = arguments[:1] if original in _WRITE_FIRST_ARGUMENT else (options.get("out"),)
+        written = (*arguments[_written_by_position(original)], options.get("out"))
         return _call(array, function, arguments, options, written)
 
 
@@ -86,15 +86,26 @@ def _device_version(original: _Function) -> _Function | None:
     return function
 
 
-@cache
-def _by_position(original: _Function, function: _Function) -> list[str]:
-    """NumPy's names for the leading parameters, which `function` may name otherwise."""
+def _positional_names(original: _Function) -> list[str]:
     try:
         theirs = inspect.signature(original).parameters.values()
     except ValueError:  # before NumPy 2.4, functions written in C had no signature
         return []
-    ours = inspect.signature(function).parameters.values()
-    names = [p.name for p in theirs if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    return [p.name for p in theirs if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+
+
+@cache
+def _written_by_position(original: _Function) -> slice:
+    if original in _WRITE_FIRST_ARGUMENT:
+        return slice(1)
+    names = _positional_names(original)
+    return slice(names.index("out"), names.index("out") + 1) if "out" in names else slice(0)
+
+
+@cache
+def _by_position(original: _Function, function: _Function) -> list[str]:
+    """NumPy's names for the leading parameters, which `function` may name otherwise."""
+    names, ours = _positional_names(original), inspect.signature(function).parameters.values()
     required = (p.kind is p.POSITIONAL_OR_KEYWORD and p.default is p.empty for p in ours)
     return names[: sum(p.kind is p.POSITIONAL_ONLY for p in ours) + sum(required)]
 

@@ -1,5 +1,7 @@
 """NumPy's own functions on device arrays: on the device, or else on the host with a warning."""
 
+import operator
+
 import numpy as np
 import pytest
 from scipy import linalg, special, stats
@@ -51,6 +53,8 @@ def test_like_chooses_the_device(default_device):
         lambda a, out: np.add(out, a[0], out=out),
         lambda a, out: np.multiply(a[0], 2, out=out, where=a[1] > 0),
         lambda a, out: np.sum(a, axis=0, out=out),
+        lambda a, out: np.clip(a[0], -1, 1, out),
+        lambda a, out: operator.imatmul(out, a.T[:, [0, 1, 2, 0]]),
     ],
 )
 def test_a_host_output_is_written_and_returned(call):
@@ -160,3 +164,14 @@ def test_numpys_as_strided_sees_the_memory_around_a_view(key):
     actual = windows(gp.asarray(HOST))
     np.testing.assert_array_equal(actual, windows(HOST), strict=True)
     assert not actual.flags.writeable
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a: np.matmul(a, a, axes=[(0, 1), (1, 0), (1, 0)]),
+        lambda a: np.matmul(a[0], a[:, :, None][::-1], axes=[0, (1, 2), 0]),
+    ],
+)
+def test_matmul_takes_axes(call):
+    assert_close(call(gp.asarray(HOST)), call(HOST), ARITHMETIC_ERROR)

@@ -16,6 +16,7 @@ from gpuarray.ops import _operands
 from gpuarray.ops.algebra._contraction import Labels, contract, label_sizes
 from gpuarray.ops.algebra._contraction import sum_of_products as sum_of_products
 from gpuarray.ops.reductions import _folds
+from gpuarray.ops.shaping._axes import moveaxis
 
 __all__ = ["dot", "inner", "matmul", "matvec", "tensordot", "vdot", "vecdot", "vecmat"]
 
@@ -52,17 +53,38 @@ def matmul(
     *,
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
+    axes: Sequence[Any] | None = None,
 ) -> DeviceArray:
     """The matrix product `x1 @ x2`. Axes before the last two are stacks, and broadcast.
+
+    `axes` names other axes for the matrices of `x1`, of `x2` and of the result.
 
     >>> gp.matmul(gp.asarray([[1, 2], [3, 4]]), [[0, 1], [1, 0]]).tolist()
     [[2, 1], [4, 3]]
     """
+    if axes is not None:
+        return _matmul_along(axes, x1, x2, out, dtype=dtype, casting=casting)
     if out is None and dtype is None and (result := _dot_like_vectors(x1, x2)) is not None:
         return result
     x, y = _arrays("matmul", x1, x2, out)
     signature = _stacked("matmul", x.shape, y.shape, x.ndim > 1, y.ndim > 1)
     return _product("matmul", x, y, signature, out, dtype, casting)
+
+
+def _matmul_along(axes: Sequence[Any], x1: Any, x2: Any, out: Out, **options: Any) -> DeviceArray:
+    x, y = _arrays("matmul", x1, x2, out)
+    counts = [min(x.ndim, 2), min(y.ndim, 2), (x.ndim > 1) + (y.ndim > 1)]
+    if [np.size(entry) for entry in axes] != counts:
+        raise np.exceptions.AxisError(f"matmul: axes needs entries of {counts} axes, not {axes}")
+    last = [tuple(range(-count, 0)) for count in counts]
+    x, y = moveaxis(x, axes[0], last[0]), moveaxis(y, axes[1], last[1])
+    (target,) = out if isinstance(out, tuple) else (out,)
+    if target is None:
+        result = matmul(x, y, **options)
+        return moveaxis(result, last[2], axes[2]) if counts[2] else result
+    _operands.writeable_view("matmul", "out", target)
+    matmul(x, y, moveaxis(target, axes[2], last[2]), **options)
+    return target
 
 
 def operate(x1: Any, x2: Any) -> DeviceArray:
