@@ -40,7 +40,7 @@ class vectorize(np.vectorize):
 def run_on_host(
     name: str, function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
-    _warn(f"{name} has no device version, so it runs on the host, on copies of its arguments")
+    warn(f"{name} has no device version, so it runs on the host, on copies of its arguments")
     mirrors: dict[int, _Mirror] = {}
 
     def download(value: Any) -> Any:
@@ -116,7 +116,7 @@ def mapped(function: Callable[[Any], Any], value: Any) -> Any:
     return function(value)
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     """Blame the first line outside this package, since Python shows a warning once per line."""
     level = 1
     caller: FrameType | None = sys._getframe()

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from gpuarray._array import DeviceArray
 from gpuarray.interop import _standard
-from gpuarray.interop._fallback import run_on_host
+from gpuarray.interop._fallback import mapped, run_on_host, warn
 
 _SPECIAL = {
     "__array_api_version__": _standard.VERSION,
@@ -34,6 +35,8 @@ def __getattr__(name: str) -> Any:
     """NumPy's classes and constants are its own objects. Its functions run on the host."""
     if name in _SPECIAL:
         return _SPECIAL[name]
+    if name in ("nditer", "nested_iters"):
+        return _reading_iterator(name)
     if name in _MODULES or name in _WITHOUT_ARRAYS:
         return getattr(np, name)
     found = vars(np).get(name) if name in np.__all__ and not name.startswith("_") else None
@@ -49,6 +52,31 @@ def _host_version(name: str) -> Callable[..., Any]:
     @wraps(original, updated=())
     def function(*arguments: Any, **options: Any) -> Any:
         return run_on_host(name, original, arguments, options)
+
+    function.__module__ = "gpuarray"
+    return function
+
+
+@cache
+def _reading_iterator(name: str) -> Callable[..., Any]:
+    """NumPy's iterators run over host copies, so a write through one would be lost."""
+    original = getattr(np, name)
+
+    def read_only(value: Any) -> Any:
+        if not isinstance(value, DeviceArray):
+            return value
+        host = value.get()
+        host.flags.writeable = False
+        return host
+
+    @wraps(original, updated=())
+    def function(op: Any, *arguments: Any, **options: Any) -> Any:
+        warn(f"{name} has no device version, so it runs on the host, on copies of its arguments")
+        try:
+            return original(mapped(read_only, op), *arguments, **options)
+        except ValueError as error:
+            error.add_note(f"{name} can only read a device array; assign to x[index] or x.flat")
+            raise
 
     function.__module__ = "gpuarray"
     return function

@@ -175,3 +175,14 @@ def test_numpys_as_strided_sees_the_memory_around_a_view(key):
 )
 def test_matmul_takes_axes(call):
     assert_close(call(gp.asarray(HOST)), call(HOST), ARITHMETIC_ERROR)
+
+
+@pytest.mark.parametrize(("name", "rest"), [("nditer", ()), ("nested_iters", ([[0], [1]],))])
+def test_an_iterator_refuses_a_write_that_would_be_lost(name, rest):
+    with on_host(name), pytest.raises(ValueError, match="can only read a device array"):
+        getattr(gp, name)(gp.asarray(HOST), *rest, op_flags=["readwrite"])
+
+
+def test_nditer_reads():
+    with on_host("nditer"):
+        assert [float(value) for value in gp.nditer(gp.asarray(HOST))] == HOST.ravel().tolist()
