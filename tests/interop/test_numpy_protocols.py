@@ -186,3 +186,20 @@ def test_an_iterator_refuses_a_write_that_would_be_lost(name, rest):
 def test_nditer_reads():
     with on_host("nditer"):
         assert [float(value) for value in gp.nditer(gp.asarray(HOST))] == HOST.ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, a: xp.fill_diagonal(a, xp.inf),
+        lambda xp, a: xp.put(a, xp.asarray([1, 5]), v=xp.asarray([7, 8])),
+        lambda xp, a: xp.putmask(a, xp.asarray(HOST > 0), 9),
+        lambda xp, a: xp.place(a, xp.asarray(HOST > 0), [7, 8]),
+        lambda xp, a: xp.put_along_axis(a, xp.asarray([[0], [2], [1]]), 9, axis=1),
+    ],
+)
+def test_functions_that_write_take_a_numpy_array(call):
+    actual, expected = HOST.copy(), HOST.copy()
+    call(gp, actual)
+    call(np, expected)
+    np.testing.assert_array_equal(actual, expected)
