@@ -72,8 +72,12 @@ def _is_scipys(ufunc: np.ufunc) -> bool:
 
 
 def _is_foreign(value: object) -> bool:
-    """Whether `value` belongs to a library that wraps arrays, and should get the call."""
-    return hasattr(value, "__array_ufunc__") and not isinstance(value, (DeviceArray, np.ndarray))
+    """Whether `value` belongs to a library that wraps arrays, and should get the call.
+
+    pandas declines arrays other than NumPy's, so its objects count as data.
+    """
+    is_data = isinstance(value, (DeviceArray, np.ndarray)) or hasattr(value, "__pandas_priority__")
+    return not is_data and hasattr(value, "__array_ufunc__")
 
 
 @cache
