@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _transfer
+from gpuarray.graph._execute import store
 from gpuarray.graph._storage import View
 from gpuarray.interop._fallback import mapped
 
@@ -41,7 +42,9 @@ def host_copy(x: DeviceArray, caller: FrameType | None) -> NDArray[Any]:
     if caller is None or caller.f_code is not _AS_STRIDED or not x.size:
         return x.get()
     view = x._view
-    length = view.storage.nbytes // x.itemsize
+    engine = view.storage.engine
+    with engine.lock:
+        length = store(engine, view.storage.node).nbytes // x.itemsize
     whole = _transfer.download(View(view.storage, view.dtype, (length,), (1,), 0))
     whole.flags.writeable = False
     return np.ndarray(x.shape, x.dtype, whole, view.offset * x.itemsize, x.strides)
