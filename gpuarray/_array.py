@@ -206,7 +206,7 @@ class DeviceArray(NumericMethods):
             raise TypeError("iteration over a 0-d array")
         if self.ndim == 1:
             return _conversion.elements(self)
-        return (self[row] for row in range(len(self)))
+        return map(self.__getitem__, range(len(self)))
 
     def __contains__(self, value: Any, /) -> bool:
         matches: Any = self == value

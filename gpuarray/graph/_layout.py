@@ -40,6 +40,11 @@ def broadcasts_to(shape: Shape, target: Shape) -> bool:
 
 def dense_strides(shape: Shape, order: Sequence[int] | None = None) -> Strides:
     """Strides without gaps. `order` lists the axes outermost first; the default is C order."""
+    return _dense_strides(shape, None if order is None else tuple(order))
+
+
+@lru_cache(1024)
+def _dense_strides(shape: Shape, order: tuple[int, ...] | None) -> Strides:
     strides = [0] * len(shape)
     step = 1
     for axis in reversed(range(len(shape)) if order is None else order):

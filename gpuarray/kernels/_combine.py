@@ -1,10 +1,11 @@
 """Skeletons that combine values into places, several of which may be the same: scatter-adds.
 
-Their expressions give each element's place, as int64, and its value.
+Their expressions give each element's place, as an integer, and its value.
 """
 
 from functools import cache, lru_cache
 from math import prod
+from typing import NamedTuple
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape
@@ -62,9 +63,20 @@ def atomically(form: Form, shape: Shape, device: Capabilities) -> ByElement:
     return ByElement("combine_cached", shape, 2, settings, tile=_tile(count, groups, device))
 
 
+class Bins(NamedTuple):
+    work: ByElement
+    rows: int
+    dtype: DType  # of the rows
+
+
 @lru_cache(PLANS_KEPT)
-def into_bins(form: Form, shape: Shape, bins: int, device: Capabilities) -> ByElement | None:
-    """Each tile of elements fills a row of bins of its own. None if a GPU has no room for one."""
+def into_bins(
+    form: Form, shape: Shape, bins: int, result: DType, device: Capabilities
+) -> Bins | None:
+    """Each tile of elements fills a row of bins of its own. None if a GPU has no room for one.
+
+    A GPU's only row of integers has the dtype `result`, so that no kernel has to widen it.
+    """
     count, gpu = prod(shape), device.kernel_shape == "gpu"
     room = min(_LOCAL_BYTES, device.local_bytes // 2) // form.output.itemsize if gpu else 0
     size = group_size(device)
@@ -74,13 +86,17 @@ def into_bins(form: Form, shape: Shape, bins: int, device: Capabilities) -> ByEl
     rows = count // max(_LEAST_TILE[device.kernel_shape], _ELEMENTS_PER_BIN * bins)
     rows = min(rows, device.compute_units * (_GPU_GROUPS_PER_UNIT if gpu else 1))
     copies = min(_MOST_COPIES, room // bins) if shared else size if gpu else 1
+    tile = _tile(count, rows, device)
+    dtype = result if gpu and count <= tile and result.kind in "iu" else form.output
     settings = (
         *_settings(form, form.output, "local" if gpu else "global", shared, device),
         ("identity", _reducers._neutral(form.op.name, form.output)),
         ("room", str(room)),
+        ("Row", C_TYPE[dtype]),
     )
     fields = ("bins", bins), ("copy_bits", copies.bit_length() - 1)
-    return ByElement("bins", shape, 2, settings, fields, _tile(count, rows, device), serial=not gpu)
+    work = ByElement("bins", shape, 2, settings, fields, tile, serial=not gpu)
+    return Bins(work, ceil_divide(count, tile), dtype)
 
 
 def _tile(count: int, groups: int, device: Capabilities) -> int:

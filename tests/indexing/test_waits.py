@@ -151,3 +151,30 @@ def test_a_gpu_learns_whether_an_index_repeats(default_device, index, launches):
             x.device[key] = values
     assert (counts.launches, counts.bytes_to_host) == (launches, 0)
     x.check()
+
+
+def test_a_mask_that_has_indexed_is_not_counted_again():
+    x, mask = gp.arange(5), gp.asarray([True, False, True, True, False])
+    for count in 3, 0:
+        assert x[mask].size == count
+        with counted() as counts:
+            found = mask.any().get(), mask.sum().get(), gp.count_nonzero(mask).get()
+        assert (counts.launches, counts.bytes_to_host) == (0, 0)
+        for actual, expected in zip(found, (count > 0, count, count), strict=True):
+            np.testing.assert_array_equal(actual, np.asarray(expected), strict=True)
+        assert (mask[1:2].any(), mask.all()) == (False, False)
+        mask[:] = False
+        assert not mask.any()
+    mask[1] = True
+    assert mask.sum() == 1
+
+
+@pytest.mark.parametrize("size", [1, 33, 2048])
+def test_a_gpu_lists_a_short_mask_as_it_counts_it(default_device, size):
+    with default_device._masked(kernel_shape="gpu"):
+        x = Twin.of(small_values(size, np.int32))
+    x.host[-1] = x.device[-1] = 1
+    with counted() as counts:
+        total = x.device[x.device > 0].sum()
+    assert (counts.launches, total) == (2, x.host[x.host > 0].sum())
+    assert_equal(x.device[x.device > 0], x.host[x.host > 0])

@@ -2,6 +2,7 @@
 // An element's place is its bin, or negative. On a GPU the bins are gathered in local memory, in
 // 2^args.copy_bits interleaved copies, so that neighbouring work-items don't contend.
 //   $update     the function of update.cl
+//   $Row        the C type of `rows`, which is $V1 unless the bins are in local memory
 //   $identity   what a bin starts as
 //   $room       bins that local memory holds, or 0 if a work-group has one work-item
 
@@ -10,10 +11,10 @@ $update
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
     $parameters
-    global $V1 *rows,
+    global $Row *rows,
     const args_t args
 ) {
-    global $V1 *row = rows + get_group_id(0) * args.bins;
+    global $Row *row = rows + get_group_id(0) * args.bins;
     const index_t self = get_local_id(0);
     const index_t copies = 1 << args.copy_bits;
 #if $room

@@ -12,7 +12,8 @@ INLINE void load_batch(
     #pragma unroll
     for (int k = 0; k < BATCH; k++) {
         const index_t position = first + k * GROUP + get_local_id(0);
-        element(OPERANDS, min(position, end - 1), &places[k], &values[k]);
-        if (position >= end) places[k] = -1;
+        $V0 place;
+        element(OPERANDS, min(position, end - 1), &place, &values[k]);
+        places[k] = position < end ? (long)place : -1;
     }
 }

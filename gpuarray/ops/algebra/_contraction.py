@@ -7,7 +7,7 @@ The caller holds the device's lock.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, repeat
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -54,12 +54,12 @@ def contract(
     sizes, order, matrices = _analyse(tuple([view.shape for view in views]), labels, output)
     if matrices is not None:
         return _contract_matrices(engine, views, labels, output, dtype, sizes, matrices)
-    nodes = [_build.node_of(aligned(*pair, order)) for pair in zip(views, labels, strict=True)]
-    node = _multiply(engine, nodes, dtype)
+    nodes = map(_build.node_of, map(aligned, views, labels, repeat(order)))
+    node = _multiply(engine, [*nodes], dtype)
     if order == output:
         return _defer(engine, node, dtype)
-    result = _add_up(engine, node, [order.index(label) for label in output], dtype)
-    return aligned(result, tuple([label for label in order if label in output]), output)
+    kept, remaining = _kept(order, output)
+    return aligned(_add_up(engine, node, kept, dtype), remaining, output)
 
 
 def aligned(view: View, labels: Labels, order: Labels) -> View:
@@ -126,6 +126,12 @@ def _analyse(
     rows, columns = sorted((runs[1], runs[-1]), key=lambda run: output.index(run[0]))
     batch = tuple(label for label in output if label not in rows + columns)
     return sizes, order, _Matrices(rows != runs[1], batch, rows, columns, summed)
+
+
+@lru_cache(PLANS_KEPT)
+def _kept(order: Labels, output: Labels) -> tuple[tuple[int, ...], Labels]:
+    """The output's places in `order`, and its labels as a reduction leaves them."""
+    return tuple(map(order.index, output)), tuple(label for label in order if label in output)
 
 
 def _multiply(engine: Engine, nodes: Sequence[Node], dtype: DType) -> Node:

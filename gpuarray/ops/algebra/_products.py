@@ -67,7 +67,8 @@ def matmul(
     if out is None and dtype is None and (result := _dot_like_vectors(x1, x2)) is not None:
         return result
     x, y = _arrays("matmul", x1, x2, out)
-    signature = _stacked("matmul", x.shape, y.shape, x.ndim > 1, y.ndim > 1)
+    a, b = x._view.shape, y._view.shape
+    signature = _stacked("matmul", a, b, len(a) > 1, len(b) > 1)
     return _product("matmul", x, y, signature, out, dtype, casting)
 
 
@@ -89,8 +90,6 @@ def _matmul_along(axes: Sequence[Any], x1: Any, x2: Any, out: Out, **options: An
 
 def operate(x1: Any, x2: Any) -> DeviceArray:
     """The operator `@`. It leaves other libraries' arrays and operators to their own methods."""
-    if (result := _dot_like_vectors(x1, x2)) is not None:
-        return result
     known = isinstance(x1, _OPERAND_TYPES) and isinstance(x2, _OPERAND_TYPES)
     return matmul(x1, x2) if known else NotImplemented
 
@@ -212,8 +211,8 @@ def _product(
     labels, output = signature
     if dtype is not None:
         found = engine.capabilities.require(dtype)
-    else:
-        found = x.dtype if x.dtype is y.dtype else _operands.result_type(engine, (x, y))
+    elif (found := x._view.dtype) is not y._view.dtype:
+        found = _operands.result_type(engine, (x, y))
     if dtype is not None or casting not in ("safe", "same_kind"):
         x, y = (value.astype(found, casting=casting, copy=False) for value in (x, y))
     if type(out) is tuple:

@@ -169,11 +169,11 @@ def _can_wait(piece: Piece, shape: Shape, strides: Strides) -> bool:
 
 
 @lru_cache(1024)
-def _own_strides(box: Shape, strides: Strides, shape: Shape) -> Strides:
-    """The strides at which a box of the result shows a source's own axes."""
+def _place(box: Shape, corner: Shape, strides: Strides, shape: Shape) -> tuple[Strides, int]:
+    """The strides and the offset at which a box of the result shows a source's own axes."""
     own = _layout.reshaped_strides(box, strides, shape)
     assert own is not None
-    return own
+    return own, sum(map(mul, corner, strides))
 
 
 def _upload_together(
@@ -202,8 +202,7 @@ def _write(result: View, pieces: Sequence[Piece]) -> None:
         values: list[Node] = []
         targets: list[Node] = []
         weight = 0
-        for piece in group:
-            source = piece.source
+        for source, box, corner in group:
             node = (
                 _build.node_of(source._view) if isinstance(source, DeviceArray) else _number(source)
             )
@@ -214,11 +213,7 @@ def _write(result: View, pieces: Sequence[Piece]) -> None:
                 run(engine, Job(shape, values, targets))
                 values, targets, weight = [], [], value.weight
             values.append(value)
-            own, start = (
-                _own_strides(piece.shape, strides, shape),
-                sum(map(mul, piece.corner, strides)),
-            )
-            targets.append(_node.load(memory, dtype, shape, own, start))
+            targets.append(_node.load(memory, dtype, shape, *_place(box, corner, strides, shape)))
         run(engine, Job(shape, values, targets))
 
 

@@ -1,17 +1,20 @@
 """Window functions. They are small tables, which NumPy computes on the host."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.ops.creation._conversion import asarray
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.graph import _transfer
 from gpuarray.ops.creation._filled import chosen_engine, host_number
 from gpuarray.runtime._device import Device
 
 __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
+
+_MOST_REMEMBERED = 1 << 14  # points of a window that is kept for the next call
 
 
 def bartlett(M: int, *, device: Device | None = None) -> DeviceArray:
@@ -48,4 +51,14 @@ def _table(window: Callable[..., Any], device: Device | None, *arguments: Any) -
     points, *others = (host_number(window.__name__, value) for value in arguments)
     dtype = engine.capabilities.fit(dt.FLOAT64)
     engine.pool.check_size(int(points) * dtype.itemsize)
-    return asarray(window(points, *others), dtype, device=engine.device)
+    table = (
+        _remembered(window, points, *others)
+        if points <= _MOST_REMEMBERED
+        else window(points, *others)
+    )
+    return wrap(_transfer.upload(engine, table, dtype))
+
+
+@lru_cache(32, typed=True)
+def _remembered(window: Callable[..., Any], *arguments: Any) -> Any:
+    return window(*arguments)

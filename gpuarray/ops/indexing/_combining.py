@@ -1,6 +1,7 @@
 """Combining values into places that may repeat: `ufunc.at`, `bincount` and histograms."""
 
 import operator
+from functools import cache
 from math import prod
 from typing import Any
 
@@ -12,12 +13,11 @@ from gpuarray.graph import _build, _layout, _write
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View, allocate_view
 from gpuarray.kernels import _combine, _reducers
-from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import ELEMENTWISE
-from gpuarray.kernels._plan import ceil_divide
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import _resolve, compute, select
+from gpuarray.ops.creation._conversion import converted
 from gpuarray.ops.indexing import _bounds, _keys
 from gpuarray.ops.indexing._places import Places
 from gpuarray.runtime._engine import Engine
@@ -41,35 +41,35 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> DeviceArray:
     [0, 2, 0, 1]
     """
     engine = _operands.common_engine("bincount", (x, weights))
-    bins, size = _operands.array_operand("bincount", engine, x), operator.index(minlength)
-    if bins.ndim != 1:
+    bins, size = _operands.array_operand("bincount", engine, x)._view, operator.index(minlength)
+    if len(bins.shape) != 1:
         raise ValueError(f"bincount: x must be a vector, not shape {bins.shape}")
-    if bins.dtype.kind not in "biu" and (bins.size or hasattr(x, "dtype")):
+    (length,) = bins.shape
+    if bins.dtype.kind not in "biu" and (length or hasattr(x, "dtype")):
         raise TypeError(f"bincount: x must hold integers, not {bins.dtype}")
     if size < 0:
         raise ValueError(f"bincount: minlength must not be negative, got {size}")
     if weights is not None:
-        weights = _operands.array_operand("bincount", engine, weights)
+        weights = _operands.array_operand("bincount", engine, weights)._view
         if weights.shape != bins.shape:
             raise ValueError(f"bincount: weights has shape {weights.shape}, and x {bins.shape}")
         if weights.dtype.kind == "c":
             raise TypeError(f"bincount: weights must be real, not {weights.dtype}")
     with engine.lock:
-        if bins.size:
-            ((low, high, _),) = _bounds.tight_enough([bins._view], [range(size)])
+        if length:
+            ((low, high, _),) = _bounds.tight_enough([bins], [range(size)])
             if low < 0:
                 raise ValueError(f"bincount: x must not be negative, but it holds {low}")
             size = max(size, high + 1)
         values = None
-        if weights is not None and bins.size:
+        if weights is not None and length:
             real = engine.capabilities.fit(dt.FLOAT64)
-            values = _build.cast(engine, _build.node_of(weights._view), real)
-        places = _build.cast(engine, _build.node_of(bins._view), dt.INT64)
-        return wrap(totals(engine, places, values, size))
+            values = _build.cast(engine, _build.node_of(weights), real)
+        return wrap(totals(engine, _build.node_of(bins), values, size))
 
 
 def totals(engine: Engine, bins: Node, weights: Node | None, size: int) -> View:
-    """For each of `size` bins, how many of the int64 `bins` name it, or the sum of their weights.
+    """For each of `size` bins, how many of the integers `bins` name it, or their total weight.
 
     A negative bin is skipped, and the others must be in range. The caller holds the lock.
     """
@@ -78,14 +78,14 @@ def totals(engine: Engine, bins: Node, weights: Node | None, size: int) -> View:
     shape = bins.shape if weights is None else _layout.broadcast_shapes(bins.shape, weights.shape)
     empty = not size or 0 in shape
     form = _uniform("add", dt.UINT32 if weights is None else _bin_dtype(dtype))
-    work = None if empty else _combine.into_bins(form, shape, size, engine.capabilities)
+    work = None if empty else _combine.into_bins(form, shape, size, dtype, engine.capabilities)
     values = _operands.as_node(engine, 1 if weights is None else weights, form.output)
     if work is not None:
         return _binned(engine, "add", work, [bins, values], size, dtype)
     wide = dt.INT64 if weights is None else form.output
     result = _build.defer(engine, _build.copy(_operands.constant(0, wide), (size,)), (1,))
     if not empty:
-        values = _build.cast(engine, values, wide)
+        bins, values = _build.cast(engine, bins, dt.INT64), _build.cast(engine, values, wide)
         _update(_uniform("add", wide), result, shape, bins, values, parallel=True)
     return wrap(result).astype(dtype, copy=False)._view
 
@@ -101,13 +101,14 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
     engine = _operands.common_engine(label, (a, b))
     parts = _keys.parse(whole, indices)
     view, given = parts.view, [] if b is None else [_operands.operand(label, engine, b)]
-    keys = (view.dtype, *(_own_dtype(engine, value) for value in given))
+    keys = (view.dtype, _own_dtype(engine, *given)) if given else (view.dtype,)
     form = _resolve(name, keys, None, "unsafe", engine.capabilities.float64)
     _operands.warn_if_imaginary_lost(form.output, view.dtype)
     with engine.lock:
         places = Places(view, parts.picks, parts.place) if parts.picks else None
         shape = view.shape if places is None else places.shape
-        if given and not _layout.broadcasts_to(sizes := getattr(given[0], "shape", ()), shape):
+        sizes = getattr(given[0], "shape", ()) if given else ()
+        if sizes != shape and not _layout.broadcasts_to(sizes, shape):
             raise ValueError(f"{label}: b has shape {sizes}, which doesn't broadcast to {shape}")
         if 0 in shape:
             return
@@ -125,7 +126,7 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
 
 def _own_dtype(engine: Engine, value: _operands.Operand) -> DType:
     """To `ufunc.at`, a Python number is not weak."""
-    return _operands.result_type(engine, [value])
+    return value.dtype if isinstance(value, DeviceArray) else _operands.result_type(engine, [value])
 
 
 def _combine_places(form: Form, places: Places, values: Node) -> None:
@@ -138,16 +139,16 @@ def _combine_places(form: Form, places: Places, values: Node) -> None:
     if form.op.name == "subtract":
         own = compute(engine, "negative", own)
     wide = _uniform(name, _bin_dtype(view.dtype))
-    work = _combine.into_bins(wide, places.shape, size, device)
-    if work is not None and (device.kernel_shape == "gpu" or work.tile < prod(places.shape)):
+    work = _combine.into_bins(wide, places.shape, size, wide.output, device)
+    if work is not None and (device.kernel_shape == "gpu" or work.rows > 1):
         elements = [places.positions(), _build.cast(engine, own, wide.output)]
         bins = _binned(engine, name, work, elements, size, wide.output)
         new = _build.node_of(bins.restrided(view.shape, _layout.dense_strides(view.shape)))
         old = _build.cast(engine, _build.node_of(view), wide.output)
-        node = compute(engine, name, old, new)
+        node = _build.apply(engine, wide, (old, new))
         if name == "add" and wide.output.kind in "fc":  # an empty bin would turn -0 into 0
             node = select(engine, new, node, old, wide.output)
-        _operands.assign(engine, view, node)
+        _operands.assign(engine, view, node, deferred=True)
     elif device.kernel_shape == "gpu":
         same = _uniform(name, view.dtype)
         _update(same, view, places.shape, places.addresses(), own, parallel=True)
@@ -186,14 +187,14 @@ def _update(
 
 
 def _binned(
-    engine: Engine, name: str, work: ByElement, elements: list[Node], size: int, dtype: DType
+    engine: Engine, name: str, bins: _combine.Bins, elements: list[Node], size: int, dtype: DType
 ) -> View:
-    count = ceil_divide(prod(work.shape), work.tile)
+    work, count, own = bins
     shape, strides = ((count, size), (size, 1)) if count > 1 else ((size,), (1,))
-    rows = allocate_view(engine, elements[1].dtype, shape, strides)
+    rows = allocate_view(engine, own, shape, strides)
     _build.consume(engine, work, work.shape, elements, [rows])
     if count == 1:
-        return wrap(rows).astype(dtype, copy=False)._view
+        return rows if own is dtype else converted(rows, dtype, strides)
     reducer = _reducers.fold(name, dt.accumulator(dtype))
     return _build.reduce(engine, _build.node_of(rows), reducer, (1,), dtype)
 
@@ -203,6 +204,7 @@ def _flattened(engine: Engine, node: Node, shape: Shape) -> View:
     return view.restrided((prod(shape),), (1,))
 
 
+@cache
 def _uniform(name: str, dtype: DType) -> Form:
     return form_of(ELEMENTWISE[name], (dtype, dtype), dtype)
 

@@ -48,6 +48,12 @@ def within(view: View, positions: View) -> Node:
     return distances(engine, index, view.shape, view.strides)
 
 
+def gathered(view: View, positions: View) -> Node:
+    """The elements at valid flat `positions`, which a dense view takes in any integer dtype."""
+    dense = _merged_axes(view.shape, view.strides) == [(0, 1)]
+    return _build.gather(view, _build.node_of(positions) if dense else within(view, positions))
+
+
 def addresses(view: View, moves: Node) -> Node:
     """Distances from the view's first element, as distances from the start of its buffer."""
     offset = _build.table_of(view).offset

@@ -1,10 +1,13 @@
 """What is known about an array until it changes, so that a loop over one index waits once."""
 
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
+
+if TYPE_CHECKING:
+    from gpuarray.ops.indexing._masks import Selection
 
 _Fact = TypeVar("_Fact")
 
@@ -34,6 +37,10 @@ class KnownOfAllViews(Known[_Fact]):
 
     def _state(self, view: View) -> Any:
         return _version(view), view.dtype
+
+
+# Of masks that have been counted. Reductions, which lie below masks, look here too.
+selections: Known["Selection"] = Known()
 
 
 def _version(view: View) -> object:

@@ -28,9 +28,10 @@ _sources: WeakKeyDictionary[Node, tuple[object, Strides, int]] = WeakKeyDictiona
 def read(view: View, mask: View) -> View:
     engine, selection = view.storage.engine, selection_of(mask)
     once = mask.storage.node.pending and not selection.used  # probably, as in x[x > 0]
-    if once or not selection.count:
+    free = selection.listed and not view.storage.node.pending  # a gather then costs no kernel
+    if (once and not free) or not selection.count:
         return selection.compact(_build.node_of(view))
-    node = _build.gather(view, _distances.within(view, selection.positions()))
+    node = _distances.gathered(view, selection.positions())
     _sources[node] = selection.identity, view.strides, view.offset
     return _build.defer(engine, node, (1,))
 

@@ -2,11 +2,13 @@
 
 The mask is evaluated once, into bits, and counted. A single read goes by those bits. A mask that
 is stored or used again gets a vector of positions, so that reading by it fuses, and the work
-follows the number of selected elements. The caller holds the device's lock.
+follows the number of selected elements. On a GPU, the kernel that counts a short mask lists its
+positions at once. The caller holds the device's lock.
 """
 
 import weakref
 from collections import deque
+from functools import lru_cache
 from math import prod
 
 from gpuarray import _dtypes as dt
@@ -14,10 +16,11 @@ from gpuarray.graph import _build, _layout, _node, _transfer
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View, allocate_view
 from gpuarray.kernels._elements import ByElement
-from gpuarray.kernels._plan import ceil_divide, group_size
+from gpuarray.kernels._plan import PLANS_KEPT, ceil_divide, group_size
 from gpuarray.ops.indexing import _bounds
-from gpuarray.ops.indexing._known import Known
+from gpuarray.ops.indexing._known import selections
 from gpuarray.ops.scans import _cumulative
+from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
 _CPU_TILE = 16384
@@ -31,25 +34,25 @@ class Selection:
     def __init__(self, mask: View) -> None:
         engine = self._engine = mask.storage.engine
         self._shape, self._size = mask.shape, prod(mask.shape)
-        self.count, self.used = 0, False
+        self.count, self.used, self.listed = 0, False, False
         self.identity = object()  # stands for this selection without keeping its memory
         self._positions: View | None = None
         if not self._size:
             return
-        gpu = engine.capabilities.kernel_shape == "gpu"
-        tile = 32 * group_size(engine.capabilities) if gpu else _CPU_TILE
-        tiles = ceil_divide(self._size, tile)
+        pack, self._work, tiles, self.listed = _kernels(mask.shape, engine.capabilities)
         self._bits = allocate_view(engine, dt.UINT32, (ceil_divide(self._size, 32),), (1,))
         counts = self._ends = allocate_view(engine, dt.INT64, (tiles,), (1,))
-        settings = (("tile", str(tile)),)
-        pack = ByElement("mask_bits", mask.shape, 1, settings, tile=tile, batch=_GPU_BATCH)
-        self._work = ByElement("compact", mask.shape, 1, (), (), tile, not gpu, _GPU_BATCH)
+        results = [self._bits, counts]
+        if self.listed:
+            results.append(allocate_view(engine, dt.INT32, (self._size,), (1,)))
         flags = _build.cast(engine, _build.node_of(mask), dt.BOOL)
-        _build.consume(engine, pack, mask.shape, [flags], [self._bits, counts])
+        _build.consume(engine, pack, mask.shape, [flags], results)
         if tiles > 1:
             self._ends = allocate_view(engine, dt.INT64, (tiles,), (1,))
             _cumulative.scan(engine, "add", _build.node_of(counts), 0, self._ends)
         self.count = int(_transfer.download(self._ends.restrided((), (), tiles - 1)))
+        if self.listed:
+            self._positions = results[-1].restrided((self.count,), (1,))
 
     def compact(self, values: Node) -> View:
         """A new vector of the selected `values`."""
@@ -74,17 +77,28 @@ class Selection:
         return self._positions
 
 
-_selections: Known[Selection] = Known()
 _with_positions: "weakref.WeakKeyDictionary[Engine, deque[weakref.ref[Selection]]]"
 _with_positions = weakref.WeakKeyDictionary()
 
 
 def selection_of(mask: View) -> Selection:
-    selection = _selections.get(mask)
+    selection = selections.get(mask)
     if selection is None:
         selection = Selection(mask)
-        _selections.put(mask, selection)
+        selections.put(mask, selection)
     return selection
+
+
+@lru_cache(PLANS_KEPT)
+def _kernels(shape: dt.Shape, device: Capabilities) -> tuple[ByElement, ByElement, int, bool]:
+    """The kernels that count and compact, their tiles, and whether the first lists positions."""
+    gpu = device.kernel_shape == "gpu"
+    tile = 32 * group_size(device) if gpu else _CPU_TILE
+    tiles = ceil_divide(prod(shape), tile)
+    listing = gpu and tiles == 1
+    settings = ("tile", str(tile)), ("listing", str(int(listing)))
+    pack = ByElement("mask_bits", shape, 1, settings, tile=tile, batch=_GPU_BATCH)
+    return pack, ByElement("compact", shape, 1, (), (), tile, not gpu, _GPU_BATCH), tiles, listing
 
 
 def flat_positions(shape: dt.Shape) -> Node:

@@ -21,7 +21,7 @@ from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
 from gpuarray.ops._operands import Operand
 from gpuarray.ops.indexing import _bounds, _keys, _masks
-from gpuarray.ops.indexing._distances import added, addresses, distances, in_range, within
+from gpuarray.ops.indexing._distances import added, addresses, distances, gathered, in_range
 from gpuarray.ops.indexing._keys import Pick
 from gpuarray.ops.indexing._known import Known
 
@@ -194,7 +194,7 @@ def read_rows(view: View, index: DeviceArray) -> DeviceArray:
         (bounds,) = _bounds.tight_enough([index._view], [range(-size, size)])
         if bounds.low >= 0 and bounds.high < size:
             engine.pool.check_size(prod(shape) * view.dtype.itemsize)
-            node = _build.gather(view, within(view, index._view))
+            node = gathered(view, index._view)
             return wrap(_build.defer(engine, node, _layout.dense_strides(shape)))
     return Places(view, [Pick(index)], 0).read()
 

@@ -21,6 +21,7 @@ from gpuarray.kernels._reducers import Reducer
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.indexing import _bounds
+from gpuarray.ops.indexing._known import selections
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
@@ -253,8 +254,10 @@ def _geometry(
 
 
 @cache
-def _plain_fold(op: str, dtype: DType, device: Capabilities) -> tuple[DType, Reducer]:
-    found = device.fit(_fold_dtype(op, dtype, None, None))
+def _plain_fold(
+    op: str, dtype: DType, wanted: DType | None, device: Capabilities
+) -> tuple[DType, Reducer]:
+    found = device.fit(_fold_dtype(op, dtype, wanted, None))
     return found, _reducers.fold(op, dt.accumulator(found))
 
 
@@ -284,11 +287,14 @@ class Call:
 
     def fold(self, op: str, dtype: DTypeLike | None, initial: Any) -> DeviceArray:
         engine = self.engine
-        plain = dtype is None and initial is None and self.mask is None and self.out is None
-        if plain and 0 not in self.view.shape:
-            found, reducer = _plain_fold(op, self.view.dtype, engine.capabilities)
-            if found.kind == self.view.dtype.kind:
-                return self.finish(reducer, found)
+        if initial is None and self.mask is None and self.out is None and 0 not in self.view.shape:
+            own = self.view.dtype
+            if dtype is None or dtype is dt.BOOL:
+                found, reducer = _plain_fold(op, own, dtype, engine.capabilities)
+                if own is dt.BOOL and op == "add" and not self.shape:
+                    return self._count(reducer, found)
+                if own is dt.BOOL or found.kind == own.kind:
+                    return self.finish(reducer, found)
         wanted = None if dtype is None else engine.capabilities.require(dtype)
         written = None if self.target is None else self.target.dtype
         found = engine.capabilities.fit(_fold_dtype(op, self.view.dtype, wanted, written))
@@ -362,6 +368,15 @@ class Call:
                 _build.reduce(self.engine, node, reducer, self.kept, dtype, divisor)
             )
 
+    def _count(self, reducer: Reducer, dtype: DType) -> DeviceArray:
+        """The sum of a whole mask, which is known if the mask has served as an index."""
+        with self.engine.lock:
+            selection = selections.get(self.view)
+            if selection is None:
+                return self.finish(reducer, dtype)
+            count = _operands.constant(selection.count, dtype)
+            return _operands.new_result(self.engine, count, ())
+
     def _fold(self, op: str, dtype: DType, result: DType, neutral: Any) -> View:
         node = _build.cast(self.engine, _build.node_of(self.view), dtype)
         if self.mask is not None:
@@ -374,7 +389,8 @@ class Call:
 
     def _deliver(self, result: View) -> DeviceArray:
         if self.keepdims:
-            strides = iter(result.strides)
-            every = (0 if a in self.axes else next(strides) for a in range(len(self.shape)))
-            result = result.restrided(self.shape, tuple(every))
+            strides = [*result.strides]
+            for axis in sorted(self.axes):
+                strides.insert(axis, 0)
+            result = result.restrided(self.shape, tuple(strides))
         return deliver(result, self.out, self.target)

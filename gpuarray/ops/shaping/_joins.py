@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import repeat
 from math import prod
 from typing import Any
 
@@ -35,6 +36,10 @@ __all__ = [
 ]
 
 _MOST_REMEMBERED = 32  # parts of a join whose arrangement is kept for the next call
+_DTYPE, _LAYOUT = (
+    operator.attrgetter("_view.dtype"),
+    operator.attrgetter("_view.shape", "_view.strides"),
+)
 
 
 def concatenate(
@@ -162,7 +167,7 @@ def join(
         if dtype is not None:
             raise TypeError(f"{name}: pass out or dtype, not both")
         dtype = _operands.writeable_view(name, "out", out).dtype
-    is_rows = isinstance(arrays, DeviceArray | np.ndarray) and arrays.dtype != object
+    is_rows = isinstance(arrays, (DeviceArray, np.ndarray)) and arrays.dtype != object
     values: list[Any] = [arrays] if is_rows else list(arrays)
     plain = dtype is None and _alike_arrays(values)
     if not plain:
@@ -173,7 +178,10 @@ def join(
         if plain
         else _converted(name, engine, values, dtype, casting, weak)
     )
-    layouts = tuple([(source.shape[is_rows:], source.strides[is_rows:]) for source in sources])
+    if plain and not is_rows:  # only the order of each part's strides counts, so their unit doesn't
+        layouts = tuple(map(_LAYOUT, sources))
+    else:
+        layouts = tuple([(part.shape[is_rows:], part.strides[is_rows:]) for part in sources])
     arrange = _remembered_arrangement if len(layouts) <= _MOST_REMEMBERED else _arrangement
     axis = None if axis is None else operator.index(axis)
     axis, shape, strides, boxes, corners = arrange(name, shaped, axis, layouts)
@@ -192,8 +200,8 @@ def join(
 
 
 def _alike_arrays(values: list[Any]) -> bool:
-    on_device = all(isinstance(value, DeviceArray) for value in values)
-    return on_device and len({value.dtype for value in values}) == 1
+    on_device = all(map(isinstance, values, repeat(DeviceArray)))
+    return on_device and len({*map(_DTYPE, values)}) == 1
 
 
 def _arrangement(
