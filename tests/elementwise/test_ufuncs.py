@@ -21,7 +21,8 @@ def as_tuple(results):
 
 
 def test_numpy_has_no_other_element_wise_ufunc():
-    theirs = {n for n, f in vars(np).items() if isinstance(f, np.ufunc) and not f.signature}
+    public = {name: vars(np).get(name) for name in np.__all__}  # numexpr adds names to NumPy
+    theirs = {n for n, f in public.items() if isinstance(f, np.ufunc) and not f.signature}
     for name in theirs - {"isnat"}:
         assert vars(gp)[name].__name__ == getattr(np, name).__name__
 
