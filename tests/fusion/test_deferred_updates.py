@@ -6,7 +6,7 @@ import pytest
 import gpuarray as gp
 from gpuarray.graph import _write
 from support.compare import assert_equal, assert_same_bits
-from support.counting import counted
+from support.counting import bytes_charged, counted
 from support.strategies import small_values
 
 N = 1 << 16
@@ -118,7 +118,7 @@ def test_iteration_sees_a_deferred_update():
 
 def test_updated_arrays_that_die_count_against_the_budget():
     total = gp.zeros(N)
-    gp.memory_limit(gp.stats().bytes_in_use + 16 * total.nbytes)
+    gp.memory_limit(bytes_charged() + 16 * total.nbytes)
     for _ in range(40):
         term = gp.asarray(np.ones(N))
         term *= 2

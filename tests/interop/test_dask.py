@@ -16,7 +16,7 @@ from dask.tokenize import tokenize
 
 import gpuarray as gp
 from support.compare import SUM_ERROR, assert_close, assert_equal
-from support.counting import counted
+from support.counting import bytes_charged, counted
 
 pytestmark = pytest.mark.filterwarnings("error::gpuarray.HostFallbackWarning")
 
@@ -102,7 +102,7 @@ def test_streaming_four_times_the_memory_limit():
     host = np.random.default_rng(0).integers(-9, 10, (2, 1 << 20)).astype(np.float64)
     x, y = da.from_array(host, chunks=(1, 1 << 15)).to_backend("gpuarray")
     with counted() as work:
-        gp.memory_limit(gp.stats().bytes_in_use + host.nbytes // 4)
+        gp.memory_limit(bytes_charged() + host.nbytes // 4)
         dot, squares = dask.compute(x @ y, (x * x).sum(), num_workers=2)
     assert (float(dot), float(squares)) == (host[0] @ host[1], host[0] @ host[0])
     assert work.extra_bytes <= host.nbytes // 4 <= work.bytes_to_device // 4
@@ -140,7 +140,7 @@ def example():
 def test_the_example_streams_a_users_file(example, tmp_path, capsys, dtype):
     data = np.random.default_rng(0).integers(-200, 200, (300_000, 2)).astype(dtype).T
     np.save(tmp_path / "my vectors.npy", data)
-    limit = str(1 + gp.stats().bytes_in_use / 2**20)
+    limit = str(1 + bytes_charged() / 2**20)
     example([str(tmp_path / "my vectors.npy"), "--limit", limit, "--output", f"{tmp_path}/p.npy"])
     x, y = data.astype(float)
     np.testing.assert_array_equal(np.load(tmp_path / "p.npy"), x * y)

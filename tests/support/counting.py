@@ -22,3 +22,10 @@ def counted():
     after = gp.stats()
     vars(counts).update({name: getattr(after, name) for name in after.__slots__})
     counts.extra_bytes = after.peak_bytes - before
+
+
+def bytes_charged():
+    """What counts against `gp.memory_limit` now: the arrays that earlier tests left, rounded up."""
+    gc.collect()
+    gp.synchronize()
+    return gp.default_device()._engine.pool._count_bytes()[0]
