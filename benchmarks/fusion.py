@@ -8,6 +8,7 @@ import tempfile
 
 import numpy as np
 from harness import (
+    CACHE_VARIABLES,
     copy_bandwidth,
     cuda_peer,
     no_wait,
@@ -87,7 +88,7 @@ def table(n, queued):
 def first_calls(n):
     """Seconds for the first call of a new process: with empty caches on disk, then with full."""
     with tempfile.TemporaryDirectory() as folder:
-        caches = dict.fromkeys(["XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"], folder)
+        caches = dict.fromkeys(CACHE_VARIABLES, folder)
         command = [sys.executable, "-c", FIRST_CALL.format(n=n)]
         return [float(subprocess.check_output(command, env=os.environ | caches)) for _ in "12"]
 

@@ -10,6 +10,8 @@ import pyopencl as cl
 
 import gpuarray as gp
 
+CACHE_VARIABLES = "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"
+
 
 def seconds(call, wait, calls=1, repeats=9):
     """The median time of one call, warm, when `calls` of them are queued before each wait."""
