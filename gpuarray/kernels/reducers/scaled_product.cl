@@ -20,23 +20,31 @@ INLINE $R size_of($T a) {
     return $size;
 }
 
-static acc_t rescaled(acc_t acc) {
-    const $R size = size_of(acc.value);
+INLINE acc_t rescaled($T value) {
+    const $R size = size_of(value);
     const int shift = size != 0 && isfinite(size) ? ilogb(size) : 0;
-    acc.value = ldexp(acc.value, -shift);
-    acc.exponent += shift;
+    const acc_t acc = {ldexp(value, -shift), shift};
     return acc;
 }
 
+// A scan unrolls dozens of merges, so inlining the rare paths would take seconds to compile.
+static __attribute__((noinline)) acc_t scaled_multiply($T x, $T y) {
+    const acc_t a = rescaled(x), b = rescaled(y);
+    const acc_t product = {multiply(a.value, b.value), a.exponent + b.exponent};
+    return product;
+}
+
+static __attribute__((noinline)) $T unscaled($T value, int exponent) {
+    return ldexp(value, clamp(exponent, -4096, 4096));
+}
+
 INLINE acc_t merge(acc_t a, acc_t b) {
-    $T value = multiply(a.value, b.value);
-    if (!(size_of(value) >= $TINY && size_of(value) <= $HUGE) && size_of(a.value) != 0) {
-        a = rescaled(a);
-        b = rescaled(b);
-        value = multiply(a.value, b.value);
+    acc_t acc = {multiply(a.value, b.value), 0};
+    if (!(size_of(acc.value) >= $TINY && size_of(acc.value) <= $HUGE) && size_of(a.value) != 0) {
+        acc = scaled_multiply(a.value, b.value);
     }
-    const acc_t merged = {value, clamp(a.exponent + b.exponent, -(1 << 29), 1 << 29)};
-    return merged;
+    acc.exponent = clamp(acc.exponent + a.exponent + b.exponent, -(1 << 29), 1 << 29);
+    return acc;
 }
 
 INLINE acc_t include(acc_t acc, $T value, index_t position) {
@@ -45,6 +53,5 @@ INLINE acc_t include(acc_t acc, $T value, index_t position) {
 }
 
 INLINE $T conclude(acc_t acc) {
-    if (acc.exponent == 0) return acc.value;
-    return ldexp(acc.value, clamp(acc.exponent, -4096, 4096));
+    return acc.exponent == 0 ? acc.value : unscaled(acc.value, acc.exponent);
 }
