@@ -114,6 +114,9 @@ def is_cheap(node: Node) -> bool:
 def _worth_storing(trace: Trace) -> list[Node]:
     """The lowest nodes that repeat an earlier kernel's work and may be needed yet again."""
     places, repeated, seen, found = trace.places, trace.repeated, set(trace.repeated), []
+    # Scalars that extend a dead one, as `b -= step` does in a loop. Left pending, they would make
+    # every kernel that reads them a new one to compile, in each turn.
+    growing: list[Node] = []
     for node in repeated:  # which grows
         wanted, above = node.owned, []
         for reference in () if wanted else node.users:
@@ -122,12 +125,16 @@ def _worth_storing(trace: Trace) -> list[Node]:
                     wanted = True
                 elif user not in seen and places[user] >= trace.results:
                     above.append(user)
-        if (wanted or above) and not is_cheap(node):
-            if wanted:
+        if above and not node.shape:
+            growing += (user for user in above if not user.shape and not user.fused)
+        if wanted:
+            if node in growing or not is_cheap(node):
                 found.append(node)
-            else:
-                repeated += dict.fromkeys(above)
-                seen.update(above)
+        elif above:
+            if is_cheap(node):
+                above = [user for user in above if user in growing]
+            repeated += dict.fromkeys(above)
+            seen.update(above)
     return found[:MOST_OUTPUTS]
 
 

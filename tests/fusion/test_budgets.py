@@ -7,6 +7,7 @@ import gpuarray as gp
 from gpuarray.graph import _memory, _trace
 from support.compare import assert_equal, assert_same_bits
 from support.counting import counted
+from support.sources import recorded_kernels
 
 STEPS = 100_000
 START = np.arange(256, dtype=np.float32)
@@ -107,3 +108,18 @@ def test_many_operands_fit_the_devices_arguments(default_device, argument_bytes)
     assert_equal(total.sum(), expected.sum())
     assert_equal(total, expected)
     assert max(sizes) <= argument_bytes
+
+
+def test_a_running_scalar_does_not_make_a_new_kernel_in_each_turn():
+    def loop(xp):
+        x = xp.asarray(np.arange(100.0) % 3)
+        bias = x.max()
+        for _ in range(12):
+            bias = bias - (x + bias).max()
+        return bias
+
+    with recorded_kernels() as kernels:
+        result = loop(gp)
+    # x.max(); the loop's own, with the scalar stored and with one step pending; and its store.
+    assert len({source for source, _ in kernels}) <= 4
+    assert float(result) == loop(np)
