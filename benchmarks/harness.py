@@ -36,6 +36,7 @@ def random_vector(n, dtype, seed):
     values = block[0] + 1j * block[1] if kind == "c" else block[0] * (1 if kind == "f" else 100)
     vector = gp.empty((-(-n // len(values)), len(values)), dtype)
     vector[...] = values.astype(dtype)
+    gp.evaluate(vector)
     return vector.reshape(-1)[:n]
 
 
