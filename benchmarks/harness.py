@@ -57,7 +57,11 @@ def cuda_peer(name):
     return optional(name) if "NVIDIA" in gp.default_device().name else None
 
 
+def print_row(cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
 def print_table(header, rows):
     for row in header, ["---"] * len(header), *rows:
-        print("| " + " | ".join(map(str, row)) + " |")
+        print_row(row)
     print(flush=True)

@@ -67,7 +67,7 @@ def peer_table(n, clblast_path):
     def row(label, calls, wait):
         def cell(call):
             if wait is no_wait:
-                return f"{1e6 * seconds(call, wait, repeats=1):.0f}"
+                return f"{1e6 * seconds(call, wait, repeats=1 if n > 1 << 26 else 9):.0f}"
             return " / ".join(f"{1e6 * seconds(call, wait, k):.0f}" for k in (QUEUED, 1))
 
         return [label, *(cell(calls[name]) if name in calls else "" for name in names)]

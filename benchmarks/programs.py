@@ -8,11 +8,12 @@ import argparse
 import gc
 import runpy
 import statistics
+import sys
 import time
 from typing import NamedTuple
 
 import numpy as np
-from harness import cuda_peer, no_wait, print_table, seconds
+from harness import cuda_peer, no_wait, print_row, seconds
 
 import gpuarray as gp
 
@@ -81,13 +82,17 @@ def check(name, results, expected):
 
 def table(programs, n):
     module, *others = peer()
-    rows, ratios = [], {}
+    other, ratios = module.__name__, {}
+    print(f"\nn = {n}\n")
+    header = ["program", "ms", f"{other}, ms", "speed-up", "peak MiB", f"{other}, MiB"]
+    print_row([*header, "first run, s"])
+    print_row(["---"] * 7)
     for name, program in programs.items():
         own = measure(program, gp, n, gp.synchronize, np.asarray, own_peak)
         try:
             theirs = measure(program, module, n, *others)
         except (AttributeError, NotImplementedError, TypeError) as error:
-            print(f"{module.__name__} can't run {name}: {error!r}")
+            print(f"{other} can't run {name}: {error!r}", file=sys.stderr)
             check(name, own.results, [np.asarray(value) for value in program(np, n)()])
             cells = [f"{1e3 * own.warm:.2f}", "", "", f"{own.peak / 2**20:.1f}", ""]
         else:
@@ -95,11 +100,9 @@ def table(programs, n):
             ratios[name] = theirs.warm / own.warm
             cells = [f"{1e3 * own.warm:.2f}", f"{1e3 * theirs.warm:.2f}", f"{ratios[name]:.2f}"]
             cells += [f"{m.peak / 2**20:.1f}" if m.peak else "" for m in (own, theirs)]
-        rows.append([name, *cells, f"{own.first:.2f}"])
-    other = module.__name__
-    print(f"\nn = {n}: geometric mean {statistics.geometric_mean(ratios.values()):.2f}\n")
-    header = ["program", "ms", f"{other}, ms", "speed-up", "peak MiB", f"{other}, MiB"]
-    print_table([*header, "first run, s"], rows)
+        print_row([name, *cells, f"{own.first:.2f}"])
+    if ratios:
+        print(f"\ngeometric mean {statistics.geometric_mean(ratios.values()):.2f}")
     return ratios
 
 
