@@ -128,3 +128,13 @@ def test_constructors_cost_no_memory_inside_an_expression():
         total = (gp.eye(300) * gp.linspace(0, 299, 300) + gp.ones((300, 300)) * (i - j)).sum()
         assert total.item() == 299 * 150
     assert counts.extra_bytes < 300 * 300
+
+
+@pytest.mark.parametrize("n", [20_000, np.uint16(20_001), 20_002.0])
+@pytest.mark.parametrize("name", ["bartlett", "blackman", "hamming", "hanning", "kaiser"])
+def test_a_long_window_is_computed_on_the_device(name, n):
+    arguments = (n, 8.6) if name == "kaiser" else (n,)
+    with counted() as counts:
+        window = getattr(gp, name)(*arguments).get()
+    assert (counts.launches, counts.bytes_to_device) == (1, 0)
+    np.testing.assert_allclose(window, getattr(np, name)(*arguments), 0, 1e-14, strict=True)
