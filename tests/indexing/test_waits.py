@@ -178,3 +178,13 @@ def test_a_gpu_lists_a_short_mask_as_it_counts_it(default_device, size):
         total = x.device[x.device > 0].sum()
     assert (counts.launches, total) == (2, x.host[x.host > 0].sum())
     assert_equal(x.device[x.device > 0], x.host[x.host > 0])
+
+
+def test_a_costly_index_is_computed_once_for_its_check_and_its_use():
+    x, wanted = gp.arange(100.0).copy(), gp.asarray([3.5, 70.0, 0.0])
+    with gp.profile() as profile:
+        found = x[gp.searchsorted(x, wanted)].get()
+    assert (
+        sum(row.calls for row in profile.rows if row.kind == "kernel" and "bisect" in row.name) == 1
+    )
+    assert found.tolist() == [4, 70, 0]

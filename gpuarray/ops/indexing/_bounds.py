@@ -83,6 +83,8 @@ def _without_waiting(view: View, allowed: range) -> Bounds | None:
 
 def _extreme(view: View, name: str, dtype: DType) -> View:
     engine = view.storage.engine
+    # An index is checked to be used next, so this kernel stores it if that is worth the memory.
+    view.storage.node.fused = True
     return _build.reduce(engine, _build.node_of(view), _reducers.fold(name, dtype), (), dtype)
 
 
