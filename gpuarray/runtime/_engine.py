@@ -28,6 +28,7 @@ Event: TypeAlias = cl.Event
 # The host runs at most twice this many launches ahead, so the driver's queue stays small.
 _LAUNCHES_PER_CHECKPOINT = 1024
 _SMALL_UPLOAD_BYTES = 64 << 10
+_MOST_SMALL_UPLOADS = 64  # that may be under way
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,9 @@ class Engine:
     def __init__(
         self, device: "Device", queue: cl.CommandQueue, capabilities: Capabilities
     ) -> None:
+        # Each event holds the bytes that its copy reads. Dropped before its end, it would wait
+        # for that while it holds the GIL.
+        self._uploads: deque[Event] = deque()
         self.device = device
         self.queue = queue
         self.context = queue.context  # on Intel's runtime, a queue doesn't keep its context valid
@@ -52,11 +56,13 @@ class Engine:
         self.programs = Programs(queue, capabilities)
         self.latest: Event | None = None  # of the last kernel
         self._staging = Staging(queue)
-        # Each event holds the bytes that its copy reads, and waits for it when it is dropped.
-        self._uploads: deque[Event] = deque(maxlen=64)
         self._timed_queue: cl.CommandQueue | None = None
         self._checkpoint: Event | None = None
         self._since_checkpoint = 0
+
+    def __del__(self) -> None:
+        if self._uploads:
+            self._uploads[-1].wait()
 
     def launch(
         self,
@@ -106,6 +112,8 @@ class Engine:
         if host.nbytes <= _SMALL_UPLOAD_BYTES:  # so that the host need not wait for earlier work
             event = cl.enqueue_copy(self.queue, buffer, host.tobytes(), is_blocking=False)
             self._uploads.append(event)
+            if len(self._uploads) > _MOST_SMALL_UPLOADS:
+                self._uploads.popleft().wait()
         else:
             with _recording.timed("wait", "upload", host.nbytes):
                 if self.stages(host.nbytes):

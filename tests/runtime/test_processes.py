@@ -58,6 +58,25 @@ def test_after_a_fork_every_use_raises_and_the_parent_goes_on():
     assert output(start(code)) == "0\n0 [2.0, 4.0]\n"
 
 
+def test_small_uploads_that_are_held_back_stop_no_other_thread():
+    code = """
+        import gc, threading, pyopencl as cl
+        queue = cl.CommandQueue(gp.default_device().queue.context)
+
+        def upload(count):
+            gate = cl.UserEvent(queue.context)
+            threading.Timer(0.3, gate.set_status, [cl.command_execution_status.COMPLETE]).start()
+            with gp.Device.from_queue(queue) as device:
+                device.wait_for(gate)
+                return [gp.asarray([n]) for n in range(count)]
+
+        upload(1)
+        gc.collect()  # takes the device
+        print(sum(x.item() for x in upload(200)))
+    """
+    assert output(start(code)) == "19900\n"
+
+
 def test_a_fork_before_the_first_use_is_harmless():
     code = "\n    if child := os.fork():\n        os._exit(os.waitpid(child, 0)[1])" + COMPUTE
     assert output(start(code)) == COMPUTED
