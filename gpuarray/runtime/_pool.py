@@ -4,6 +4,7 @@ import gc
 import operator
 import threading
 import weakref
+from collections.abc import Callable
 from functools import lru_cache
 from typing import ClassVar
 
@@ -53,10 +54,14 @@ class Block:
         if in_use > counters.peak_bytes:
             counters.peak_bytes = in_use
 
-    def __del__(self, counters: Stats = counters) -> None:
+    def __del__(
+        self, counters: Stats = counters, in_a_cycle: Callable[[object], bool] = gc.is_finalized
+    ) -> None:
         # This can run in any thread, in the middle of anything, and while the interpreter exits.
+        # Only the garbage collector marks an object before the call. The cycle's other finalisers
+        # may then still read the buffer, so nobody else may get it.
         try:
-            if self.reusable:
+            if self.reusable and not in_a_cycle(self):
                 self.shelf.unused.append(self.buffer)
             else:
                 self.shelf.left.append(self.shelf)
@@ -141,7 +146,7 @@ class Pool:
     def _lend(self, nbytes: int, capacity: int) -> Block | None:
         lent, unused = self._count_bytes()
         room = self.allowed_bytes - lent - capacity
-        if room < 0:
+        if room < 0 and nbytes:
             return None
         shelf = self._shelves.get(capacity)
         if shelf is not None and (buffer := self._pop(shelf)) is not None:

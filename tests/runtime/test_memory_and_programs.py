@@ -71,6 +71,32 @@ def test_garbage_is_collected_before_giving_up(device):
     assert gp.empty(MEGABYTE, gp.uint8).nbytes == MEGABYTE
 
 
+def test_an_empty_array_fits_under_any_limit(device):
+    x = gp.asarray([1.0, 2.0])
+    gp.memory_limit(0)
+    assert gp.empty(0).tolist() == (x[:0] + 1).tolist() == []
+    with pytest.raises(MemoryError):
+        gp.empty(1)
+
+
+def test_a_finaliser_in_a_cycle_still_finds_its_array(device):
+    seen = []
+
+    class Log:
+        def __init__(self, x):
+            self.x, self.cycle = x, self
+
+        def __del__(self):
+            seen.extend([(self.x - self.x.mean()).tolist(), self.x.tolist()])
+
+    gc.collect()
+    in_use = gp.stats().bytes_in_use
+    Log(gp.asarray([0.0, 1.0, 5.0]))
+    gc.collect()
+    assert seen == [[-2, -1, 3], [0, 1, 5]]
+    assert gp.stats().bytes_in_use == in_use
+
+
 def test_programs_are_reused_and_bounded(device, monkeypatch):
     monkeypatch.setattr(_programs, "MOST_PROGRAMS", 2)
     x, compiles = gp.asarray([1.0]), []
