@@ -65,6 +65,7 @@ def test_a_target_must_be_a_writeable_device_array(x, name):
     ("alpha", "error", "message"),
     [
         (1j, TypeError, "complex.*float32"),
+        (np.clongdouble(1j), TypeError, "complex.*float32"),
         ([1, 2], ValueError, r"\(2,\)"),
         ("2", TypeError, "str"),
         (None, TypeError, "NoneType"),

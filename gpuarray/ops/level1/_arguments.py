@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
 from gpuarray.graph import _build
@@ -86,4 +85,4 @@ def scaled(engine: Engine, value: Operand, node: Node) -> Node:
 
 
 def _is_complex(value: Operand) -> bool:
-    return np.dtype(_operands.promotion_key(value)) in (dt.COMPLEX64, dt.COMPLEX128)
+    return bool(np.dtype(_operands.promotion_key(value)).kind == "c")
