@@ -1,12 +1,14 @@
 """Storage that other code can write."""
 
+import weakref
+
 from gpuarray._dtypes import DType
 from gpuarray.graph import _readers
 from gpuarray.graph._execute import store
 from gpuarray.graph._memory import Memory
 from gpuarray.graph._storage import View, view_of_memory
 from gpuarray.runtime._engine import Buffer
-from gpuarray.runtime._foreign import Foreign
+from gpuarray.runtime._foreign import Foreign, release
 
 
 def export(view: View) -> Buffer:
@@ -26,6 +28,8 @@ def export(view: View) -> Buffer:
 def adopt(foreign: Foreign, shown: Buffer, dtype: DType, n: int, offset: int, inc: int) -> View:
     memory = Memory(foreign.engine, foreign.root, foreign.nbytes, None)
     memory.shown, memory.origin, memory.exported = shown, foreign.origin, True
+    if foreign.on_host:
+        weakref.finalize(memory, release, foreign.engine, shown)
     whole = view_of_memory(memory, dtype, (foreign.nbytes // dtype.itemsize,), (1,))
     # With inc 0 all elements are one, and a kernel would write it from many work-items.
     writeable = foreign.writeable and (inc != 0 or n < 2)

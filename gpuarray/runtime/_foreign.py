@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 import pyopencl as cl
 import pyopencl.array
 
+from gpuarray._dtypes import COMPLEX128
 from gpuarray.runtime._device import Device, default_device, engine_for, open_engines
 from gpuarray.runtime._engine import Buffer, Engine
 
 PyopenclArray = cl.array.Array
 
 _RESTRICTIONS = ("WRITE_ONLY", "HOST_NO_ACCESS", "HOST_WRITE_ONLY")
+# OpenCL leaves the alignment of host memory to the caller, and a view may have any dtype.
+_ALIGNMENT = COMPLEX128.itemsize
 
 
 class Foreign(NamedTuple):
@@ -21,6 +24,7 @@ class Foreign(NamedTuple):
     origin: int  # in bytes, within the root
     nbytes: int
     writeable: bool
+    on_host: bool  # its memory is the caller's, and may be freed with the Python object
 
 
 def inspect(buffer: Buffer, device: Device | None) -> Foreign:
@@ -31,13 +35,29 @@ def inspect(buffer: Buffer, device: Device | None) -> Foreign:
             raise ValueError(f"from_buffer: the buffer has the flag {name}, so it can't be read")
     parent: Any = buffer.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
     root: Any = buffer if parent is None else cl.Buffer.from_int_ptr(parent.int_ptr)
+    on_host = bool(root.flags & cl.mem_flags.USE_HOST_PTR)
+    if on_host:
+        skew = root.get_host_array((1,), "u1").ctypes.data % _ALIGNMENT
+        if skew:
+            raise ValueError(
+                f"from_buffer: the buffer's host memory starts {skew} bytes past a multiple of "
+                f"{_ALIGNMENT}; make it from a whole NumPy array and pass offset=, or use "
+                "COPY_HOST_PTR"
+            )
     return Foreign(
         engine=_engine_of(buffer.context, device),
         root=root,
         origin=buffer.offset,
         nbytes=buffer.size,
         writeable=not buffer.flags & cl.mem_flags.READ_ONLY,
+        on_host=on_host,
     )
+
+
+def release(engine: Engine, buffer: Buffer) -> None:
+    """Keep `buffer` until the work that may use it has ended."""
+    if engine.device._opened is engine:  # and this is no forked child
+        engine.marker().wait()
 
 
 def _engine_of(context: cl.Context, device: Device | None) -> Engine:

@@ -1,5 +1,8 @@
 """Buffers that other code can write: `from_buffer` and `.buffer`."""
 
+import threading
+import weakref
+
 import numpy as np
 import pyopencl as cl
 import pytest
@@ -86,6 +89,32 @@ def test_other_refusals(queue):
         from_buffer(upload(queue.context), -1, gp.float32)
     with pytest.raises(ValueError, match="read-only"):
         from_buffer(upload(queue.context, cl.mem_flags.READ_ONLY), 2, gp.float32).scal(2)
+
+
+def test_host_memory_must_be_aligned(queue):
+    host, flags = np.arange(4002.0), cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+    skewed = cl.Buffer(queue.context, flags, hostbuf=host[1:])
+    for buffer in skewed, skewed.get_sub_region(1024, 1024):
+        with pytest.raises(ValueError, match="8 bytes past a multiple of 16"):
+            from_buffer(buffer, 2, gp.complex128)
+    x = from_buffer(cl.Buffer(queue.context, flags, hostbuf=host[2:]), 2000, gp.complex128)
+    assert_equal(x.scal(2), 2 * np.arange(2.0, 4002.0).view(complex))
+
+
+def test_host_memory_outlives_the_work_that_reads_it(default_device):
+    device, host, freed = default_device._masked(), HOST.copy(), []
+    context, flags = device.queue.context, cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+    x = from_buffer(cl.Buffer(context, flags, hostbuf=host), 4096, gp.float32, device=device)
+    weakref.finalize(host, lambda: freed.append(end.command_execution_status))
+    x.sum()  # compiles
+    gate, complete = cl.UserEvent(context), cl.command_execution_status.COMPLETE
+    device.wait_for(gate)
+    total = x.sum()
+    end = gp.evaluate(total)
+    threading.Timer(0.2, gate.set_status, [complete]).start()
+    del host, x
+    assert freed == [complete]
+    assert float(total) == HOST.sum()
 
 
 def test_a_buffer_of_the_callers_context(queue):
