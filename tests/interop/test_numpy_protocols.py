@@ -203,3 +203,21 @@ def test_functions_that_write_take_a_numpy_array(call):
     call(gp, actual)
     call(np, expected)
     np.testing.assert_array_equal(actual, expected)
+
+
+KEYWORDS = {
+    **dict.fromkeys(["all", "any", "argmax", "argmin", "asarray", "count_nonzero"], ("a", {})),
+    **dict.fromkeys(["diff", "max", "min", "ones_like", "round", "sum", "zeros_like"], ("a", {})),
+    **dict.fromkeys(["mean", "prod", "std", "var"], ("a", {"axis": ()})),
+    **dict.fromkeys(["imag", "real"], ("val", {})),
+    "broadcast_to": ("array", {"shape": (2, 3, 4)}),
+    "clip": ("a", {"a_min": 0, "a_max": 1}),
+    "full_like": ("a", {"fill_value": 2}),
+}
+
+
+@pytest.mark.parametrize("name", KEYWORDS)
+def test_the_array_can_go_by_numpys_keyword(name):
+    keyword, options = KEYWORDS[name]
+    actual = getattr(gp, name)(**{keyword: gp.asarray(HOST)}, **options)
+    assert_close(actual, getattr(np, name)(**{keyword: HOST}, **options), ARITHMETIC_ERROR)

@@ -17,7 +17,7 @@ __all__ = ["diff", "ediff1d", "trapezoid", "unwrap"]
 
 
 def diff(
-    x: Any, /, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None
+    a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None
 ) -> DeviceArray:
     """The `n`th differences along `axis`. Booleans differ by `!=`.
 
@@ -26,7 +26,7 @@ def diff(
     """
     if operator.index(n) < 0:
         raise ValueError(f"diff: n must not be negative, got {n}")
-    parts = arrays("diff", *(part for part in (prepend, x, append) if part is not None))
+    parts = arrays("diff", *(part for part in (prepend, a, append) if part is not None))
     result = parts[prepend is not None]
     if n == 0:
         return result

@@ -27,15 +27,14 @@ _LARGEST_BLOCK = 1 << 16  # elements that iteration downloads at a time
 
 
 def asarray(
-    obj: Any,
-    /,
+    a: Any,
     dtype: DTypeLike | None = None,
     order: str | None = None,
     *,
     device: Device | None = None,
     copy: bool | None = None,
 ) -> DeviceArray:
-    """Return `obj` as a device array. Host data is copied at the call, which waits for the copy.
+    """Return `a` as a device array. Host data is copied at the call, which waits for the copy.
 
     A device array that needs no change is returned itself, on its own device. Lists that hold
     device arrays are put together there. A pyopencl array is shared, as by `from_pyopencl`.
@@ -43,28 +42,28 @@ def asarray(
     >>> gp.asarray([1, 2], dtype=gp.float32)
     DeviceVector([1., 2.], dtype=float32)
     """
-    if isinstance(obj, DeviceArray):
-        if device is not None and engine_for(device) is not obj._view.storage.engine:
+    if isinstance(a, DeviceArray):
+        if device is not None and engine_for(device) is not a._view.storage.engine:
             if copy is False:
                 raise ValueError("asarray: moving to another device needs a copy, but copy=False")
-            return asarray(asnumpy(obj), dtype, order, device=device)
-        dtype = obj.dtype if dtype is None else dtype
-        if copy is False and _needs_copy(obj, dtype, order or "K"):
+            return asarray(asnumpy(a), dtype, order, device=device)
+        dtype = a.dtype if dtype is None else dtype
+        if copy is False and _needs_copy(a, dtype, order or "K"):
             raise ValueError("asarray: this dtype or order needs a copy, but copy=False")
-        result = astype(obj, dtype, order=order or "K", copy=bool(copy) or obj._scalar)
+        result = astype(a, dtype, order=order or "K", copy=bool(copy) or a._scalar)
         return wrap(result._view) if result._scalar else result
-    if isinstance(obj, PyopenclArray):
-        return asarray(gpuarray.from_pyopencl(obj), dtype, order, device=device, copy=copy)
+    if isinstance(a, PyopenclArray):
+        return asarray(gpuarray.from_pyopencl(a), dtype, order, device=device, copy=copy)
     if copy is False:
         raise ValueError("asarray: host data must be copied to the device, but copy=False")
-    if _nested.holds_arrays(obj):
+    if _nested.holds_arrays(a):
         chosen = None if device is None else engine_for(device)
-        return asarray(_nested.assemble_nested("asarray", obj, dtype, chosen), order=order)
+        return asarray(_nested.assemble_nested("asarray", a, dtype, chosen), order=order)
     engine = engine_for(device)
     wanted = None if dtype is None else engine.capabilities.require(dtype)
     with np.errstate(all="ignore"):
-        host = _operands.host_array("asarray", obj, wanted)
-        found = _operands.own_dtype(engine, obj, host) if wanted is None else wanted
+        host = _operands.host_array("asarray", a, wanted)
+        found = _operands.own_dtype(engine, a, host) if wanted is None else wanted
         return wrap(_transfer.upload(engine, host, found, order or "K"))
 
 

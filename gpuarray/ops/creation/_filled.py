@@ -125,8 +125,7 @@ def empty_like(
 
 
 def zeros_like(
-    x: Any,
-    /,
+    a: Any,
     dtype: DTypeLike | None = None,
     order: str = "K",
     subok: bool = True,
@@ -134,13 +133,12 @@ def zeros_like(
     *,
     device: Device | None = None,
 ) -> DeviceArray:
-    """Return zeros with the shape, dtype, layout and device of `x`."""
-    return full_like(x, 0, dtype, order, shape=shape, device=device)
+    """Return zeros with the shape, dtype, layout and device of `a`."""
+    return full_like(a, 0, dtype, order, shape=shape, device=device)
 
 
 def ones_like(
-    x: Any,
-    /,
+    a: Any,
     dtype: DTypeLike | None = None,
     order: str = "K",
     subok: bool = True,
@@ -148,13 +146,12 @@ def ones_like(
     *,
     device: Device | None = None,
 ) -> DeviceArray:
-    """Return ones with the shape, dtype, layout and device of `x`."""
-    return full_like(x, 1, dtype, order, shape=shape, device=device)
+    """Return ones with the shape, dtype, layout and device of `a`."""
+    return full_like(a, 1, dtype, order, shape=shape, device=device)
 
 
 def full_like(
-    x: Any,
-    /,
+    a: Any,
     fill_value: Any,
     dtype: DTypeLike | None = None,
     order: str = "K",
@@ -163,12 +160,12 @@ def full_like(
     *,
     device: Device | None = None,
 ) -> DeviceArray:
-    """Return `fill_value` with the shape, dtype, layout and device of `x`."""
+    """Return `fill_value` with the shape, dtype, layout and device of `a`."""
     name = "full_like"
-    engine = chosen_engine(name, device, [x, fill_value])
-    model: Any = x._view if isinstance(x, DeviceArray) else _operands.host_array(name, x)
+    engine = chosen_engine(name, device, [a, fill_value])
+    model: Any = a._view if isinstance(a, DeviceArray) else _operands.host_array(name, a)
     if dtype is None:
-        dtype = _operands.own_dtype(engine, x, model)
+        dtype = _operands.own_dtype(engine, a, model)
     sizes, steps = model.shape if shape is None else as_shape(shape), model.strides
     if isinstance(model, np.ndarray):
         steps = tuple(step // model.itemsize for step in steps)

@@ -53,8 +53,7 @@ def _where_form(device: Capabilities, *keys: Any) -> Form:
 
 @host_scalars_stay
 def clip(
-    x: Any,
-    /,
+    a: Any,
     min: Any = None,
     max: Any = None,
     out: DeviceArray | None = None,
@@ -66,7 +65,7 @@ def clip(
     casting: Any = "same_kind",
     order: Any = "K",
 ) -> DeviceArray:
-    """Limit `x` to the range from `min` to `max`; None is no limit. A NaN in any of them stays.
+    """Limit `a` to the range from `min` to `max`; None is no limit. A NaN in any of them stays.
 
     `a_min` and `a_max` are NumPy's older names for the limits.
 
@@ -77,33 +76,33 @@ def clip(
         raise ValueError("clip: a limit is given twice, as min or max and as a_min or a_max")
     low, high = a_min if min is None else min, a_max if max is None else max
     usual = out is None and where is True and dtype is None and (casting, order) == _USUAL
-    real = isinstance(x, DeviceArray) and x.dtype.kind == "f"
+    real = isinstance(a, DeviceArray) and a.dtype.kind == "f"
     if usual and real and type(low) in (int, float) and type(high) in (int, float):
-        limited: DeviceArray = gp.minimum(high, gp.maximum(low, x))
+        limited: DeviceArray = gp.minimum(high, gp.maximum(low, a))
         return limited
     targets = targets_of("clip", out, 1)
-    x = as_array("clip", x, low, high, where, *targets)
-    engine = x._view.storage.engine
-    if x.dtype.kind in "iu":  # a Python integer may lie outside the dtype if it limits nothing
-        low = None if type(low) is int and low <= np.iinfo(x.dtype).min else low
-        high = None if type(high) is int and high >= np.iinfo(x.dtype).max else high
+    a = as_array("clip", a, low, high, where, *targets)
+    engine = a._view.storage.engine
+    if a.dtype.kind in "iu":  # a Python integer may lie outside the dtype if it limits nothing
+        low = None if type(low) is int and low <= np.iinfo(a.dtype).min else low
+        high = None if type(high) is int and high >= np.iinfo(a.dtype).max else high
     limits = {
         name: _operands.operand("clip", engine, limit)
         for name, limit in (("maximum", low), ("minimum", high))
         if limit is not None
     }
-    operands = [x, *limits.values()]
+    operands = [a, *limits.values()]
     mask = None if where is True else _operands.mask_operand("clip", engine, where)
     if dtype is None:
         common = _operands.result_type(engine, operands)
     else:
         common = engine.capabilities.require(dtype)
     with engine.lock:
-        node = _operands.as_node(engine, _operands.term(x), x.dtype)
+        node = _operands.as_node(engine, _operands.term(a), a.dtype)
         if not limits:
             node = _compute.compute(engine, "maximum", node, node, dtype=common, casting=casting)
         for name, limit in limits.items():
-            # The second operand wins a tie, so a zero in x keeps its sign.
+            # The second operand wins a tie, so a zero in a keeps its sign.
             bound = _operands.term(limit)
             node = _compute.compute(engine, name, bound, node, dtype=common, casting=casting)
         return deliver("clip", engine, [node], operands, targets, mask, casting, order)[0]

@@ -32,27 +32,27 @@ __all__ = [
 
 
 @host_scalars_stay
-def round(x: Any, /, decimals: int = 0, out: DeviceArray | None = None) -> DeviceArray:
+def round(a: Any, decimals: int = 0, out: DeviceArray | None = None) -> DeviceArray:
     """Round to `decimals` places, which may be negative. A half goes to the even neighbour.
 
     >>> gp.round(gp.asarray([0.125, 2.5, 1234.0]), 2).tolist()
     [0.12, 2.5, 1234.0]
     """
     decimals = operator.index(decimals)
-    x = as_array("round", x, out)
-    if x.dtype.kind in "iu":
-        result = _round_integers(x, -decimals) if decimals < 0 else +x
+    a = as_array("round", a, out)
+    if a.dtype.kind in "iu":
+        result = _round_integers(a, -decimals) if decimals < 0 else +a
     elif decimals == 0:
-        result = gp.rint(x)
-    elif x.dtype.kind == "b":
+        result = gp.rint(a)
+    elif a.dtype.kind == "b":
         raise TypeError("round: booleans have no decimal places; convert them with astype")
     else:
         # Multiplied up as in NumPy, whose powers beyond 1e22 aren't always the nearest.
         scale = math.prod([10.0] * min(abs(decimals), 309))
         if decimals > 0:
-            result = part_by_part(lambda part: gp.rint(part * scale) / scale, x)
+            result = part_by_part(lambda part: gp.rint(part * scale) / scale, a)
         else:
-            result = part_by_part(lambda part: gp.rint(part / scale) * scale, x)
+            result = part_by_part(lambda part: gp.rint(part / scale) * scale, a)
     return result if out is None else _written("round", result, out)
 
 

@@ -44,8 +44,7 @@ Axes: TypeAlias = int | tuple[int, ...] | None
 
 
 def sum(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: DeviceArray | None = None,
@@ -58,12 +57,11 @@ def sum(
     >>> gp.sum(gp.arange(6).reshape(2, 3), axis=1).tolist()
     [3, 12]
     """
-    return Call("sum", x, axis, out, keepdims, where).fold("add", dtype, initial)
+    return Call("sum", a, axis, out, keepdims, where).fold("add", dtype, initial)
 
 
 def prod(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: DeviceArray | None = None,
@@ -72,12 +70,11 @@ def prod(
     where: Any = True,
 ) -> DeviceArray:
     """Multiply over `axis`."""
-    return Call("prod", x, axis, out, keepdims, where).fold("multiply", dtype, initial)
+    return Call("prod", a, axis, out, keepdims, where).fold("multiply", dtype, initial)
 
 
 def max(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     out: DeviceArray | None = None,
     keepdims: bool = False,
@@ -85,12 +82,11 @@ def max(
     where: Any = True,
 ) -> DeviceArray:
     """The largest value over `axis`, or NaN if there is one."""
-    return Call("max", x, axis, out, keepdims, where).fold("maximum", None, initial)
+    return Call("max", a, axis, out, keepdims, where).fold("maximum", None, initial)
 
 
 def min(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     out: DeviceArray | None = None,
     keepdims: bool = False,
@@ -98,15 +94,14 @@ def min(
     where: Any = True,
 ) -> DeviceArray:
     """The smallest value over `axis`, or NaN if there is one."""
-    return Call("min", x, axis, out, keepdims, where).fold("minimum", None, initial)
+    return Call("min", a, axis, out, keepdims, where).fold("minimum", None, initial)
 
 
 amax, amin = max, min
 
 
 def any(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     out: DeviceArray | None = None,
     keepdims: bool = False,
@@ -114,12 +109,11 @@ def any(
     where: Any = True,
 ) -> DeviceArray:
     """Whether any element over `axis` is nonzero."""
-    return Call("any", x, axis, out, keepdims, where).fold("add", dt.BOOL, None)
+    return Call("any", a, axis, out, keepdims, where).fold("add", dt.BOOL, None)
 
 
 def all(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     out: DeviceArray | None = None,
     keepdims: bool = False,
@@ -127,18 +121,17 @@ def all(
     where: Any = True,
 ) -> DeviceArray:
     """Whether all elements over `axis` are nonzero."""
-    return Call("all", x, axis, out, keepdims, where).fold("multiply", dt.BOOL, None)
+    return Call("all", a, axis, out, keepdims, where).fold("multiply", dt.BOOL, None)
 
 
-def count_nonzero(x: Any, /, axis: Axes = None, *, keepdims: bool = False) -> DeviceArray:
+def count_nonzero(a: Any, axis: Axes = None, *, keepdims: bool = False) -> DeviceArray:
     """The number of nonzero elements over `axis`; NaN is one of them."""
-    (x,) = arrays("count_nonzero", x)
-    return sum(x.astype(dt.BOOL, copy=False), axis, keepdims=keepdims)
+    (a,) = arrays("count_nonzero", a)
+    return sum(a.astype(dt.BOOL, copy=False), axis, keepdims=keepdims)
 
 
 def mean(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: DeviceArray | None = None,
@@ -147,21 +140,21 @@ def mean(
     where: Any = True,
 ) -> DeviceArray:
     """The average over `axis`; NaN where there are no elements."""
-    return Call("mean", x, axis, out, keepdims, where).mean(dtype)
+    return Call("mean", a, axis, out, keepdims, where).mean(dtype)
 
 
 def argmax(
-    x: Any, /, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
+    a: Any, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
 ) -> DeviceArray:
     """The position of the first NaN, or else of the first largest value."""
-    return Call("argmax", x, _one_axis(axis), out, keepdims, True).search(highest=True)
+    return Call("argmax", a, _one_axis(axis), out, keepdims, True).search(highest=True)
 
 
 def argmin(
-    x: Any, /, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
+    a: Any, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
 ) -> DeviceArray:
     """The position of the first NaN, or else of the first smallest value."""
-    return Call("argmin", x, _one_axis(axis), out, keepdims, True).search(highest=False)
+    return Call("argmin", a, _one_axis(axis), out, keepdims, True).search(highest=False)
 
 
 def reduce_by(

@@ -25,8 +25,7 @@ _LEAST_FOR_ONE_PASS = {"gpu": 32, "cpu-items": 4096, "cpu-loops": float("inf")}
 
 
 def var(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: DeviceArray | None = None,
@@ -44,12 +43,11 @@ def var(
     >>> float(gp.var(gp.asarray([1.0, 2.0, 6.0]), ddof=1))
     7.0
     """
-    return spread("var", x, axis, dtype, out, ddof, keepdims, where, mean, correction)
+    return spread("var", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
 def std(
-    x: Any,
-    /,
+    a: Any,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: DeviceArray | None = None,
@@ -61,7 +59,7 @@ def std(
     correction: float | None = None,
 ) -> DeviceArray:
     """The square root of `var`."""
-    return spread("std", x, axis, dtype, out, ddof, keepdims, where, mean, correction)
+    return spread("std", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
 def spread(

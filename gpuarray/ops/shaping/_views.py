@@ -70,23 +70,23 @@ def transpose(a: Any, axes: Sequence[int] | None = None) -> DeviceArray:
     return wrap(view.restrided(shape, strides))
 
 
-def broadcast_to(x: Any, /, shape: ShapeLike, subok: bool = False) -> DeviceArray:
-    """Return a read-only view of `x` repeated to `shape`."""
-    view, sizes = shareable(x), as_shape(shape)
+def broadcast_to(array: Any, shape: ShapeLike, subok: bool = False) -> DeviceArray:
+    """Return a read-only view of `array` repeated to `shape`."""
+    view, sizes = shareable(array), as_shape(shape)
     if not _layout.broadcasts_to(view.shape, sizes):
         raise ValueError(f"broadcast_to: shape {view.shape} can't be broadcast to {sizes}")
     strides = tuple(axis.strides[0] for axis in broadcast_axes(sizes, [(view.shape, view.strides)]))
     return wrap(View(view.storage, view.dtype, sizes, strides, view.offset, writeable=False))
 
 
-def real(x: Any, /) -> DeviceArray:
-    """Return a view of the real parts of `x`."""
-    return _part(x if isinstance(x, DeviceArray) else asarray(x), 0)
+def real(val: Any) -> DeviceArray:
+    """Return a view of the real parts of `val`."""
+    return _part(val if isinstance(val, DeviceArray) else asarray(val), 0)
 
 
-def imag(x: Any, /) -> DeviceArray:
-    """Return a view of the imaginary parts of `x`; read-only zeros if it is real."""
-    return _part(x if isinstance(x, DeviceArray) else asarray(x), 1)
+def imag(val: Any) -> DeviceArray:
+    """Return a view of the imaginary parts of `val`; read-only zeros if it is real."""
+    return _part(val if isinstance(val, DeviceArray) else asarray(val), 1)
 
 
 def reinterpret(x: DeviceArray, dtype: DTypeLike) -> DeviceArray:
