@@ -257,9 +257,8 @@ class DeviceArray(NumericMethods):
     def __array_function__(
         self, function: Any, types: Collection[type], arguments: Any, options: Any
     ) -> Any:
-        result = _numpy.array_function(self, function, types, arguments, options)
-        on_host = _callers.expects_host_results(sys._getframe().f_back)
-        return _callers.downloaded(result) if on_host else result
+        caller = sys._getframe().f_back
+        return _numpy.array_function(self, function, types, arguments, options, caller)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         _standard.check_version(api_version)

@@ -12,16 +12,18 @@ from gpuarray.graph._execute import store
 from gpuarray.graph._storage import View
 from gpuarray.interop._fallback import mapped
 
+_HOST_LIBRARIES = ("matplotlib.", "mpl_toolkits.", "pandas.", "scipy.", "sklearn.")
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
 
 
 def expects_host_results(caller: FrameType | None) -> bool:
-    """SciPy and scikit-learn use `xp` for any array, and `numpy` only to get NumPy's arrays.
+    """Whether `caller` is in a library that calls `numpy` only to get NumPy's arrays.
 
-    They hand what `numpy.sort` or `numpy.atleast_2d` returns to compiled code.
+    They hand what `numpy.sort` or `numpy.atleast_2d` returns to compiled code. For work on any
+    array, SciPy and scikit-learn use `xp`.
     """
     module: str = caller.f_globals.get("__name__", "") if caller else ""
-    return module.startswith(("scipy.", "sklearn."))
+    return module.startswith(_HOST_LIBRARIES)
 
 
 def downloaded(result: Any) -> Any:

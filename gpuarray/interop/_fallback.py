@@ -38,9 +38,16 @@ class vectorize(np.vectorize):
 
 
 def run_on_host(
-    name: str, function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]
+    name: str,
+    function: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    options: dict[str, Any],
+    *,
+    for_host: bool = False,
 ) -> Any:
-    warn(f"{name} has no device version, so it runs on the host, on copies of its arguments")
+    """A caller that works on the host anyway (`for_host`) gets NumPy's result, and no warning."""
+    if not for_host:
+        warn(f"{name} has no device version, so it runs on the host, on copies of its arguments")
     mirrors: dict[int, _Mirror] = {}
 
     def download(value: Any) -> Any:
@@ -66,7 +73,7 @@ def run_on_host(
         result = function(*arguments, **dict(zip(options, values, strict=True)))
     for mirror in mirrors.values():
         mirror.write_back()
-    return mapped(upload, result)
+    return result if for_host else mapped(upload, result)
 
 
 def is_numeric(host: NDArray[Any]) -> bool:

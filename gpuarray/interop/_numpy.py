@@ -4,16 +4,21 @@ import inspect
 import sys
 from collections.abc import Callable, Collection
 from functools import cache
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
 import gpuarray
 from gpuarray._array import DeviceArray
+from gpuarray._dtypes import NotNumbersError
+from gpuarray.interop import _callers
 from gpuarray.interop._fallback import run_on_host
+from gpuarray.ops._containers import is_container, is_pandas
 from gpuarray.ops.creation._conversion import asarray
 
 _Function = Callable[..., Any]
+_WITH_OTHER_DATA = "{} of text, dates, objects or masked arrays"
 _WRITE_FIRST_ARGUMENT = {
     np.copyto,
     np.fill_diagonal,
@@ -37,11 +42,14 @@ def array_ufunc(
         function = getattr(gpuarray.special, name)
     if method != "__call__":
         name, function = f"{name}.{method}", getattr(function, method, None)
-    if function is None:
-        return run_on_host(name, getattr(ufunc, method), inputs, options)
-    if len(outputs) == 1:
-        (options["out"],) = outputs
-    return _call(array, function, inputs, options, inputs[:1] if method == "at" else outputs)
+    # What comes of a matrix must be a matrix, whose `*` is another product.
+    if function is not None and np.matrix not in map(type, inputs):
+        ours = {**options, "out": outputs[0]} if len(outputs) == 1 else options
+        try:
+            return _call(array, function, inputs, ours, inputs[:1] if method == "at" else outputs)
+        except NotNumbersError:
+            name = _WITH_OTHER_DATA.format(name)
+    return run_on_host(name, getattr(ufunc, method), inputs, options)
 
 
 def array_function(
@@ -50,21 +58,39 @@ def array_function(
     types: Collection[type],
     arguments: tuple[Any, ...],
     options: dict[str, Any],
+    caller: FrameType | None,
 ) -> Any:
     if not all(issubclass(kind, (DeviceArray, np.ndarray)) for kind in types):
         return NotImplemented
-    function = _device_version(original)
+    name, function = original.__name__, _device_version(original)
+    for_host = _callers.expects_host_results(caller)
     with array.device:  # for `like=`, which leaves no array among the arguments
-        if function is None:
-            return run_on_host(original.__name__, original, arguments, options)
-        if options:
-            options = dict(options)
-            for name in _by_position(original, function)[len(arguments) :]:
-                if name not in options:
-                    break
-                arguments += (options.pop(name),)
-        written = (*arguments[_written_by_position(original)], options.get("out"))
-        return _call(array, function, arguments, options, written)
+        if function is not None:
+            try:
+                result = _call_like(array, original, function, arguments, options)
+            except NotNumbersError:
+                name = _WITH_OTHER_DATA.format(name)
+            else:
+                return _callers.downloaded(result) if for_host else result
+        return run_on_host(name, original, arguments, options, for_host=for_host)
+
+
+def _call_like(
+    array: DeviceArray,
+    original: _Function,
+    function: _Function,
+    arguments: tuple[Any, ...],
+    options: dict[str, Any],
+) -> Any:
+    """Call a device function with the arguments of NumPy's."""
+    if options:
+        options = dict(options)
+        for name in _by_position(original, function)[len(arguments) :]:
+            if name not in options:
+                break
+            arguments += (options.pop(name),)
+    written = (*arguments[_written_by_position(original)], options.get("out"))
+    return _call(array, function, arguments, options, written)
 
 
 def _is_scipys(ufunc: np.ufunc) -> bool:
@@ -74,10 +100,9 @@ def _is_scipys(ufunc: np.ufunc) -> bool:
 def _is_foreign(value: object) -> bool:
     """Whether `value` belongs to a library that wraps arrays, and should get the call.
 
-    pandas declines arrays other than NumPy's, so its objects count as data.
+    pandas would decline it, for the sake of the device array.
     """
-    is_data = isinstance(value, (DeviceArray, np.ndarray)) or hasattr(value, "__pandas_priority__")
-    return not is_data and hasattr(value, "__array_ufunc__")
+    return is_container(value) and not is_pandas(value)
 
 
 @cache

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import inf
+from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,10 +53,12 @@ def common_engine(name: str, arguments: Iterable[object]) -> Engine:
 def host_array(name: str, data: object, dtype: DType | None = None) -> NDArray[Any]:
     """`data` as a NumPy array of numbers, converted to `dtype` if one is given."""
     if isinstance(data, np.ma.MaskedArray):
-        raise TypeError(f"{name}: a masked array would lose its mask; pass its .filled(value)")
+        raise dt.NotNumbersError(
+            f"{name}: a masked array would lose its mask; pass its .filled(value)"
+        )
     host = np.asarray(data)
     if host.dtype.kind not in "biufc" and not (dtype is not None and _holds_numbers(host)):
-        raise TypeError(
+        raise dt.NotNumbersError(
             f"{name}: got {type(data).__name__} with dtype {host.dtype}; a device holds numbers"
         )
     # Python's integers are converted from the original, so that one out of range is an error.
@@ -204,5 +207,6 @@ def assign(engine: Engine, view: View, node: Node, *, deferred: bool = False) ->
 
 
 def _holds_numbers(host: NDArray[Any]) -> bool:
-    """Integers beyond 64 bits make an array of objects, which a float dtype can still take."""
-    return host.dtype.kind == "O" and all(type(item) in PYTHON_NUMBERS for item in host.flat)
+    """Fractions, huge integers and pandas' mixed columns are objects that a dtype can take."""
+    numbers = (Number, np.bool, DeviceArray)
+    return host.dtype.kind == "O" and all(isinstance(item, numbers) for item in host.flat)

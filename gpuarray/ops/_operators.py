@@ -1,5 +1,6 @@
 """Python's binary operators, where the short path in `_quick` doesn't apply."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,9 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
     repeats = name == "multiply" and x._scalar and isinstance(other, _operands.SEQUENCES)
     if repeats or not isinstance(other, (DeviceArray, *HOST_TYPES)):  # [0] * x.sum() is a list
         return NotImplemented
+    if isinstance(other, np.matrix):  # whose `*` is another product, here and in what follows
+        method = operator.mul if name == "multiply" else getattr(np, name)
+        return method(other, x.get()[()]) if reflected else method(x.get()[()], other)
     engine = _operands.common_engine(name, (x, other))
     if type(other) not in PYTHON_NUMBERS:
         other = _operands.operand(name, engine, other)

@@ -133,7 +133,7 @@ def test_an_update_by_another_container_writes_in_place(kind):
     x += kind([10.0, 20.0])
     assert x is alias
     assert_equal(x, [11.0, 22.0])
-    assert_equal(np.maximum(x, kind([15.0, 15.0])), [15.0, 22.0])
+    assert np.maximum(x, kind([15.0, 15.0])).tolist() == [15.0, 22.0]
 
 
 @pytest.mark.parametrize("other", [None, "auto"])

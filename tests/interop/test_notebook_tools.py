@@ -4,10 +4,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pytest
 from matplotlib.figure import Figure
 
 import gpuarray as gp
 from support.counting import counted
+
+pytestmark = pytest.mark.filterwarnings("error::gpuarray.HostFallbackWarning")
 
 
 def test_the_html_has_values_shape_dtype_and_device(default_device):
@@ -29,6 +32,8 @@ def test_matplotlib_takes_device_arrays():
     assert axes.imshow(a.T + 1).get_array().tolist() == (host.T + 1).tolist()
     assert axes.scatter(a[0], a[1]).get_offsets().tolist() == host[:2].T.tolist()
     assert axes.hist(a.ravel(), 3)[0].tolist() == [4, 4, 4]
+    assert [bar.get_height() for bar in axes.bar(a[0], a[1])] == host[1].tolist()
+    assert [bar.get_width() for bar in axes.barh(host[0], a[2])] == host[2].tolist()
 
 
 def test_pandas_takes_device_arrays_in_one_download():

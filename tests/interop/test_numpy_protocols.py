@@ -221,3 +221,16 @@ def test_the_array_can_go_by_numpys_keyword(name):
     keyword, options = KEYWORDS[name]
     actual = getattr(gp, name)(**{keyword: gp.asarray(HOST)}, **options)
     assert_close(actual, getattr(np, name)(**{keyword: HOST}, **options), ARITHMETIC_ERROR)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a: np.where(a > 0, "up", "down"),
+        lambda a: np.full_like(a, None, dtype=object),
+        lambda a: np.add(np.datetime64("2020-01-01"), a.astype(np.int8)),
+    ],
+)
+def test_numpy_takes_back_a_call_whose_data_no_device_holds(call):
+    with on_host("text, dates, objects"):
+        np.testing.assert_array_equal(call(gp.asarray(HOST)), call(HOST), strict=True)

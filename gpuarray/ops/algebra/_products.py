@@ -13,6 +13,7 @@ from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _layout
 from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands
+from gpuarray.ops._containers import hand_over_ufunc, is_container
 from gpuarray.ops.algebra._contraction import Labels, contract, label_sizes
 from gpuarray.ops.algebra._contraction import sum_of_products as sum_of_products
 from gpuarray.ops.reductions import _folds
@@ -66,6 +67,9 @@ def matmul(
         return _matmul_along(axes, x1, x2, out, dtype=dtype, casting=casting)
     if out is None and dtype is None and (result := _dot_like_vectors(x1, x2)) is not None:
         return result
+    if not isinstance(x1, DeviceArray) and is_container(x1) and out is None and dtype is None:
+        labelled: DeviceArray = hand_over_ufunc(np.matmul, (x1, x2))
+        return labelled
     x, y = _arrays("matmul", x1, x2, out)
     a, b = x._view.shape, y._view.shape
     signature = _stacked("matmul", a, b, len(a) > 1, len(b) > 1)

@@ -13,6 +13,7 @@ from gpuarray._array import DeviceArray
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import WHERE
 from gpuarray.ops import _compute, _operands
+from gpuarray.ops._containers import hand_over, is_container
 from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay
 from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.elementwise._results import deliver, targets_of
@@ -74,6 +75,9 @@ def clip(
     """
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("clip: a limit is given twice, as min or max and as a_min or a_max")
+    if not isinstance(a, DeviceArray) and is_container(a):
+        min, max = a_min if min is None else min, a_max if max is None else max
+        return hand_over(clip, {**locals(), "a_min": None, "a_max": None})
     low, high = a_min if min is None else min, a_max if max is None else max
     usual = out is None and where is True and dtype is None and (casting, order) == _USUAL
     real = isinstance(a, DeviceArray) and a.dtype.kind == "f"

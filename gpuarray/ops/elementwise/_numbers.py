@@ -13,6 +13,7 @@ from gpuarray.graph import _build, _layout
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import FINITE
 from gpuarray.ops import _operands
+from gpuarray.ops._containers import hand_over, is_container
 from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay, part_by_part, parts
 from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.elementwise._results import deliver
@@ -38,6 +39,8 @@ def round(a: Any, decimals: int = 0, out: DeviceArray | None = None) -> DeviceAr
     >>> gp.round(gp.asarray([0.125, 2.5, 1234.0]), 2).tolist()
     [0.12, 2.5, 1234.0]
     """
+    if not isinstance(a, DeviceArray) and is_container(a):
+        return hand_over(round, locals())
     decimals = operator.index(decimals)
     a = as_array("round", a, out)
     if a.dtype.kind in "iu":

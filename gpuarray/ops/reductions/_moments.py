@@ -12,6 +12,7 @@ from gpuarray.graph import _build
 from gpuarray.kernels import _reducers
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute
+from gpuarray.ops._containers import hand_over, is_container
 from gpuarray.ops.elementwise._composing import parts
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._averages import sum_both
@@ -43,6 +44,8 @@ def var(
     >>> float(gp.var(gp.asarray([1.0, 2.0, 6.0]), ddof=1))
     7.0
     """
+    if not isinstance(a, DeviceArray) and is_container(a):
+        return hand_over(var, locals())
     return spread("var", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
@@ -59,6 +62,8 @@ def std(
     correction: float | None = None,
 ) -> DeviceArray:
     """The square root of `var`."""
+    if not isinstance(a, DeviceArray) and is_container(a):
+        return hand_over(std, locals())
     return spread("std", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
