@@ -48,13 +48,13 @@ def run_on_host(
     """A caller that works on the host anyway (`for_host`) gets NumPy's result, and no warning."""
     if not for_host:
         warn(f"{name} has no device version, so it runs on the host, on copies of its arguments")
-    mirrors: dict[int, _Mirror] = {}
+    mirrors: dict[int, Mirror] = {}
 
     def download(value: Any) -> Any:
         if not isinstance(value, DeviceArray):
             return value
         if id(value) not in mirrors:
-            mirrors[id(value)] = _Mirror(value)
+            mirrors[id(value)] = Mirror(value)
         return mirrors[id(value)].host
 
     def upload(value: Any) -> Any:
@@ -81,7 +81,7 @@ def is_numeric(host: NDArray[Any]) -> bool:
     return host.dtype.kind in "biufc" and host.dtype.newbyteorder("=") in dt.ALL
 
 
-class _Mirror:
+class Mirror:
     """A host copy of a device array with the same strides, so that its views can be mapped back."""
 
     def __init__(self, array: DeviceArray) -> None:

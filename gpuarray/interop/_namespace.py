@@ -9,7 +9,7 @@ import numpy as np
 
 from gpuarray._array import DeviceArray
 from gpuarray.interop import _standard
-from gpuarray.interop._fallback import mapped, run_on_host, warn
+from gpuarray.interop._fallback import Mirror, mapped, run_on_host, warn
 
 _SPECIAL = {
     "__array_api_version__": _standard.VERSION,
@@ -65,7 +65,7 @@ def _reading_iterator(name: str) -> Callable[..., Any]:
     def read_only(value: Any) -> Any:
         if not isinstance(value, DeviceArray):
             return value
-        host = value.get()
+        host = np.asarray(Mirror(value).host)  # with its strides, which set the order
         host.flags.writeable = False
         return host
 

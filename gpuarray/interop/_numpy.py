@@ -64,6 +64,8 @@ def array_function(
         return NotImplemented
     name, function = original.__name__, _device_version(original)
     for_host = _callers.expects_host_results(caller)
+    if for_host:
+        _callers.refuse_lost_writes(caller)
     with array.device:  # for `like=`, which leaves no array among the arguments
         if function is not None:
             try:

@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 import pytest
-from scipy import linalg, special, stats
+from scipy import linalg, ndimage, special, stats
 
 import gpuarray as gp
 from support.compare import ARITHMETIC_ERROR, assert_close, assert_equal
@@ -183,9 +183,26 @@ def test_an_iterator_refuses_a_write_that_would_be_lost(name, rest):
         getattr(gp, name)(gp.asarray(HOST), *rest, op_flags=["readwrite"])
 
 
-def test_nditer_reads():
+@pytest.mark.parametrize("view", [lambda a: a, lambda a: a.T[::-2], lambda a: a[1, 2]])
+def test_nditer_reads_in_numpys_order(view):
     with on_host("nditer"):
-        assert [float(value) for value in gp.nditer(gp.asarray(HOST))] == HOST.ravel().tolist()
+        assert list(gp.nditer(view(gp.asarray(HOST)))) == list(np.nditer(view(HOST)))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a, out: ndimage.gaussian_filter(a, 1, output=out),
+        lambda a, out: ndimage.convolve(HOST, HOST, out),
+        lambda a, out: ndimage.label(a, output=out),
+        lambda a, out: ndimage.distance_transform_edt(a, distances=out),
+    ],
+)
+def test_ndimage_refuses_an_output_that_it_would_not_write(call):
+    x = gp.asarray(HOST)
+    np.testing.assert_array_equal(np.ravel(call(x, None)[0]), np.ravel(call(HOST, None)[0]))
+    with pytest.raises(TypeError, match="can't write to a device array"):
+        call(x, gp.zeros_like(x))
 
 
 @pytest.mark.parametrize(
