@@ -32,9 +32,12 @@ DEVICES = {
 }
 
 # pyopencl tells NVIDIA's devices by a query that fails on all others, which Oclgrind would report.
+# The pool's rounding of sizes would hide a short overrun.
 PRELUDE = """
 import pyopencl.characterize
+from gpuarray.runtime._pool import Pool
 pyopencl.characterize.nv_compute_capability = lambda device: None
+Pool._round_up = lambda pool, nbytes: nbytes or 1
 """
 
 CATALOGUE_SCRIPT = """
@@ -115,7 +118,7 @@ def missed_by(kernels):
     ("right", "wrong", "report"),
     [
         ("barrier(CLK_LOCAL_MEM_FENCE);", "", "data race"),
-        ("result[output] =", "result[output + 99] =", "Invalid write"),
+        ("result[output] =", "result[output + 1] =", "Invalid write"),
     ],
 )
 def test_a_planted_fault_fails(right, wrong, report, tmp_path):
