@@ -6,6 +6,7 @@ good until the next write there, so callers hold the device's lock from making i
 
 import weakref
 from collections import deque
+from collections.abc import Container
 from operator import call
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 
 LOADS = {dtype: form_of(LOAD, (), dtype) for dtype in dt.ALL}
 COPIES = {dtype: form_of(COPY, (dtype,), dtype) for dtype in dt.ALL}
-CROWDED = frozenset(64 << n for n in range(40))  # lengths at which a list of users is cleaned
+MANY_USERS = 64
+CROWDED = frozenset(MANY_USERS << n for n in range(40))  # lengths at which a list is cleaned
 _reference = weakref.ref
 _RANGE = form_of(RANGE, (), dt.INT64)
 
@@ -139,3 +141,17 @@ def drop_dead(users: Users) -> None:
     live = [weakref.ref(user) for user in filter(None, map(call, users)) if user.memory is None]
     if 2 * len(live) <= len(users):
         users[:] = live
+
+
+def used_outside(users: Users, inside: Container[Node]) -> bool:
+    """Whether a pending user is not `inside`. The finished ones before it leave the list, so
+    that evaluating many users one by one takes linear time."""
+    kept: Users = []
+    for place, reference in enumerate(users):
+        if (user := reference()) is not None and user.memory is None:
+            if user not in inside:
+                users[:place] = kept
+                return True
+            kept.append(reference)
+    users[:] = kept
+    return False

@@ -4,7 +4,7 @@ from math import prod
 
 from gpuarray.graph import _memory
 from gpuarray.graph._memory import Memory
-from gpuarray.graph._node import Node
+from gpuarray.graph._node import MANY_USERS, Node, used_outside
 from gpuarray.graph._schedule import Job
 from gpuarray.graph._trace import Trace
 from gpuarray.kernels._operations import LOAD
@@ -46,6 +46,8 @@ def _is_last_reader(memory: Memory, job: Job, trace: Trace) -> bool:
     """Whether all that depends on `memory` is stored by this kernel, or used by it alone."""
     unseen = set(trace.operations)
     inside = unseen.copy()
+    if len(memory.users) > MANY_USERS and used_outside(memory.users, inside):
+        return False
     references = memory.users.copy()
     for reference in references:  # which grows
         node = reference()

@@ -6,7 +6,7 @@ from math import prod
 
 from gpuarray._dtypes import Shape
 from gpuarray.graph import _layout
-from gpuarray.graph._node import Node
+from gpuarray.graph._node import MANY_USERS, Node, used_outside
 from gpuarray.graph._trace import Trace, graph_below, weight_of
 from gpuarray.kernels._map import plan_map
 from gpuarray.kernels._operations import TABLE
@@ -118,8 +118,9 @@ def _worth_storing(trace: Trace) -> list[Node]:
     # every kernel that reads them a new one to compile, in each turn.
     growing: list[Node] = []
     for node in repeated:  # which grows
-        wanted, above = node.owned, []
-        for reference in () if wanted else node.users:
+        users, above = node.users, []
+        wanted = node.owned or (len(users) > MANY_USERS and used_outside(users, places))
+        for reference in () if wanted else users:
             if (user := reference()) is not None and user.memory is None:
                 if user not in places:
                     wanted = True

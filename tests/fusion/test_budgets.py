@@ -1,5 +1,8 @@
 """Work that is never read stays within bounds on memory, kernel size and recursion."""
 
+import itertools
+import sys
+
 import numpy as np
 import pytest
 
@@ -60,6 +63,32 @@ def test_the_graph_walked_grows_linearly(loop, monkeypatch):
         walked.append(0)
         loop(gp, steps)
     assert 0 < walked[1] < 5 * walked[0]
+
+
+@pytest.mark.parametrize("stored", [True, False], ids=["updated input", "dropped constant"])
+def test_many_readers_of_one_value_take_linear_work(stored):
+    def lines_run(count):
+        x = gp.asarray(np.full(256, 2.0)) if stored else gp.ones(256) * 2
+        readers = [x * k for k in range(count)]
+        x += 1
+        del x
+        lines, tracer = itertools.count(), sys.gettrace()
+
+        def counting(*_):
+            next(lines)
+            return counting
+
+        sys.settrace(counting)
+        try:
+            for reader in readers:
+                gp.evaluate(reader)
+        finally:
+            sys.settrace(tracer)
+        assert_equal(readers[-1], np.full(256, 2.0 * (count - 1)))
+        return next(lines)
+
+    lines_run(4)  # compiles
+    assert lines_run(800) < 4.5 * lines_run(200)
 
 
 def test_large_old_vectors_are_let_go(monkeypatch):
