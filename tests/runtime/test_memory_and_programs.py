@@ -3,6 +3,7 @@
 import gc
 
 import numpy as np
+import pyopencl as cl
 import pytest
 
 import gpuarray as gp
@@ -61,6 +62,28 @@ def test_the_limit_counts_cached_blocks_and_can_be_lifted(driver_requests):
     assert gp.empty(3 * MEGABYTE, gp.uint8).nbytes == 3 * MEGABYTE
     with pytest.raises(ValueError, match="-1"):
         gp.memory_limit(-1)
+
+
+def test_the_drivers_refusal_frees_the_pool_and_is_retried_once(device, driver_requests):
+    pool, kept = device._engine.pool, gp.asarray([1.0, 2.0])
+    allocate, refusals = pool._driver_allocate, [True]
+
+    def scarce(nbytes):
+        if refusals and refusals.pop():
+            code = cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE
+            raise cl.MemoryError(cl._cl._ErrorRecord(msg="", code=code, routine="clCreateBuffer"))
+        return allocate(nbytes)
+
+    gp.empty(MEGABYTE, gp.uint8)
+    pool._driver_allocate = scarce
+    held = gp.empty(2 * MEGABYTE, gp.uint8)
+    gp.empty(MEGABYTE, gp.uint8)
+    assert driver_requests[1:] == [MEGABYTE, held.nbytes, MEGABYTE]
+    refusals += True, True
+    with pytest.raises(MemoryError, match=f"{3 * MEGABYTE} bytes were requested"):
+        gp.empty(3 * MEGABYTE, gp.uint8)
+    assert gp.empty(3 * MEGABYTE, gp.uint8).nbytes == 3 * MEGABYTE
+    assert kept.tolist() == [1, 2]
 
 
 def test_garbage_is_collected_before_giving_up(device):
