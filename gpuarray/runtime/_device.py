@@ -84,7 +84,10 @@ class Device:
         return self._engine.queue
 
     def wait_for(self, events: cl.Event | Iterable[cl.Event], /) -> None:
-        """Hold back this device's later work until `events` end. The host doesn't wait."""
+        """Hold back this device's later work until `events` end. The host doesn't wait.
+
+        Flush the queues of the events, or OpenCL may never start their work.
+        """
         listed = [events] if isinstance(events, cl.Event) else list(events)
         for event in listed:
             if not isinstance(event, cl.Event):
