@@ -16,6 +16,8 @@ from gpuarray.runtime._counters import counters
 
 # A built program takes up to a megabyte of host memory on CPU runtimes.
 MOST_PROGRAMS = 512
+# A warnings filter. Intel's compiler writes a log even when all is well.
+_IGNORE_LOGS = ("ignore", None, cl.CompilerWarning, None, 0)
 
 
 class Programs:
@@ -100,9 +102,14 @@ class Programs:
         return program
 
     def _compile(self, program: cl.Program) -> cl.Program:
-        # Intel's compiler writes a log even when all is well.
-        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+        # catch_warnings would undo what other threads do to the filters during the build.
+        filters: Any = warnings.filters
+        filters.insert(0, _IGNORE_LOGS)
+        try:
             program.build(self._options, [self._device], cache_dir=False)  # type: ignore[arg-type]
+        finally:
+            with suppress(ValueError):  # another thread has reset them
+                filters.remove(_IGNORE_LOGS)
         counters.compiles += 1
         return program
 

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -47,6 +48,21 @@ def test_the_device_and_fusion_are_set_for_one_thread(threads, default_device):
     with default_device._masked() as other, gp.fusion(False):
         assert threads.submit(settings).result() == (default_device, True)
         assert settings() == (other, False)
+
+
+def test_a_compile_is_quiet_and_keeps_the_warning_filters_of_others(threads, monkeypatch):
+    build = cl.Program.build
+
+    def slow_build(*arguments, **options):
+        threads.submit(warnings.simplefilter, "error", gp.HostFallbackWarning).result()
+        cl.compiler_output("a log")
+        return build(*arguments, **options)
+
+    monkeypatch.setattr(cl.Program, "build", slow_build)
+    warnings.simplefilter("error", cl.CompilerWarning)
+    before = [*warnings.filters]
+    assert gp.arange(2, device=gp.default_device()._masked()).tolist() == [0, 1]
+    assert warnings.filters == [("error", None, gp.HostFallbackWarning, None, 0), *before]
 
 
 @pytest.mark.parametrize(
