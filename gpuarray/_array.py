@@ -57,6 +57,8 @@ class DeviceArray(NumericMethods):
     __module__ = "gpuarray"  # pickles name the class
     __slots__ = ("__weakref__", "_frozen", "_scalar", "_view")
     __array_priority__ = 10  # above NumPy's arrays, and below Dask's, which can hold these
+    # pandas calls `to_numpy` on what has this tag. Without it, `iloc[mask]` takes rows 0 and 1.
+    _typ = "npy_extension"
 
     _view: View
     _scalar: bool  # a 0-d result that acts as a value, where NumPy gives a scalar

@@ -45,3 +45,25 @@ def test_pandas_takes_device_arrays_in_one_download():
     pd.testing.assert_series_equal(series, pd.Series(host[:, 0] + 1))
     pd.testing.assert_frame_equal(pd.DataFrame({"a": a[:, 1]}), pd.DataFrame({"a": host[:, 1]}))
     pd.testing.assert_frame_equal(pd.DataFrame(a), pd.DataFrame(host))
+
+
+def _assigned(frame, key, value):
+    frame.loc[key] = value
+    return frame
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda frame, a: frame[a[0] > 1],
+        lambda frame, a: frame.iloc[a[0] > 1],
+        lambda frame, a: frame.iloc[:, a[0] > 1],
+        lambda frame, a: frame[a > 5],
+        lambda frame, a: _assigned(frame, (a[0] > 1, 2), -1.0),
+        lambda frame, a: frame.assign(total=a.sum()),
+    ],
+)
+def test_pandas_takes_masks_and_scalars(call):
+    host = np.arange(16.0).reshape(4, 4)
+    actual, expected = (call(pd.DataFrame(host * 2), a) for a in (gp.asarray(host), host))
+    pd.testing.assert_frame_equal(actual, expected)
