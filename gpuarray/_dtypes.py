@@ -33,16 +33,12 @@ _REAL_OF_COMPLEX = {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}
 _CANONICAL = {dtype: dtype for dtype in ALL}
 
 
-class NotNumbersError(TypeError):
-    """Data that NumPy can hold and no device can: text, dates, objects or a mask."""
-
-
 def canonical(dtype: DTypeLike) -> DType:
-    """Return the canonical, native-endian object for `dtype`, or raise NotNumbersError."""
+    """Return the canonical, native-endian object for `dtype`, or raise TypeError."""
     given = np.dtype(dtype)
     found = _CANONICAL.get(given if given.isnative else given.newbyteorder("="))
     if found is None:
-        raise NotNumbersError(
+        raise TypeError(
             f"dtype {given} is not supported: a device holds bool, int8 to uint64, "
             "float16, float32, float64, complex64 and complex128"
         )

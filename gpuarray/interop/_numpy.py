@@ -11,10 +11,10 @@ import numpy as np
 
 import gpuarray
 from gpuarray._array import DeviceArray
-from gpuarray._dtypes import NotNumbersError
 from gpuarray.interop import _callers
 from gpuarray.interop._fallback import run_on_host
 from gpuarray.ops._containers import is_container, is_pandas
+from gpuarray.ops._operands import NotNumbersError
 from gpuarray.ops.creation._conversion import asarray
 
 _Function = Callable[..., Any]

@@ -35,6 +35,10 @@ HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, *SEQUENCES, range, array.
 _PACK_FLOAT = {dt.FLOAT32: struct.Struct("f").pack, dt.FLOAT64: struct.Struct("d").pack}
 
 
+class NotNumbersError(TypeError):
+    """Data that NumPy can hold and no device can: text, dates, objects or a mask."""
+
+
 def common_engine(name: str, arguments: Iterable[object]) -> Engine:
     """The device of the arrays among `arguments`, or the current one if there are none."""
     engine = None
@@ -53,12 +57,12 @@ def common_engine(name: str, arguments: Iterable[object]) -> Engine:
 def host_array(name: str, data: object, dtype: DType | None = None) -> NDArray[Any]:
     """`data` as a NumPy array of numbers, converted to `dtype` if one is given."""
     if isinstance(data, np.ma.MaskedArray):
-        raise dt.NotNumbersError(
+        raise NotNumbersError(
             f"{name}: a masked array would lose its mask; pass its .filled(value)"
         )
     host = np.asarray(data)
     if host.dtype.kind not in "biufc" and not (dtype is not None and _holds_numbers(host)):
-        raise dt.NotNumbersError(
+        raise NotNumbersError(
             f"{name}: got {type(data).__name__} with dtype {host.dtype}; a device holds numbers"
         )
     # Python's integers are converted from the original, so that one out of range is an error.

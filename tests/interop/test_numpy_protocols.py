@@ -244,7 +244,7 @@ def test_the_array_can_go_by_numpys_keyword(name):
     "call",
     [
         lambda a: np.where(a > 0, "up", "down"),
-        lambda a: np.full_like(a, None, dtype=object),
+        lambda a: np.append(a, None),
         lambda a: np.add(np.datetime64("2020-01-01"), a.astype(np.int8)),
     ],
 )
