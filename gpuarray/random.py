@@ -4,11 +4,15 @@ Each element comes from Philox4x32-10 at its own position, so a draw fuses into 
 uses it. NumPy's bit generators hold the state, and supply only a key for each draw. A seed gives
 the same integers, uniform values and permutations on every device, but not NumPy's. Two draws of
 n values differ from one draw of 2n.
+
+The functions of this module share their state with those of `numpy.random`, so `seed` also fixes
+what SciPy, scikit-learn and pandas draw.
 """
 
 from numpy.random import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, SeedSequence
 
 from gpuarray.ops.sampling._generators import Generator, RandomState, default_rng
+from gpuarray.ops.sampling._generators import global_state as _global_state
 
 __all__ = [
     "MT19937",
@@ -73,7 +77,7 @@ __all__ = [
     "zipf",
 ]
 
-_shared = RandomState()
+_shared = _global_state()
 
 beta = _shared.beta
 binomial = _shared.binomial

@@ -192,6 +192,32 @@ def test_every_way_to_repeat_draws(rng):
     assert gp.random.default_rng(rng) is rng
 
 
+def test_a_seed_also_fixes_what_other_libraries_draw():
+    def draws(seed):
+        gp.random.seed(seed)
+        return [*stats.norm.rvs(size=3), gp.random.randn(), *gp.random.rand(2).tolist()]
+
+    assert draws(1) == draws(1) != draws(2)
+    assert len(set(draws(1))) == 6  # the two libraries don't repeat each other
+    assert draws(1)[:4] == np.random.RandomState(1).randn(4).tolist()
+
+
+@pytest.mark.parametrize(
+    ("call", "reference"),
+    [
+        (lambda: gp.random.random_sample(N), stats.uniform()),
+        (lambda: gp.random.ranf(N), stats.uniform()),
+        (lambda: gp.random.sample(N), stats.uniform()),
+        (lambda: gp.random.standard_exponential(N), stats.expon()),
+        (lambda: gp.random.random_integers(6, size=N), stats.randint(1, 7)),
+        (lambda: gp.random.random_integers(-2, 2, N), stats.randint(-2, 3)),
+    ],
+)
+def test_legacy_spellings(call, reference):
+    gp.random.seed(0)
+    assert_fits(call().get(), reference)
+
+
 def test_every_name_of_numpy_is_there():
     assert set(gp.random.__all__) == set(np.random.__all__)
     assert {n for n in dir(np.random.Generator) if n[0] != "_"} <= set(dir(gp.random.Generator))

@@ -152,5 +152,12 @@ class RandomState(Choices, Vectors):
         return integers("random_integers", self._bits, low, high, size, int, True)
 
 
+def global_state() -> RandomState:
+    """The state behind `numpy.random`'s functions, with the normal value that it may have spare."""
+    state = RandomState(np.random.mtrand.get_bit_generator())
+    state._host = np.random.mtrand._rand
+    return state
+
+
 def _on_host(seed: Any) -> Any:
     return seed.tolist() if isinstance(seed, DeviceArray) else seed
