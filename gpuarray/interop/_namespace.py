@@ -9,6 +9,7 @@ import numpy as np
 
 from gpuarray._array import DeviceArray
 from gpuarray.interop import _standard
+from gpuarray.interop._callers import downloaded
 from gpuarray.interop._fallback import Mirror, mapped, run_on_host, warn
 
 _SPECIAL = {
@@ -17,7 +18,7 @@ _SPECIAL = {
 }
 # Listed, because `from gpuarray import name` asks here before it looks for a submodule.
 _MODULES = {"char", "dtypes", "emath", "exceptions", "ma", "polynomial", "rec", "strings"}
-_MODULES |= {"testing", "typing"}
+_MODULES |= {"typing"}
 _WITHOUT_ARRAYS = {"base_repr", "binary_repr", "format_float_positional", "format_float_scientific"}
 _WITHOUT_ARRAYS |= {"datetime_data", "get_include", "getbufsize", "setbufsize"}
 _WITHOUT_ARRAYS |= {"show_config", "show_runtime"}
@@ -37,6 +38,8 @@ def __getattr__(name: str) -> Any:
         return _SPECIAL[name]
     if name in ("nditer", "nested_iters"):
         return _reading_iterator(name)
+    if name == "testing":
+        return _testing()
     if name in _MODULES or name in _WITHOUT_ARRAYS:
         return getattr(np, name)
     found = vars(np).get(name) if name in np.__all__ and not name.startswith("_") else None
@@ -55,6 +58,24 @@ def _host_version(name: str) -> Callable[..., Any]:
 
     function.__module__ = "gpuarray"
     return function
+
+
+@cache
+def _testing() -> ModuleType:
+    """`numpy.testing` on host copies. `assert_equal` and its kin take other arrays for scalars."""
+
+    def on_copies(check: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(check)
+        def function(*arguments: Any, **options: Any) -> Any:
+            return check(*downloaded(arguments), **{k: downloaded(v) for k, v in options.items()})
+
+        return function
+
+    module = ModuleType("gpuarray.testing", np.testing.__doc__)
+    for name in np.testing.__all__:
+        found = getattr(np.testing, name)
+        setattr(module, name, on_copies(found) if name.endswith("_equal") else found)
+    return module
 
 
 @cache

@@ -142,7 +142,7 @@ def test_vectorize_calls_python_for_each_element():
 
 
 def test_names_without_array_data_are_numpys():
-    for name in ["testing", "exceptions", "issubdtype", "floating", "poly1d", "binary_repr", "s_"]:
+    for name in ["typing", "exceptions", "issubdtype", "floating", "poly1d", "binary_repr", "s_"]:
         assert getattr(gp, name) is getattr(np, name)
         assert not any(
             hasattr(gp, name) for name in ["no_such_name", "float", "core", "__wrapped__"]
@@ -251,3 +251,11 @@ def test_the_array_can_go_by_numpys_keyword(name):
 def test_numpy_takes_back_a_call_whose_data_no_device_holds(call):
     with on_host("text, dates, objects"):
         np.testing.assert_array_equal(call(gp.asarray(HOST)), call(HOST), strict=True)
+
+
+@pytest.mark.parametrize("name", ["assert_equal", "assert_almost_equal", "assert_allclose"])
+def test_numpys_assertions_compare_values(name):
+    check, x = getattr(gp.testing, name), gp.asarray(HOST)
+    check([x, x + 1], desired=[HOST, x + 1])
+    with pytest.raises(AssertionError):
+        check(x, x + (x > 0))
