@@ -105,3 +105,20 @@ def test_bad_views_and_assignments():
     with pytest.raises(ValueError, match="NaN"):
         x[0] = np.nan
     assert x.tolist() == [0, 1, 2, 3, 4, 5]
+
+
+def test_setflags_guards_the_array():
+    x = gp.zeros(2)
+    x.setflags(write=False)
+    with pytest.raises(ValueError, match="read-only"):
+        x[0] = 1
+    x.setflags(write=True)
+    x[1] = 2
+    assert x.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("host", [np.eye(3), np.ones((2, 2, 2), complex)])
+def test_questions_about_dtype_and_shape(host):
+    x = gp.asarray(host)
+    assert (gp.isrealobj(x), gp.iscomplexobj(x)) == (np.isrealobj(host), np.iscomplexobj(host))
+    assert_equal(gp.stack(gp.diag_indices_from(x)), np.diag_indices_from(host))

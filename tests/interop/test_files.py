@@ -93,3 +93,11 @@ def test_load_refuses_pickles_unless_asked(tmp_path):
     with pytest.raises(ValueError, match="allow_pickle"):
         gp.load(tmp_path / "objects.npy")
     assert gp.load(tmp_path / "objects.npy", allow_pickle=True).item() == {"a": 1}
+
+
+@pytest.mark.parametrize("sep", ["", ","])
+def test_tofile_writes_what_numpy_writes(sep, tmp_path):
+    host = np.arange(6, dtype=np.int16).reshape(2, 3).T
+    host.tofile(tmp_path / "theirs", sep)
+    gp.asarray(host).tofile(tmp_path / "ours", sep)
+    assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
