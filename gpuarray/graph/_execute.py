@@ -73,6 +73,14 @@ def run_if_ready(engine: Engine, job: Job) -> Job | None:
     return None
 
 
+def prepare(engine: Engine, job: Job) -> None:
+    """Build the one kernel of a job that has no consumer, and run nothing."""
+    _, trace, plan = next_kernel(job, engine.capabilities)
+    (step,) = plan.launches
+    nbytes = 8 * len(plan.shifts) + len(trace.constants) + len(step.fields)
+    engine.programs.kernel(plan.source, step.name, nbytes)
+
+
 def launch(engine: Engine, source: str, kernel: Launch, memories: Sequence[Memory]) -> None:
     """Enqueue a kernel that takes no expression. It may write only what no array shows yet."""
     engine.launch(source, kernel, [memory.buffer for memory in memories], kernel.fields, [])

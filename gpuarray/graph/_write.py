@@ -7,7 +7,7 @@ from math import prod
 
 from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _memory, _node, _overlap, _readers
-from gpuarray.graph._execute import run, run_if_ready, store, store_all
+from gpuarray.graph._execute import prepare, run, run_if_ready, store, store_all
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job, storing
 from gpuarray.graph._storage import Storage, View, deferred
@@ -86,8 +86,10 @@ def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None
     for memory in memories:
         memory.version += 1
     if separate:
-        for value, target in zip(copies, targets, strict=True):
-            run(engine, Job(shape, (value,), (target,)))
+        first, second = (Job(shape, (v,), (t,)) for v, t in zip(copies, targets, strict=True))
+        prepare(engine, second)  # a build that failed later would leave half of a swap
+        run(engine, first)
+        run(engine, second)
     else:
         run(engine, Job(shape, copies, targets, riders), (), trace)
     for memory in memories:

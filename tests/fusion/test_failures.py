@@ -201,6 +201,27 @@ def test_a_write_of_several_kernels_keeps_the_old_value_until_the_last(default_d
     assert_equal(x, np.full(8, -26.0))
 
 
+def test_overlapping_targets_stay_as_they_were_if_a_build_fails(default_device, monkeypatch):
+    host, build = np.arange(9.0).reshape(3, 3), Programs._build
+    matrix, failed = gp.asarray(host, device=default_device._masked()), set()
+
+    def fails_once(programs, source):
+        if source not in failed:
+            failed.add(source)
+            raise KeyboardInterrupt
+        return build(programs, source)
+
+    monkeypatch.setattr(Programs, "_build", fails_once)
+    while True:
+        try:
+            gp.swap(matrix[0], matrix[:, 1])
+            break
+        except KeyboardInterrupt:
+            assert_equal(matrix, host)
+    assert len(failed) > 2
+    assert matrix.tolist() == [[1, 0, 7], [3, 1, 5], [6, 2, 8]]
+
+
 def test_a_compiler_error_shows_the_log_and_the_source(default_device, monkeypatch):
     device = default_device._masked()
     result = gp.asarray([1.0], device=device) * 3
