@@ -87,7 +87,7 @@ def test_many_readers_of_one_value_take_linear_work(stored):
         assert_equal(readers[-1], np.full(256, 2.0 * (count - 1)))
         return next(lines)
 
-    lines_run(4)  # compiles
+    lines_run(800)  # compiles, and fills the pool
     assert lines_run(800) < 4.5 * lines_run(200)
 
 
