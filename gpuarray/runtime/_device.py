@@ -163,6 +163,7 @@ def _after_fork() -> None:
         _opening = threading.RLock()
         return
     _opening = _fork.Refusal()
+    _fork.skip_inherited_exit_handlers()
     Pool.limit = 0  # so that each allocation takes its pool's lock
     for device in _open_by_queue.values():
         engine, device._opened = device._opened, None

@@ -1,5 +1,6 @@
 """A driver's threads and connections don't survive `fork`, and a call to it would then hang."""
 
+import ctypes
 from typing import NoReturn
 
 
@@ -14,3 +15,14 @@ class Refusal:
 
     def __exit__(self, *exception: object) -> None:
         """Never reached, but `with` looks for it first."""
+
+
+def skip_inherited_exit_handlers() -> None:
+    """Make the child's exit flush C's files and end, once Python has shut down.
+
+    Intel's runtime would otherwise wait there for the parent's work, on threads that are gone.
+    """
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "on_exit"):  # glibc, which that runtime needs
+        libc.on_exit(libc._exit, None)  # the latest handlers run first
+        libc["__cxa_atexit"](libc.fflush, None, None)

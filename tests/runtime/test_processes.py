@@ -58,6 +58,20 @@ def test_after_a_fork_every_use_raises_and_the_parent_goes_on():
     assert output(start(code)) == "0\n0 [2.0, 4.0]\n"
 
 
+def test_a_child_forked_while_work_is_under_way_exits_with_its_own_status():
+    code = """
+        import signal, sys
+        largest = (gp.arange(2**24) % 7).max()
+        if child := os.fork():
+            print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), int(largest))
+        else:
+            signal.alarm(30)  # so that a hang leaves no process behind
+            print("child")
+            sys.exit(7)
+    """
+    assert output(start(code)) == "child\n7 6\n"
+
+
 def test_small_uploads_that_are_held_back_stop_no_other_thread():
     code = """
         import gc, threading, pyopencl as cl
