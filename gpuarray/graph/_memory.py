@@ -49,7 +49,8 @@ def allocate(engine: Engine, nbytes: int) -> Memory:
 # Pending work may keep alive this many bytes, or this many times its largest buffer...
 RETAINED_BYTES = 256 << 20
 RETAINED_LARGEST = 4
-# ...but no more buffers than a full kernel could read, and no more than a share of the memory.
+# ...but no more buffers than a full kernel could read, and no more than a share of the memory
+# that other arrays leave.
 RETAINED_BUFFERS = 64
 RETAINED_SHARE = 1 / 4
 NEGLIGIBLE_BYTES = 256 << 10  # such buffers reach the limit on their number first

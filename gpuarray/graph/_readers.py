@@ -45,7 +45,8 @@ def limit_retained(engine: Engine) -> None:
     memories = [memory for memory in alive if memory is not None and memory.engine is engine]
     sizes = [memory.nbytes for memory in memories]
     budget = max(_memory.RETAINED_BYTES, _memory.RETAINED_LARGEST * max(sizes, default=0))
-    budget = min(budget, int(engine.pool.allowed_bytes * _memory.RETAINED_SHARE))
+    room = max(0, engine.pool.available_bytes() + sum(sizes))
+    budget = min(budget, int(room * _memory.RETAINED_SHARE))
     if sum(sizes) > budget or len(sizes) > _memory.RETAINED_BUFFERS:
         memories.reverse()
         while memories:

@@ -95,6 +95,11 @@ class Pool:
         total = self._capabilities.memory_bytes
         return total if Pool.limit is None else min(total, Pool.limit)
 
+    def available_bytes(self) -> int:
+        """What may still be lent."""
+        with self._lock:
+            return self.allowed_bytes - self._count_bytes()[0]
+
     def check_size(self, nbytes: int) -> None:
         largest = self._capabilities.max_buffer_bytes
         if nbytes > largest:
@@ -136,7 +141,7 @@ class Pool:
 
     def enforce_limit(self) -> None:
         with self._lock:
-            self.release_unused(keep=self.allowed_bytes - self._count_bytes()[0])
+            self.release_unused(keep=self.available_bytes())
 
     def _round_up(self, nbytes: int) -> int:
         self.check_size(nbytes)

@@ -116,8 +116,9 @@ def test_iteration_sees_a_deferred_update():
     assert seen == [1, 4, 12]
 
 
-def test_updated_arrays_that_die_count_against_the_budget():
-    total = gp.zeros(N)
+@pytest.mark.parametrize("others", [0, 100])
+def test_updated_arrays_that_die_count_against_the_budget(others):
+    total, _ballast = gp.zeros(N), gp.empty((others, N))
     gp.memory_limit(bytes_charged() + 16 * total.nbytes)
     for _ in range(40):
         term = gp.asarray(np.ones(N))
