@@ -3,7 +3,6 @@
 import ctypes
 import dataclasses
 import os
-import threading
 import weakref
 from collections.abc import Iterable
 from contextvars import ContextVar
@@ -16,9 +15,10 @@ from gpuarray._dtypes import COMPLEX128, FLOAT64, INT64, DType
 from gpuarray.runtime import _capabilities, _discovery, _fork
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._locks import new_lock
 from gpuarray.runtime._pool import Pool
 
-_opening: Any = threading.RLock()
+_opening: Any = new_lock()
 _open_by_queue: "weakref.WeakValueDictionary[int, Device]" = weakref.WeakValueDictionary()
 _entered: ContextVar[tuple["Device", ...]] = ContextVar("gpuarray_devices", default=())
 
@@ -160,7 +160,7 @@ def _after_fork() -> None:
     """In the child, make every way to a device raise, if the parent has loaded a driver."""
     global _opening
     if not _open_by_queue and not _discovery.has_started:
-        _opening = threading.RLock()
+        _opening = new_lock()
         return
     _opening = _fork.Refusal()
     _fork.skip_inherited_exit_handlers()

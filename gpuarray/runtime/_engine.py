@@ -1,6 +1,5 @@
 """An open device: its queue, lock, pool and programs."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from gpuarray.runtime import _recording
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import counters
+from gpuarray.runtime._locks import new_lock
 from gpuarray.runtime._pool import Pool
 from gpuarray.runtime._programs import Programs
 from gpuarray.runtime._recording import recordings
@@ -51,7 +51,7 @@ class Engine:
         self.queue = queue
         self.context = queue.context  # on Intel's runtime, a queue doesn't keep its context valid
         self.capabilities = capabilities
-        self.lock = threading.RLock()  # around graph changes and launches
+        self.lock = new_lock()  # around graph changes and launches
         self.pool = Pool(queue, capabilities)
         self.programs = Programs(queue, capabilities)
         self.latest: Event | None = None  # of the last kernel

@@ -2,7 +2,6 @@
 
 import gc
 import operator
-import threading
 import weakref
 from collections.abc import Callable
 from functools import lru_cache
@@ -13,6 +12,7 @@ from pyopencl.tools import ImmediateAllocator
 
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import Stats, counters
+from gpuarray.runtime._locks import new_lock
 
 # Sizes are rounded up so that nearby sizes share blocks: by at most a quarter, and this much.
 _COARSEST_STEP = 256 << 10
@@ -84,7 +84,7 @@ class Pool:
         self._driver_allocate = ImmediateAllocator(self._own_queue, flags)
         self._capabilities = capabilities
         self._size_class = lru_cache(256)(self._round_up)
-        self._lock = threading.RLock()
+        self._lock = new_lock()
         self._shelves: dict[int, _Shelf] = {}  # by capacity, the longest without a new buffer first
         self._left: list[_Shelf] = []
         self._most_lent_bytes = 0

@@ -147,6 +147,8 @@ def test_an_interrupt_at_each_call_and_return_in_turn(action):
             pass
         finally:
             sys.setprofile(None)
+        engine = gp.default_device()._engine
+        assert not (engine.lock._is_owned() or engine.pool._lock._is_owned()), "threads would hang"
         found = values_of(arrays)
         assert found in (before, after), f"interrupted at event {failing}"
     assert failing > 50
