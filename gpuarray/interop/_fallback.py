@@ -47,7 +47,7 @@ def run_on_host(
 ) -> Any:
     """A caller that works on the host anyway (`for_host`) gets NumPy's result, and no warning."""
     if not for_host:
-        warn(f"{name} has no device version, so it runs on the host, on copies of its arguments")
+        warn_of_fallback(name)
     mirrors: dict[int, Mirror] = {}
 
     def download(value: Any) -> Any:
@@ -123,10 +123,11 @@ def mapped(function: Callable[[Any], Any], value: Any) -> Any:
     return function(value)
 
 
-def warn(message: str) -> None:
+def warn_of_fallback(name: str) -> None:
     """Blame the first line outside this package, since Python shows a warning once per line."""
     level = 1
     caller: FrameType | None = sys._getframe()
     while caller and caller.f_globals.get("__name__", "").startswith("gpuarray."):
         level, caller = level + 1, caller.f_back
+    message = f"{name} has no device version, so it runs on the host, on copies of its arguments"
     warnings.warn(message, HostFallbackWarning, stacklevel=level)

@@ -10,7 +10,7 @@ import numpy as np
 from gpuarray._array import DeviceArray
 from gpuarray.interop import _standard
 from gpuarray.interop._callers import downloaded
-from gpuarray.interop._fallback import Mirror, mapped, run_on_host, warn
+from gpuarray.interop._fallback import Mirror, mapped, run_on_host, warn_of_fallback
 
 _SPECIAL = {
     "__array_api_version__": _standard.VERSION,
@@ -92,7 +92,7 @@ def _reading_iterator(name: str) -> Callable[..., Any]:
 
     @wraps(original, updated=())
     def function(op: Any, *arguments: Any, **options: Any) -> Any:
-        warn(f"{name} has no device version, so it runs on the host, on copies of its arguments")
+        warn_of_fallback(name)
         try:
             return original(mapped(read_only, op), *arguments, **options)
         except ValueError as error:

@@ -32,7 +32,7 @@ def hand_over(function: Callable[..., _Result], arguments: dict[str, Any]) -> _R
             "device array; pass gp.asarray(a)"
         )
     given = {
-        key: _on_host(arguments[key])
+        key: on_host(arguments[key])
         for key, parameter in parameters.items()
         if arguments[key] is not parameter.default
     }
@@ -42,8 +42,9 @@ def hand_over(function: Callable[..., _Result], arguments: dict[str, Any]) -> _R
 
 def hand_over_ufunc(ufunc: np.ufunc, inputs: Sequence[Any], **options: Any) -> Any:
     """pandas declines arrays other than NumPy's. The other libraries can hold device arrays."""
-    return ufunc(*(map(_on_host, inputs) if any(map(is_pandas, inputs)) else inputs), **options)
+    return ufunc(*(map(on_host, inputs) if any(map(is_pandas, inputs)) else inputs), **options)
 
 
-def _on_host(value: Any) -> Any:
+def on_host(value: Any) -> Any:
+    """A device array as NumPy's array, or its scalar if 0-d. Anything else stays as it is."""
     return value.get()[()] if isinstance(value, DeviceArray) else value

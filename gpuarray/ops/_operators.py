@@ -10,6 +10,7 @@ from gpuarray._dtypes import BOOL
 from gpuarray.graph._build import copy, node_of
 from gpuarray.ops import _operands, _quick
 from gpuarray.ops._compute import POWERS, compute
+from gpuarray.ops._containers import on_host
 from gpuarray.ops._operands import HOST_TYPES, PYTHON_NUMBERS
 
 
@@ -29,7 +30,7 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
         return NotImplemented
     if isinstance(other, np.matrix):  # whose `*` is another product, here and in what follows
         method = operator.mul if name == "multiply" else getattr(np, name)
-        return method(other, x.get()[()]) if reflected else method(x.get()[()], other)
+        return method(other, on_host(x)) if reflected else method(on_host(x), other)
     engine = _operands.common_engine(name, (x, other))
     if type(other) not in PYTHON_NUMBERS:
         other = _operands.operand(name, engine, other)

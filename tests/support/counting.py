@@ -28,4 +28,5 @@ def bytes_charged():
     """What counts against `gp.memory_limit` now: the arrays that earlier tests left, rounded up."""
     gc.collect()
     gp.synchronize()
-    return gp.default_device()._engine.pool._count_bytes()[0]
+    pool = gp.default_device()._engine.pool
+    return pool.allowed_bytes - pool.available_bytes()

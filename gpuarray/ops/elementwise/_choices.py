@@ -75,10 +75,9 @@ def clip(
     """
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("clip: a limit is given twice, as min or max and as a_min or a_max")
-    if not isinstance(a, DeviceArray) and is_container(a):
-        min, max = a_min if min is None else min, a_max if max is None else max
-        return hand_over(clip, {**locals(), "a_min": None, "a_max": None})
     low, high = a_min if min is None else min, a_max if max is None else max
+    if not isinstance(a, DeviceArray) and is_container(a):
+        return hand_over(clip, {**locals(), "min": low, "max": high, "a_min": None, "a_max": None})
     usual = out is None and where is True and dtype is None and (casting, order) == _USUAL
     real = isinstance(a, DeviceArray) and a.dtype.kind == "f"
     if usual and real and type(low) in (int, float) and type(high) in (int, float):

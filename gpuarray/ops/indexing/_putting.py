@@ -12,6 +12,7 @@ from gpuarray._array import DeviceArray
 from gpuarray._dtypes import Shape
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import select
+from gpuarray.ops._containers import on_host
 from gpuarray.ops.creation import _filled
 from gpuarray.ops.indexing import _basic, _masks, _places, _taking
 from gpuarray.ops.indexing._keys import Pick
@@ -24,14 +25,11 @@ _Arguments = ParamSpec("_Arguments")
 def _numpy_arrays_too(function: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
     """Leave a NumPy array, such as one that SciPy returned, to NumPy's function of that name."""
 
-    def fetched(value: Any) -> Any:
-        return value.get() if isinstance(value, DeviceArray) else value
-
     @wraps(function)
     def choosing(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> None:
         if arguments and isinstance(arguments[0], np.ndarray):
-            keywords = {key: fetched(value) for key, value in options.items()}
-            getattr(np, function.__name__)(*map(fetched, arguments), **keywords)
+            keywords = {key: on_host(value) for key, value in options.items()}
+            getattr(np, function.__name__)(*map(on_host, arguments), **keywords)
         else:
             function(*arguments, **options)
 
