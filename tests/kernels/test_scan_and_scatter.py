@@ -44,6 +44,13 @@ def test_scans_along_rows_and_columns():
     assert_equal(gp.cumsum(gp.asarray(host).T[::-1]), host.T[::-1].cumsum())
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.int32, np.int64, np.complex64])
+def test_short_rows_that_start_at_every_alignment(dtype):
+    for shape in (2, 3), (300, 3), (7, 5):
+        host = small_values(shape, dtype)
+        assert_equal(gp.cumsum(host, 1, dtype), host.cumsum(1, dtype))
+
+
 def test_long_sums_are_accurate_and_never_fall():
     host = np.full(3_000_000, 0.1, np.float32)
     host[np.random.default_rng(0).random(host.size) < 0.01] = 0

@@ -192,6 +192,7 @@ void fourier_pass(
             $stages
         }
         span *= radices & 255;
+        rejoin();
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     store_tile(args, tiles + current, after, target);

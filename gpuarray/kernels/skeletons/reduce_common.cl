@@ -19,6 +19,7 @@ INLINE acc_t merge_team(acc_t acc, local acc_t *shared, int member, int team, in
         if (member >= distance && member < 2 * distance) shared[self] = acc;
         barrier(CLK_LOCAL_MEM_FENCE);
         if (member < distance) acc = merge(acc, shared[self + distance * spacing]);
+        rejoin();
     }
 #endif
     return acc;

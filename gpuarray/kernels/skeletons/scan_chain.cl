@@ -70,6 +70,7 @@ INLINE acc_t look_back(acc_t own, global ulong *board, int tiles, int tile, loca
             own = merge(merge_all(found + stage * FAN, FAN - 1), own);
             publish(slot_of(board, tiles, stage + 1, tile >> (stage + 1) * FAN_BITS), own);
         }
+        rejoin();
     }
     if (sibling == 0) found[self + FAN - 1] = merge_all(found + self, earlier);
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -136,6 +136,7 @@ void $name(
             }
         }
         if (LEVELS) break;
+        rejoin();
     }
     if (!writing) {
         scan_team(carried, &total, shared, member, team, spacing);

@@ -126,5 +126,6 @@ INLINE void place_chunk(pass_t pass, local index_t *next, local uint *tile, cons
         EACH_ITEM {
             if (ends >> k & 1) next[tags[k] >> 16] += STRIPED + 1;
         }
+        rejoin();
     }
 }
