@@ -185,7 +185,7 @@ def _cpu_fields(lines: int, rows: int, length: int, columns: int) -> dict[str, i
 def _load_whole(operand: Operand) -> str:
     ctype, first = C_TYPE[operand.dtype], f"&{operand.at('(first + j * team * LANES)')}"
     if operand.step == "1":
-        return f"{operand.name}_packs[j].word = *(const global WORD_{ctype} *){first};"
+        return f"{operand.name}_packs[j].word = ((const global pack_{ctype} *){first})->word;"
     return f"{operand.name}_packs[j] = load_{ctype}({first}, {operand.step});"
 
 

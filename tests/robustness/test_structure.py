@@ -1,6 +1,7 @@
 """Imports point down, the driver stays behind two packages, and values stay out of kernels."""
 
 import ast
+import re
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,17 @@ def test_imports_point_down():
 def test_only_runtime_and_interop_use_pyopencl():
     users = {file.parts[0] for file, name in imports() if name[0] == "pyopencl"}
     assert users == {"runtime", "interop"}
+
+
+def test_kernels_avoid_what_only_some_compilers_forgive():
+    """OpenCL C reserves these words, and lets `mad` give any value in double precision."""
+    banned = re.compile(r"(?<!\$)\b(?:quad|complex|imaginary|generic|uniform|pipe|mad)\b")
+    texts = {
+        path.name: re.sub("//.*", "", path.read_text(encoding="utf-8"))
+        for path in ROOT.rglob("*.cl")
+    }
+    assert texts
+    assert [(name, word) for name, text in texts.items() for word in banned.findall(text)] == []
 
 
 # Each takes an array, an integer and a real number, which it uses in every way that it can.

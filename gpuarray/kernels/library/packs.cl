@@ -1,17 +1,18 @@
 // LANES neighbouring elements of type $T, moved in one access where they are adjacent and aligned.
 // The kernel defines WORD_$T, an unsigned type of the pack's size. A constant `step` folds away.
+// Memory is reached through the union, since C's aliasing rules forbid a plain cast to the word.
 // Types: integer, real, complex
 
 typedef union {
     WORD_$T word;
     $T lane[LANES];
-    uint quad[(LANES + 3) / 4];
+    uint piece[(LANES + 3) / 4];
 } pack_$T;
 
 INLINE pack_$T load_$T(const global $T *first, index_t step) {
     pack_$T pack;
     if (step == 1 && (size_t)first % sizeof(pack.word) == 0) {
-        pack.word = *(const global WORD_$T *)first;
+        pack.word = ((const global pack_$T *)first)->word;
     } else if (step == 1 && sizeof($T) == 1 && LANES >= 16) {
         // Byte by byte is too slow, so this shifts aligned words. It takes the first and the last
         // in pieces, since another work-item may be writing the bytes beside the pack.
@@ -28,7 +29,7 @@ INLINE pack_$T load_$T(const global $T *first, index_t step) {
         if (skew & 1) words[LANES / 4] |= (uint)bytes[LANES - 1] << 8 * (skew - 1);
         #pragma unroll
         for (int k = 0; k < LANES / 4; k++) {
-            pack.quad[k] = upsample(words[k + 1], words[k]) >> 8 * skew;
+            pack.piece[k] = upsample(words[k + 1], words[k]) >> 8 * skew;
         }
     } else {
         #pragma unroll
@@ -39,7 +40,7 @@ INLINE pack_$T load_$T(const global $T *first, index_t step) {
 
 INLINE void store_$T(global $T *first, index_t step, pack_$T pack) {
     if (step == 1 && (size_t)first % sizeof(pack.word) == 0) {
-        *(global WORD_$T *)first = pack.word;
+        ((global pack_$T *)first)->word = pack.word;
     } else {
         #pragma unroll
         for (int k = 0; k < LANES; k++) first[k * step] = pack.lane[k];

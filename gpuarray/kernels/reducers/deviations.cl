@@ -42,7 +42,7 @@ INLINE run_t include(run_t run, $T value, index_t position) {
     const $T move = run.correction + step, mean = run.mean + move;
     run.correction = move - (mean - run.mean);
     run.mean = mean;
-    run.squares = mad(surprise, surprise - step, run.squares);
+    run.squares = fma(surprise, surprise - step, run.squares);
     return run;
 }
 

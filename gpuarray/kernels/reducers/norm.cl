@@ -33,9 +33,9 @@ INLINE run_t empty_run(void) {
 
 INLINE run_t include_part(run_t run, $R part) {
     const $R raised = part * $up, lowered = part * $down;
-    run.raised = mad(raised, raised, run.raised);
-    run.plain = mad(part, part, run.plain);
-    run.lowered = mad(lowered, lowered, run.lowered);
+    run.raised = fma(raised, raised, run.raised);
+    run.plain = fma(part, part, run.plain);
+    run.lowered = fma(lowered, lowered, run.lowered);
     return run;
 }
 

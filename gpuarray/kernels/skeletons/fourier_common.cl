@@ -34,8 +34,8 @@ INLINE entry_t times_minus_i(entry_t a) {
     return (entry_t)(a.hi, -a.lo);
 }
 
-INLINE entry_t turned(entry_t a, $X real, $X imaginary) {
-    return fma(a, (entry_t)(real, real), (entry_t)(-a.hi * imaginary, a.lo * imaginary));
+INLINE entry_t turned(entry_t a, $X real, $X imag) {
+    return fma(a, (entry_t)(real, real), (entry_t)(-a.hi * imag, a.lo * imag));
 }
 
 INLINE $T product($T a, $T b) {

@@ -9,34 +9,34 @@
 // `board` starts as zeros: the counter, then args.splits slots for level 0, then the other levels.
 
 #define FAN (1 << FAN_BITS)
-#define QUADS ((int)(sizeof(acc_t) + 3) / 4)
+#define PIECES ((int)(sizeof(acc_t) + 3) / 4)
 
 typedef union {
     acc_t acc;
-    uint quad[QUADS];
-} quads_t;
+    uint piece[PIECES];
+} pieces_t;
 
 INLINE volatile global ulong *slot_of(global ulong *board, int tiles, int level, int index) {
     for (int lower = 0; lower < level; lower++) index += tiles >> lower * FAN_BITS;
-    return board + 1 + (long)index * QUADS;
+    return board + 1 + (long)index * PIECES;
 }
 
 INLINE void publish(volatile global ulong *slot, acc_t acc) {
-    quads_t parts;
+    pieces_t parts;
     parts.acc = acc;
     #pragma unroll
-    for (int k = 0; k < QUADS; k++) slot[k] = upsample(1u, parts.quad[k]);
+    for (int k = 0; k < PIECES; k++) slot[k] = upsample(1u, parts.piece[k]);
 }
 
 INLINE acc_t await(volatile global ulong *slot) {
-    quads_t parts;
+    pieces_t parts;
     uint marked;
     do {
         marked = 1;
         #pragma unroll
-        for (int k = 0; k < QUADS; k++) {
+        for (int k = 0; k < PIECES; k++) {
             const ulong word = slot[k];
-            parts.quad[k] = word;
+            parts.piece[k] = word;
             marked &= word >> 32;
         }
     } while (!marked);
