@@ -51,6 +51,23 @@ class Capabilities:
         return found
 
 
+def require_basics(device: cl.Device) -> None:
+    """Refuse a device that lacks what all kernels assume. The embedded profile allows that."""
+    single, extensions = device.single_fp_config, device.extensions.split()
+    basics = {
+        "OpenCL C 1.2": not device.opencl_c_version.startswith(("OpenCL C 1.0", "OpenCL C 1.1")),
+        "64-bit integers": device.profile == "FULL_PROFILE" or "cles_khr_int64" in extensions,
+        "infinities and NaN": single & cl.device_fp_config.INF_NAN,
+        "rounding to nearest": single & cl.device_fp_config.ROUND_TO_NEAREST,
+        "little-endian memory": device.endian_little,
+    }
+    if missing := [name for name, present in basics.items() if not present]:
+        raise RuntimeError(
+            f"gpuarray can't use {device.name.strip()}, which lacks {' and '.join(missing)}; "
+            "choose another device with GPUARRAY_DEVICE"
+        )
+
+
 def query(device: cl.Device) -> Capabilities:
     kind: Literal["gpu", "cpu", "accelerator"] = "accelerator"
     shape: KernelShape = "gpu"

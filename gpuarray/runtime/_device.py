@@ -121,6 +121,7 @@ class Device:
             return self._open(cl.CommandQueue(context))
 
     def _open(self, queue: cl.CommandQueue) -> Engine:
+        _capabilities.require_basics(self._handle)
         self._opened = Engine(self, queue, self._capabilities)
         _open_by_queue[queue.int_ptr] = self
         return self._opened

@@ -83,6 +83,26 @@ def test_a_device_without_float64(default_device):
             gp.asarray(np.ones(2))
 
 
+@pytest.mark.parametrize(
+    ("facts", "lack"),
+    [
+        ({"opencl_c_version": "OpenCL C 1.1 vendor"}, "OpenCL C 1.2"),
+        ({"profile": "EMBEDDED_PROFILE", "extensions": ""}, "64-bit integers"),
+        ({"single_fp_config": cl.device_fp_config.ROUND_TO_NEAREST}, "infinities and NaN"),
+        ({"single_fp_config": cl.device_fp_config.INF_NAN}, "rounding to nearest"),
+        ({"endian_little": False}, "little-endian memory"),
+    ],
+)
+def test_a_device_without_the_basics_is_refused(facts, lack, default_device, monkeypatch):
+    queue = cl.CommandQueue(default_device.queue.context)
+    for name, value in facts.items():
+        monkeypatch.setattr(cl.Device, name, value)
+    with pytest.raises(RuntimeError, match=f"which lacks {lack};"):
+        gp.zeros(1, device=default_device._masked())
+    with pytest.raises(RuntimeError, match=f"which lacks {lack};"):
+        gp.Device.from_queue(queue)
+
+
 def test_threads_share_an_array():
     x = gp.asarray(np.zeros(100))
 
