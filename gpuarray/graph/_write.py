@@ -86,10 +86,7 @@ def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None
     for memory in memories:
         memory.version += 1
     if separate:
-        first, second = (Job(shape, (v,), (t,)) for v, t in zip(copies, targets, strict=True))
-        prepare(engine, second)  # a build that failed later would leave half of a swap
-        run(engine, first)
-        run(engine, second)
+        _run_in_turn(engine, [Job(shape, (v,), (t,)) for v, t in zip(copies, targets, strict=True)])
     else:
         run(engine, Job(shape, copies, targets, riders), (), trace)
     for memory in memories:
@@ -115,6 +112,19 @@ def scatter(
     memory.version += 1
     run(engine, Job(shape, values, consumer=consumer), [memory])
     memory.users.clear()
+
+
+def _run_in_turn(engine: Engine, jobs: list[Job]) -> None:
+    """Run all of the jobs or none, so as not to leave half of a swap. Each copies a temporary."""
+    for job in jobs:
+        prepare(engine, job)
+    try:
+        for job in jobs:
+            run(engine, job)
+    except KeyboardInterrupt:
+        for job in jobs:  # repeating a copy changes nothing
+            run(engine, job)
+        raise
 
 
 def _conflict(sources: Iterable[Node], targets: list[Node]) -> bool:

@@ -224,6 +224,26 @@ def test_overlapping_targets_stay_as_they_were_if_a_build_fails(default_device, 
     assert matrix.tolist() == [[1, 0, 7], [3, 1, 5], [6, 2, 8]]
 
 
+def test_an_interrupt_never_leaves_half_of_an_overlapping_swap():
+    host, launch, outcomes = np.arange(9.0).reshape(3, 3), Engine.launch, []
+    for failing in itertools.count():
+        matrix, calls = gp.asarray(host), itertools.count()
+
+        def flaky(*arguments, calls=calls, failing=failing):
+            if next(calls) == failing:
+                raise KeyboardInterrupt
+            launch(*arguments)
+
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(Engine, "launch", flaky)
+                gp.swap(matrix[0], matrix[:, 1])
+            break
+        except KeyboardInterrupt:
+            outcomes.append(matrix.tolist())
+    assert outcomes == [host.tolist()] * 2 + [[[1, 0, 7], [3, 1, 5], [6, 2, 8]]] * 2
+
+
 def test_a_compiler_error_shows_the_log_and_the_source(default_device, monkeypatch):
     device = default_device._masked()
     result = gp.asarray([1.0], device=device) * 3
