@@ -196,7 +196,7 @@ class DeviceArray(NumericMethods):
     def fill(self, value: Any) -> None:
         if np.ndim(value):
             raise ValueError(f"fill: expected a scalar, got shape {np.shape(value)}")
-        self[...] = value
+        (self.copy() if self._scalar else self)[...] = value  # NumPy's scalars fill a copy
 
     def __len__(self) -> int:
         if not self.shape:

@@ -36,6 +36,13 @@ def test_assignment_changes_only_the_scalar():
     assert (float(value), float(doubled), float(as_array), x.tolist()) == (7, 4, 2, [1, 2])
 
 
+def test_fill_changes_a_0_d_array_but_no_scalar():
+    total, array = gp.arange(4).sum(), gp.asarray(6)
+    total.fill(1)
+    array.fill(1)
+    assert (int(total), int(array)) == (6, 1)
+
+
 def test_it_stands_in_for_a_number():
     x = gp.asarray([2.5, 3.0])
     assert {x[1]: "found"}[3] == "found"
