@@ -11,6 +11,9 @@ import gpuarray as gp
 
 pytest.register_assert_rewrite("support")
 
+# With this optimisation, PoCL 7 miscompiles the GPU's kernels, which only tests run there.
+os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
+
 _LENIENT = {"deadline": None, "suppress_health_check": list(hypothesis.HealthCheck)}
 hypothesis.settings.register_profile(
     "quick", max_examples=20, derandomize=True, database=None, **_LENIENT

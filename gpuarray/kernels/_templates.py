@@ -62,6 +62,10 @@ def program(macros: Mapping[str, int | str], *parts: str) -> str:
         header.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
     header.append("#define INLINE static inline __attribute__((always_inline))")
     header += [f"#define {name} {value}" for name, value in macros.items()]
+    if macros.get("GROUP") == 1:
+        # A lone work-item waits for nobody. A barrier would keep its variables out of registers,
+        # and PoCL's compiler gets some code around barriers wrong.
+        header += ["#undef barrier", "#define barrier(fences)"]
     return "\n".join([*header, "", text, ""])
 
 

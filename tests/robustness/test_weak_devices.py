@@ -83,6 +83,13 @@ def test_groups_of_a_few_work_items(name, tiny_groups):
     assert check(name, tiny_groups)
 
 
+@pytest.mark.parametrize("name", ["compaction", "add_at_cached", "cumsum_split", "sort", "fft"])
+def test_an_unknown_cpu_runtime_gets_no_barriers(name, default_device):
+    """PoCL has miscompiled them, into wrong numbers."""
+    for source in check(name, default_device._masked(kernel_shape="cpu-loops", atomics64=False)):
+        assert "#define GROUP 1\n" in source and "#define barrier(fences)\n" in source
+
+
 def test_defaults_are_single_precision(weakest):
     with weakest:
         defaults = gp.__array_namespace_info__().default_dtypes()

@@ -4,7 +4,7 @@
 // Ends the body of a loop that has barriers, if work-items can take different branches after the
 // last one. PoCL's compiler for CPUs may otherwise send them all down the first work-item's branch.
 INLINE void rejoin(void) {
-#if defined(POCL_DEVICE_ADDRESS_BITS) && GROUP > 1
+#ifdef POCL_DEVICE_ADDRESS_BITS
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
 }

@@ -11,10 +11,6 @@ typedef struct {
 #define SIGN ((key_t)1 << (8 * BYTES - 1))
 #define RADIX 256
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-#if GROUP == 1
-// A lone work-item waits for nobody, and a barrier would keep its variables out of registers.
-#define barrier(fences)
-#endif
 
 // Both zeros have one key. So do all NaNs, and it is the last in either direction.
 INLINE key_t key_of(bits_t bits, const args_t args) {
