@@ -107,6 +107,7 @@ CATALOGUE = {
     "map_strided": call(lambda xp, x, y: x.T[::-1] + y[::2], (37, 5), Input(74, np.int32, 9)),
     "map_half": call(lambda xp, x: x[1:] * x[:-1], Input(2500, np.float16)),
     "map_bytes_in_place": call(_update_misaligned_bytes, Input(300, np.int8)),
+    "map_narrow_packs": call(lambda xp, x: x[1:] != 0, Input(90, complex)),
     "map_two_outputs": call(lambda xp, x: xp.divmod(x, 7), Input(700, np.int32)),
     "map_many_operands": call(_many_operands, (40, 9)),
     "sum_split": call(lambda xp, x: (x * x).sum(), 70_001),

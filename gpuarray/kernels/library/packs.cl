@@ -6,7 +6,6 @@
 typedef union {
     WORD_$T word;
     $T lane[LANES];
-    uint piece[(LANES + 3) / 4];
 } pack_$T;
 
 INLINE pack_$T load_$T(const global $T *first, index_t step) {
@@ -27,10 +26,13 @@ INLINE pack_$T load_$T(const global $T *first, index_t step) {
         for (int k = 1; k < LANES / 4; k++) words[k] = ((const global uint *)pairs)[k];
         words[LANES / 4] = skew & 2 ? pairs[LANES / 2] : 0;
         if (skew & 1) words[LANES / 4] |= (uint)bytes[LANES - 1] << 8 * (skew - 1);
+        // A member of pack_$T as wide as uint would overstate the alignment of narrower packs.
+        union { WORD_$T word; uint piece[(LANES + 3) / 4]; } shifted;
         #pragma unroll
         for (int k = 0; k < LANES / 4; k++) {
-            pack.piece[k] = upsample(words[k + 1], words[k]) >> 8 * skew;
+            shifted.piece[k] = upsample(words[k + 1], words[k]) >> 8 * skew;
         }
+        pack.word = shifted.word;
     } else {
         #pragma unroll
         for (int k = 0; k < LANES; k++) pack.lane[k] = first[k * step];
