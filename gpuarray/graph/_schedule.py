@@ -114,8 +114,8 @@ def is_cheap(node: Node) -> bool:
 def _worth_storing(trace: Trace) -> list[Node]:
     """The lowest nodes that repeat an earlier kernel's work and may be needed yet again."""
     places, repeated, seen, found = trace.places, trace.repeated, set(trace.repeated), []
-    # Scalars that extend a dead one, as `b -= step` does in a loop. Left pending, they would make
-    # every kernel that reads them a new one to compile, in each turn.
+    # Scalars that extend a dead one, as `b = b - step` does in a loop. Left pending, they would
+    # make every kernel that reads them a new one to compile, in each turn.
     growing: list[Node] = []
     for node in repeated:  # which grows
         users, above = node.users, []

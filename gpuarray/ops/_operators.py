@@ -8,6 +8,7 @@ import numpy as np
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import BOOL
 from gpuarray.graph._build import copy, node_of
+from gpuarray.graph._execute import store
 from gpuarray.ops import _operands, _quick
 from gpuarray.ops._compute import POWERS, compute
 from gpuarray.ops._containers import on_host
@@ -42,6 +43,12 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
 
 def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
     if x._scalar:  # a value: Python rebinds the name
+        storage = x._view.storage
+        if storage.node.fused:
+            # Kernels read it, as they read `b` in a loop with `b -= step`. With just one step
+            # pending in each turn, they are the same kernels in each turn.
+            with storage.engine.lock:
+                store(storage.engine, storage.node)
         result = _quick.binary(name, x, other)
         return operate(name, x, other) if result is None else result
     if x._view.writeable and _quick.binary(name, x, other, in_place=True) is not None:

@@ -152,3 +152,16 @@ def test_a_running_scalar_does_not_make_a_new_kernel_in_each_turn():
     # x.max(); the loop's own, with the scalar stored and with one step pending; and its store.
     assert len({source for source, _ in kernels}) <= 4
     assert float(result) == loop(np)
+
+
+def test_a_scalar_updated_in_place_soon_gives_the_same_kernels_in_each_turn():
+    x, host = gp.asarray(np.arange(100.0) % 3), np.arange(100.0) % 3
+    bias = expected = 0.0
+    turns = []
+    for _ in range(8):
+        with recorded_kernels() as kernels:
+            bias -= (x * bias + 1).max()
+        expected -= (host * expected + 1).max()
+        turns.append({source for source, _ in kernels})
+    assert all(turn == turns[2] for turn in turns[2:])
+    assert float(bias) == expected
