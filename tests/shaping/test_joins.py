@@ -12,6 +12,7 @@ from gpuarray.ops.creation import _assembly
 from support.compare import assert_equal
 from support.counting import counted
 from support.oracle import agree
+from support.sources import recorded_kernels
 from support.strategies import Twin, numbered, small_shapes
 
 AXIS = st.integers(-3, 2)
@@ -108,6 +109,14 @@ def test_pending_parts_are_computed_into_their_places():
     with counted() as counts:
         gp.stack([x[n] for n in range(16)])
     assert (counts.launches, counts.bytes_to_host) == (2, 0)
+
+
+def test_ten_parts_share_one_program():
+    (twin,) = twins((10,))
+    with recorded_kernels() as kernels:
+        result = gp.stack([twin.device[n] for n in range(10)])
+    assert len(kernels) == 1
+    assert_equal(result, twin.host)
 
 
 @pytest.mark.parametrize("shape, axis", [((40,), 0), ((3, 40), 0), ((3, 40), 1)])

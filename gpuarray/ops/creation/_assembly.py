@@ -24,6 +24,7 @@ from gpuarray.graph._schedule import MOST_WEIGHT, Job
 from gpuarray.graph._storage import View, allocate_view, view_of_memory
 from gpuarray.graph._trace import graph_below, weight_of
 from gpuarray.kernels._operations import COPY, MODERATE, Op
+from gpuarray.kernels._plan import ceil_divide
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.runtime._engine import Engine
@@ -198,7 +199,8 @@ def _write(result: View, pieces: Sequence[Piece]) -> None:
     for piece in pieces:
         alike.setdefault(piece.source.shape, []).append(piece)
     for shape, group in alike.items():
-        most = _pieces_per_kernel(shape)
+        # Kernels that take as many pieces each are one program to compile.
+        most = ceil_divide(len(group), ceil_divide(len(group), _pieces_per_kernel(shape)))
         values: list[Node] = []
         targets: list[Node] = []
         weight = 0
