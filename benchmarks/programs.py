@@ -25,8 +25,9 @@ class Measured(NamedTuple):
     results: list
 
 
-def measure(program, module, n, wait, download, peak_of):
+def measure(program, module, n, wait, download, in_use, peak_of):
     gc.collect()
+    earlier = in_use()  # what a library keeps from other programs, such as the plan of an FFT
     run, latest = program(module, n), []
 
     def call():
@@ -43,7 +44,12 @@ def measure(program, module, n, wait, download, peak_of):
     first = once()
     warm = seconds(call, wait, repeats=min(25, max(3, int(0.15 / once()))))
     latest.clear()
-    return Measured(first, warm, peak_of(once), [download(value) for value in latest[0]])
+    peak = peak_of(once)
+    return Measured(first, warm, peak and peak - earlier, [download(value) for value in latest[0]])
+
+
+def own_use():
+    return gp.stats().bytes_in_use
 
 
 def own_peak(once):
@@ -53,10 +59,10 @@ def own_peak(once):
 
 
 def peer():
-    """The peer's module, wait, download and peak."""
+    """The peer's module, wait, download, bytes in use and peak."""
     cupy = cuda_peer("cupy")
     if cupy is None:
-        return np, no_wait, np.asarray, lambda once: once() and None
+        return np, no_wait, np.asarray, lambda: 0, lambda once: once() and None
     pool = cupy.get_default_memory_pool()
 
     class Peak(cupy.cuda.MemoryHook):
@@ -70,7 +76,7 @@ def peer():
             once()
         return hook.most
 
-    return cupy, cupy.cuda.Device().synchronize, cupy.asnumpy, peak_of
+    return cupy, cupy.cuda.Device().synchronize, cupy.asnumpy, pool.used_bytes, peak_of
 
 
 def check(name, results, expected):
@@ -88,7 +94,7 @@ def table(programs, n):
     print_row([*header, "first run, s"])
     print_row(["---"] * 7)
     for name, program in programs.items():
-        own = measure(program, gp, n, gp.synchronize, np.asarray, own_peak)
+        own = measure(program, gp, n, gp.synchronize, np.asarray, own_use, own_peak)
         try:
             theirs = measure(program, module, n, *others)
         except (AttributeError, NotImplementedError, TypeError) as error:
