@@ -3,6 +3,7 @@
 import gc
 import itertools
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -69,6 +70,21 @@ ACTIONS = [
 ]
 
 
+@contextmanager
+def failing_at(failing, owner=Engine, method="launch", error=KeyboardInterrupt):
+    """Make one call of a method raise, counting from 0."""
+    original, calls = getattr(owner, method), itertools.count()
+
+    def flaky(*arguments):
+        if next(calls) == failing:
+            raise error
+        return original(*arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(owner, method, flaky)
+        yield
+
+
 def values_of(arrays):
     return {name: array.tolist() for name, array in arrays.items()}
 
@@ -90,20 +106,12 @@ def before_and_after(action):
 )
 def test_a_failure_at_each_step_in_turn(action, owner, method, error):
     before, after = before_and_after(action)
-    original = getattr(owner, method)
     gc.collect()
     in_use = gp.stats().bytes_in_use
     for failing in itertools.count():
-        arrays, calls = scene(gp), itertools.count()
-
-        def flaky(*arguments, calls=calls, failing=failing):
-            if next(calls) == failing:
-                raise error
-            return original(*arguments)
-
+        arrays = scene(gp)
         try:
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(owner, method, flaky)
+            with failing_at(failing, owner, method, error):
                 action(arrays)
         except error:
             assert values_of(arrays) == before
@@ -181,20 +189,12 @@ def test_an_update_that_has_happened_raises_no_error():
 
 def test_a_write_of_several_kernels_keeps_the_old_value_until_the_last(default_device):
     device = default_device._masked(argument_bytes=256)
-    launch = device._engine.launch
     for failing in itertools.count():
-        x, calls = gp.asarray(np.zeros(8), device=device), itertools.count()
+        x = gp.asarray(np.zeros(8), device=device)
         x += 1
         terms = [gp.asarray(np.ones(8), device=device) for _ in range(25)]
-
-        def flaky(*arguments, calls=calls, failing=failing):
-            if next(calls) == failing:
-                raise KeyboardInterrupt
-            launch(*arguments)
-
         try:
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(device._engine, "launch", flaky)
+            with failing_at(failing):
                 gp.negative(sum(terms, x), out=x)
             break
         except KeyboardInterrupt:
@@ -225,18 +225,11 @@ def test_overlapping_targets_stay_as_they_were_if_a_build_fails(default_device, 
 
 
 def test_an_interrupt_never_leaves_half_of_an_overlapping_swap():
-    host, launch, outcomes = np.arange(9.0).reshape(3, 3), Engine.launch, []
+    host, outcomes = np.arange(9.0).reshape(3, 3), []
     for failing in itertools.count():
-        matrix, calls = gp.asarray(host), itertools.count()
-
-        def flaky(*arguments, calls=calls, failing=failing):
-            if next(calls) == failing:
-                raise KeyboardInterrupt
-            launch(*arguments)
-
+        matrix = gp.asarray(host)
         try:
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(Engine, "launch", flaky)
+            with failing_at(failing):
                 gp.swap(matrix[0], matrix[:, 1])
             break
         except KeyboardInterrupt:
