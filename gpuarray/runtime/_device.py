@@ -1,5 +1,6 @@
 """Devices as users see them, and the choice of the current one."""
 
+import atexit
 import ctypes
 import dataclasses
 import os
@@ -178,6 +179,13 @@ def _after_fork() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
+
+
+@atexit.register
+def _drain_devices() -> None:
+    for reference in _open_by_queue.valuerefs():
+        if (device := reference()) and device._opened:  # in a forked child, none is open
+            device._opened.drain()
 
 
 @cache

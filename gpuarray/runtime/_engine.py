@@ -1,5 +1,6 @@
 """An open device: its queue, lock, pool and programs."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ Event: TypeAlias = cl.Event
 _LAUNCHES_PER_CHECKPOINT = 1024
 _SMALL_UPLOAD_BYTES = 64 << 10
 _MOST_SMALL_UPLOADS = 64  # that may be under way
+_DRAIN_SECONDS = 30.0  # work that waits for a caller's event may never start
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,8 @@ class Engine:
         # Each event holds the bytes that its copy reads. Dropped before its end, it would wait
         # for that while it holds the GIL.
         self._uploads: deque[Event] = deque()
+        self._last_kernel: Event | None = None
+        self._drain_seconds = _DRAIN_SECONDS
         self.device = device
         self.queue = queue
         self.context = queue.context  # on Intel's runtime, a queue doesn't keep its context valid
@@ -54,7 +58,7 @@ class Engine:
         self.lock = new_lock()  # around graph changes and launches
         self.pool = Pool(queue, capabilities)
         self.programs = Programs(queue, capabilities)
-        self.latest: Event | None = None  # of the last kernel
+        self.latest: Event | None = None  # of the last kernel since a caller cleared it
         self._staging = Staging(queue)
         self._timed_queue: cl.CommandQueue | None = None
         self._checkpoint: Event | None = None
@@ -63,6 +67,21 @@ class Engine:
     def __del__(self) -> None:
         if self._uploads:
             self._uploads[-1].wait()
+        self.drain()
+
+    def drain(
+        self,
+        clock: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        """Let the kernels end before the process does, in a way that Ctrl-C can cut short.
+
+        PoCL compiles them on its own threads, and crashes if exit handlers remove its compiler
+        meanwhile. The defaults outlive the module's globals when the interpreter exits.
+        """
+        event, end = self._last_kernel, clock() + self._drain_seconds
+        while event is not None and event.command_execution_status > 0 and clock() < end:
+            sleep(0.001)
 
     def launch(
         self,
@@ -87,7 +106,7 @@ class Engine:
             # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
             receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
         counters.launches += 1
-        self.latest = receipt[-1]
+        self.latest = self._last_kernel = receipt[-1]
         self.queue.flush()
         self._since_checkpoint += 1
         if self._since_checkpoint >= _LAUNCHES_PER_CHECKPOINT:

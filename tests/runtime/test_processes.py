@@ -110,6 +110,39 @@ def test_the_interpreter_exits_with_work_queued_and_pending():
     assert output(start(code)) == f"{2.0**20 + 1}\n"
 
 
+HELD_BACK = """
+    import atexit, gc, threading, pyopencl as cl
+    queue = cl.CommandQueue(gp.default_device().queue.context)
+    device, gate = gp.Device.from_queue(queue), cl.UserEvent(queue.context)
+    x = gp.arange(3, device=device)
+    gp.evaluate(x + 1).wait()
+    device.wait_for(gate)
+    kernel = gp.evaluate(x + 2)
+"""
+
+
+@pytest.mark.parametrize("ending", ["atexit._run_exitfuncs()", "del x, device; gc.collect()"])
+def test_kernels_end_before_the_process_or_their_device_does(ending):
+    """Otherwise PoCL may still be compiling one when its compiler is torn down."""
+    code = f"""{HELD_BACK}
+    threading.Timer(0.5, gate.set_status, [0]).start()
+    {ending}
+    print(kernel.command_execution_status)
+    """
+    assert output(start(code)) == "0\n"
+
+
+def test_a_kernel_that_never_starts_does_not_block_the_exit():
+    code = f"""{HELD_BACK}
+    device._engine._drain_seconds = 0.1
+    atexit._run_exitfuncs()
+    print(kernel.command_execution_status > 0)
+    gate.set_status(0)
+    kernel.wait()
+    """
+    assert output(start(code)) == "True\n"
+
+
 def test_processes_share_a_cache_and_survive_damage_to_it(tmp_path):
     # PoCL's own cache is the driver's affair.
     caches = {"XDG_CACHE_HOME": tmp_path / "cache", "POCL_CACHE_DIR": tmp_path / "pocl"}
