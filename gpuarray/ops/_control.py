@@ -23,17 +23,17 @@ def evaluate(*arrays: DeviceArray) -> Event:
     if len(arrays) == 1 and isinstance(arrays[0], DeviceArray):
         storage = arrays[0]._view.storage
         with (engine := storage.engine).lock:
-            engine.latest = None
+            earlier = engine.latest
             store(engine, storage.node)
-            return engine.latest or engine.marker()
+            return engine.end_since(earlier)
     for array in arrays:
         if not isinstance(array, DeviceArray):
             raise _not_an_array("evaluate", array)
     engine = _operands.common_engine("evaluate", arrays)
     with engine.lock:
-        engine.latest = None
+        earlier = engine.latest
         store_all(engine, [array._view.storage.node for array in arrays], scalars=True)
-        return engine.latest or engine.marker()
+        return engine.end_since(earlier)
 
 
 def synchronize() -> None:

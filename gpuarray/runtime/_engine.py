@@ -49,7 +49,7 @@ class Engine:
         # Each event holds the bytes that its copy reads. Dropped before its end, it would wait
         # for that while it holds the GIL.
         self._uploads: deque[Event] = deque()
-        self._last_kernel: Event | None = None
+        self.latest: Event | None = None  # of the last kernel
         self._drain_seconds = _DRAIN_SECONDS
         self.device = device
         self.queue = queue
@@ -58,7 +58,6 @@ class Engine:
         self.lock = new_lock()  # around graph changes and launches
         self.pool = Pool(queue, capabilities)
         self.programs = Programs(queue, capabilities)
-        self.latest: Event | None = None  # of the last kernel since a caller cleared it
         self._staging = Staging(queue)
         self._timed_queue: cl.CommandQueue | None = None
         self._checkpoint: Event | None = None
@@ -79,7 +78,7 @@ class Engine:
         PoCL compiles them on its own threads, and crashes if exit handlers remove its compiler
         meanwhile. The defaults outlive the module's globals when the interpreter exits.
         """
-        event, end = self._last_kernel, clock() + self._drain_seconds
+        event, end = self.latest, clock() + self._drain_seconds
         while event is not None and event.command_execution_status > 0 and clock() < end:
             sleep(0.001)
 
@@ -106,7 +105,7 @@ class Engine:
             # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
             receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
         counters.launches += 1
-        self.latest = self._last_kernel = receipt[-1]
+        self.latest = receipt[-1]
         self.queue.flush()
         self._since_checkpoint += 1
         if self._since_checkpoint >= _LAUNCHES_PER_CHECKPOINT:
@@ -183,6 +182,10 @@ class Engine:
     def copy(self, target: Buffer, source: Buffer, nbytes: int) -> None:
         cl.enqueue_copy(self.queue, target, source, byte_count=nbytes)
         counters.launches += 1
+
+    def end_since(self, earlier: Event | None) -> Event:
+        """The last kernel's event if it is newer than `earlier`, which saves a marker."""
+        return self.marker() if self.latest is None or self.latest is earlier else self.latest
 
     def marker(self) -> Event:
         """An event for the end of all work enqueued so far."""
