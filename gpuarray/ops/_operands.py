@@ -103,9 +103,14 @@ def array_operand(name: str, engine: Engine, argument: object) -> DeviceArray:
 
 
 def mask_operand(name: str, engine: Engine, where: object) -> Operand:
+    """Numbers and lists count by their truth. As in NumPy, an array must be boolean."""
     mask = operand(name, engine, where)
-    if promotion_key(mask) != dt.BOOL:
-        raise TypeError(f"{name}: where must be boolean, not {np.dtype(promotion_key(mask))}")
+    if not isinstance(mask, DeviceArray):
+        return np.bool(mask)
+    if mask.dtype != dt.BOOL and (mask._scalar or isinstance(where, SEQUENCES)):
+        return mask.astype(dt.BOOL)
+    if mask.dtype != dt.BOOL:
+        raise TypeError(f"{name}: where must be boolean, not {mask.dtype}")
     return mask
 
 

@@ -133,3 +133,14 @@ def test_ufuncs_and_composed_functions_fuse():
 
 def test_a_pickle_names_the_function():
     assert pickle.loads(pickle.dumps(gp.arctan2)) is gp.atan2
+
+
+@pytest.mark.parametrize("where", [1, 0, 0.5, np.int8(2), [1, 0, 2]])
+def test_numbers_and_lists_are_masks_by_their_truth(where):
+    def results(xp):
+        x, copied = xp.arange(1.0, 4.0), xp.zeros(3)
+        xp.copyto(copied, x, where=where)
+        return copied, xp.add(x, 1, out=xp.zeros(3), where=where), x.sum(where=where)
+
+    for actual, expected in zip(results(gp), results(np), strict=True):
+        assert_equal(actual, expected)
