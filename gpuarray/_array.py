@@ -217,7 +217,7 @@ class DeviceArray(NumericMethods):
     # Copies and transfers
 
     def copy(self, order: str = "C") -> "DeviceArray":
-        return _conversion.astype(self, self.dtype, order)
+        return _conversion.astype(self, self.dtype, "C" if order is None else order)
 
     def __copy__(self) -> "DeviceArray":
         return self.copy("K")

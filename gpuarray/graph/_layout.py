@@ -64,12 +64,19 @@ def is_fortran(shape: Shape, strides: Strides) -> bool:
     return is_dense(shape, strides, range(len(shape))[::-1])
 
 
-def copy_order(shape: Shape, strides: Strides, order: str = "K") -> list[int]:
+def order_letter(order: str | None, default: str = "K", allowed: str = "CFAK") -> str:
+    """NumPy's `order` argument as a capital letter. None stands for the function's `default`."""
+    letter = default if order is None else order.upper() if isinstance(order, str) else order
+    if letter not in list(allowed):
+        *others, last = map(repr, allowed)
+        raise ValueError(f"order must be {', '.join(others)} or {last}, not {order!r}")
+    return letter
+
+
+def copy_order(shape: Shape, strides: Strides, order: str | None = "K") -> list[int]:
     """The axes of a copy, outermost first, for NumPy's `order` argument."""
     axes = list(range(len(shape)))
-    letter = order.upper() if isinstance(order, str) else order
-    if letter not in ("C", "F", "A", "K"):
-        raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K' (got {order!r})")
+    letter = order_letter(order)
     if letter == "C" or (letter != "F" and is_dense(shape, strides)):
         return axes
     if letter == "F" or is_fortran(shape, strides):
@@ -78,7 +85,7 @@ def copy_order(shape: Shape, strides: Strides, order: str = "K") -> list[int]:
 
 
 @lru_cache(1024)
-def copy_strides(shape: Shape, strides: Strides, order: str = "K") -> Strides:
+def copy_strides(shape: Shape, strides: Strides, order: str | None = "K") -> Strides:
     return dense_strides(shape, copy_order(shape, strides, order))
 
 

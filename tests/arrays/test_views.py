@@ -1,5 +1,7 @@
 """Basic indexing, assignment, and the other calls that share storage."""
 
+from itertools import permutations, product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -49,6 +51,47 @@ def test_reshape_and_ravel_copy_only_when_numpy_does(data, order):
         data.draw(strided(old, np.int32)), lambda x: x.reshape(new, order=order)
     )
     assert_shares_as_numpy_does(data.draw(strided(old, np.int32)), lambda x: x.ravel(order))
+
+
+@pytest.mark.parametrize("source", [(2, 1, 1), (1, 3, 1), (2, 1, 4), (1, 3, 4), (2, 3, 4)])
+@pytest.mark.parametrize("order", "CFAK")
+def test_flattening_reads_broadcast_and_reversed_axes_in_numpys_order(source, order):
+    host = np.arange(np.prod(source), dtype=np.int32).reshape(source)
+    x = gp.asarray(host)
+    for axes, step in product(permutations(range(3)), (1, -1)):
+        expected = np.broadcast_to(host, (2, 3, 4))[::step].transpose(axes)
+        actual = gp.broadcast_to(x, (2, 3, 4))[::step].transpose(axes)
+        assert_equal(actual.ravel(order), expected.ravel(order))
+        assert_equal(actual.flatten(order), expected.flatten(order))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, x, order: x.ravel(order),
+        lambda xp, x, order: x.flatten(order),
+        lambda xp, x, order: x.reshape(3, 2, order=order),
+        lambda xp, x, order: x.copy(order),
+        lambda xp, x, order: x.astype(float, order),
+        lambda xp, x, order: x.astype(x.dtype, order, copy=False),
+        lambda xp, x, order: xp.copy(x, order),
+        lambda xp, x, order: xp.zeros((2, 3), order=order),
+        lambda xp, x, order: xp.full((2, 3), 1, order=order),
+        lambda xp, x, order: xp.ones_like(x, order=order),
+        lambda xp, x, order: xp.add(x, 1, order=order),
+        lambda xp, x, order: xp.einsum("ij->ij", x, order=order),
+        lambda xp, x, order: xp.unravel_index(x.copy(), (2, 3), order)[0],
+        lambda xp, x, order: xp.ravel_multi_index((x[0], x[1]), (6, 7), order=order),
+    ],
+)
+def test_an_order_of_none_is_the_functions_default(call):
+    host = np.arange(6).reshape(3, 2).T
+    x = gp.asarray(host)
+    expected, actual = call(np, host, None), call(gp, x, None)
+    assert_equal(actual, expected)
+    assert list(np.argsort(actual.strides)) == list(np.argsort(expected.strides))
+    with pytest.raises(ValueError, match=r"order must be 'C'.*, not 'Z'"):
+        call(gp, x, "Z")
 
 
 @pytest.mark.parametrize(

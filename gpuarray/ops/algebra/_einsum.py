@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import Shape
+from gpuarray.graph import _layout
 from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands
 from gpuarray.ops.algebra import _subscripts
@@ -51,9 +52,7 @@ def einsum(
     operands = [_operands.array_operand("einsum", engine, value) for value in given]
     shapes = tuple([x.shape for x in operands])
     labels, output = _subscripts.parse(subscripts, shapes)
-    order = (order or "K").upper()
-    if order not in ("K", "C", "F", "A"):
-        raise ValueError(f"einsum: order must be one of 'C', 'F', 'A', or 'K' (got {order!r})")
+    order = _layout.order_letter(order)
     if dtype is None:
         found = _operands.result_type(engine, operands if out is None else [*operands, out])
     else:

@@ -174,4 +174,4 @@ def _needs_copy(x: DeviceArray, dtype: DTypeLike, order: str) -> bool:
 @lru_cache(1024)
 def _is_laid_out(shape: Shape, strides: Strides, order: str) -> bool:
     axes = _layout.copy_order(shape, strides, order)
-    return order.upper() == "K" or _layout.is_dense(shape, strides, axes)
+    return _layout.order_letter(order) == "K" or _layout.is_dense(shape, strides, axes)

@@ -244,9 +244,7 @@ def _new(
     name: str, shape: ShapeLike, value: Any, dtype: DTypeLike | None, order: str, engine: Engine
 ) -> DeviceArray:
     sizes = as_shape(shape)
-    if order not in ("C", "F", "c", "f"):
-        raise ValueError(f"{name}: order must be 'C' or 'F', not {order!r}")
-    strides = _strides_like(sizes, order, (), ())
+    strides = _strides_like(sizes, _layout.order_letter(order, "C", "CF"), (), ())
     capabilities = engine.capabilities
     found = capabilities.fit(dt.FLOAT64) if dtype is None else capabilities.require(dtype)
     return _filled(name, engine, sizes, strides, found, value)

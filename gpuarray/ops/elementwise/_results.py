@@ -103,9 +103,7 @@ def _new(
 
 def _layout_letter(order: Any, operands: Sequence[Operand]) -> str:
     """C, F or K. A stands for F if every operand is in Fortran order, and otherwise for C."""
-    order = "K" if order is None else order
-    _layout.copy_order((), (), order)  # which refuses other letters
-    letter: str = order.upper()
+    letter = _layout.order_letter(order)
     if letter != "A":
         return letter
     arrays = (value for value in operands if isinstance(value, DeviceArray))

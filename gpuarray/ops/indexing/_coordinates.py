@@ -43,7 +43,7 @@ def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[Any, ...]
     if _operands.is_host_scalar(indices):
         return np.unravel_index(indices, shape, order)  # type: ignore[call-overload,no-any-return]
     (index,) = _integer_arrays("unravel_index", [indices])
-    sizes, forwards = _sizes("unravel_index", shape), _is_c_order("unravel_index", order)
+    sizes, forwards = _sizes("unravel_index", shape), _is_c_order(order)
     if index.ndim and not sizes:
         raise ValueError("unravel_index: a shape without axes takes a single position")
     with index._view.storage.engine.lock:
@@ -70,7 +70,7 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
         raise ValueError(
             f"{name}: got {len(indices)} coordinates and {len(modes)} modes for shape {sizes}"
         )
-    axes = list(range(len(sizes)))[:: 1 if _is_c_order(name, order) else -1]
+    axes = list(range(len(sizes)))[:: 1 if _is_c_order(order) else -1]
     engine, shape = (
         indices[0]._view.storage.engine,
         np.broadcast_shapes(*(i.shape for i in indices)),
@@ -180,10 +180,8 @@ def _sizes(name: str, shape: Any) -> Shape:
     return sizes
 
 
-def _is_c_order(name: str, order: str) -> bool:
-    if order not in ("C", "F", "c", "f"):
-        raise ValueError(f"{name}: order must be 'C' or 'F', not {order!r}")
-    return order in "Cc"
+def _is_c_order(order: str) -> bool:
+    return _layout.order_letter(order, "C", "CF") == "C"
 
 
 def _check(name: str, indices: Sequence[DeviceArray], sizes: Sequence[int]) -> None:

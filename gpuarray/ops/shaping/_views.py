@@ -132,17 +132,20 @@ def _reshaped(
 ) -> tuple[Shape, bool, Strides | None]:
     """The new shape, whether `order` means Fortran's, and the strides of a view in C order."""
     sizes = _resolve_shape(wanted, prod(shape))
-    if order in ("K", "k"):
-        raise ValueError("order 'K' is not permitted for reshaping")
-    axes = _layout.copy_order(shape, strides, order)
-    fortran = order in ("F", "f") or axes != sorted(axes)
+    letter = _layout.order_letter(order, "C", "CFA")
+    axes = _layout.copy_order(shape, strides, letter)
+    fortran = letter == "F" or axes != sorted(axes)
     return sizes, fortran, _layout.reshaped_strides(shape, strides, sizes)
 
 
 @lru_cache(1024)
 def _flattening(shape: Shape, strides: Strides, order: str) -> tuple[list[int], bool]:
     """The axes for `order`, outermost first, and whether the elements lie so, without gaps."""
-    axes = _layout.copy_order(shape, strides, order)
+    letter = _layout.order_letter(order, "C")
+    axes = _layout.copy_order(shape, strides, letter)
+    if letter == "K" and not _layout.is_dense(shape, strides, axes):
+        # NumPy reads as a ufunc would, for which a broadcast axis isn't the innermost one.
+        return list(_layout.result_order(shape, ((shape, strides),))), False
     return axes, _layout.is_dense(shape, strides, axes)
 
 
