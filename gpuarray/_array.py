@@ -211,8 +211,7 @@ class DeviceArray(NumericMethods):
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self, value: Any, /) -> bool:
-        matches: Any = self == value
-        return matches is not False and bool(matches.any())
+        return bool(np.any(self == value))
 
     # Copies and transfers
 

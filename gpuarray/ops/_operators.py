@@ -1,6 +1,7 @@
 """Python's binary operators, where the short path in `_quick` doesn't apply."""
 
 import operator
+from types import EllipsisType, NoneType
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from gpuarray.ops._compute import POWERS, compute
 from gpuarray.ops._containers import on_host
 from gpuarray.ops._operands import HOST_TYPES, PYTHON_NUMBERS
 
+_OPERANDS = (DeviceArray, *HOST_TYPES)
+_NEVER_EQUAL = (NoneType, EllipsisType, str, bytes, slice, type)
+
 
 def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> Any:
     if name == "power" and not reflected and type(other) in (int, float):
@@ -22,12 +26,12 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
             return np.square(x)  # as NumPy's operator does, which gives int8
         if has_own_row and (result := _quick.unary(POWERS[other], x)) is not None:
             return result
-    if name in ("equal", "not_equal") and (other is None or isinstance(other, (str, bytes))):
-        with x._view.storage.engine.lock:
-            answer = copy(_operands.constant(name == "not_equal", BOOL), x.shape)
-            return _operands.new_result(x._view.storage.engine, answer, (x,))
+    if name in ("equal", "not_equal") and (
+        isinstance(other, (str, bytes)) or not isinstance(other, _OPERANDS)  # as numpy.str_ is
+    ):
+        return _compare_with_object(name, x, other)
     repeats = name == "multiply" and x._scalar and isinstance(other, _operands.SEQUENCES)
-    if repeats or not isinstance(other, (DeviceArray, *HOST_TYPES)):  # [0] * x.sum() is a list
+    if repeats or not isinstance(other, _OPERANDS):  # [0] * x.sum() is a list
         return NotImplemented
     if isinstance(other, np.matrix):  # whose `*` is another product, here and in what follows
         method = operator.mul if name == "multiply" else getattr(np, name)
@@ -53,7 +57,7 @@ def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
         return operate(name, x, other) if result is None else result
     if x._view.writeable and _quick.binary(name, x, other, in_place=True) is not None:
         return x
-    if not isinstance(other, (DeviceArray, *HOST_TYPES)):
+    if not isinstance(other, _OPERANDS):
         if getattr(other, "__array_ufunc__", None) is None:
             return NotImplemented
         # Such as a pandas column. With NotImplemented, Python would rebind x and not write to it.
@@ -66,3 +70,15 @@ def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
         _operands.check_output(name, view, node.shape, node.dtype, "same_kind")
         _operands.assign(engine, view, node, deferred=True)
     return x
+
+
+def _compare_with_object(name: str, x: DeviceArray, other: object) -> Any:
+    """After NotImplemented from both sides, Python would compare identities and raise nothing."""
+    if isinstance(other, _NEVER_EQUAL) or type(other) is object:
+        engine = x._view.storage.engine
+        with engine.lock:
+            answer = copy(_operands.constant(name == "not_equal", BOOL), x.shape)
+            return _operands.new_result(engine, answer, (x,))
+    if hasattr(other, "__array_ufunc__") or getattr(other, "__array_priority__", 0) > 0:
+        return NotImplemented  # an array of another library, which has the operator too
+    return getattr(np, name)(x, other)

@@ -2,7 +2,11 @@
 
 import array
 import operator
+import warnings
 from collections import deque
+from decimal import Decimal
+from fractions import Fraction
+from unittest.mock import ANY
 
 import numpy as np
 import pandas as pd
@@ -136,13 +140,28 @@ def test_an_update_by_another_container_writes_in_place(kind):
     assert np.maximum(x, kind([15.0, 15.0])).tolist() == [15.0, 22.0]
 
 
-@pytest.mark.parametrize("other", [None, "auto"])
+@pytest.mark.parametrize("other", [None, "auto", np.str_("auto"), ..., slice(None), object()])
 def test_no_element_equals_none_or_text(other):
     host = small_values((2, 3), np.float32)
     x = gp.asarray(host)
     assert_equal(x == other, host == other)
     assert_equal(other != x, other != host)
     assert x[0, 0] != other
+
+
+@pytest.mark.parametrize("other", [Fraction(1, 2), Decimal(2), ANY, {0.5}, bytearray([1, 2, 3])])
+def test_other_objects_are_compared_with_each_element(other):
+    host = np.array([0.5, 2.0, 3.0])
+    x = gp.asarray(host)
+    with warnings.catch_warnings(action="ignore", category=gp.HostFallbackWarning):
+        assert_equal(x == other, host == other)
+        assert_equal(x != other, host != other)
+        assert (other in x) == (other in host)
+
+
+def test_a_comparison_is_left_to_an_object_that_asks_for_it():
+    assert (gp.asarray([0.5, 2.0]) == pytest.approx([0.5, 2.0])) is True
+    assert pytest.approx(2.0) in gp.asarray([2.0, 2.0])
 
 
 def test_no_array_equals_none():
