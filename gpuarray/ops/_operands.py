@@ -31,7 +31,8 @@ Term: TypeAlias = Node | HostScalar
 PYTHON_NUMBERS = (bool, int, float, complex)
 _HOST_SCALARS = (*PYTHON_NUMBERS, np.number, np.bool)
 SEQUENCES = (list, tuple, deque)
-HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, *SEQUENCES, range, array.array)
+_HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, *SEQUENCES, range, array.array)
+OPERAND_TYPES = (DeviceArray, *_HOST_TYPES)
 _PACK_FLOAT = {dt.FLOAT32: struct.Struct("f").pack, dt.FLOAT64: struct.Struct("d").pack}
 
 
@@ -107,11 +108,11 @@ def mask_operand(name: str, engine: Engine, where: object) -> Operand:
     mask = operand(name, engine, where)
     if not isinstance(mask, DeviceArray):
         return np.bool(mask)
-    if mask.dtype != dt.BOOL and (mask._scalar or isinstance(where, SEQUENCES)):
+    if mask.dtype == dt.BOOL:
+        return mask
+    if mask._scalar or isinstance(where, SEQUENCES):
         return mask.astype(dt.BOOL)
-    if mask.dtype != dt.BOOL:
-        raise TypeError(f"{name}: where must be boolean, not {mask.dtype}")
-    return mask
+    raise TypeError(f"{name}: where must be boolean, not {mask.dtype}")
 
 
 def is_host_scalar(value: object) -> bool:

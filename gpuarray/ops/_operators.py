@@ -13,9 +13,8 @@ from gpuarray.graph._execute import store
 from gpuarray.ops import _operands, _quick
 from gpuarray.ops._compute import POWERS, compute
 from gpuarray.ops._containers import on_host
-from gpuarray.ops._operands import HOST_TYPES, PYTHON_NUMBERS
+from gpuarray.ops._operands import OPERAND_TYPES, PYTHON_NUMBERS
 
-_OPERANDS = (DeviceArray, *HOST_TYPES)
 _NEVER_EQUAL = (NoneType, EllipsisType, str, bytes, slice, type)
 
 
@@ -27,11 +26,11 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
         if has_own_row and (result := _quick.unary(POWERS[other], x)) is not None:
             return result
     if name in ("equal", "not_equal") and (
-        isinstance(other, (str, bytes)) or not isinstance(other, _OPERANDS)  # as numpy.str_ is
+        isinstance(other, (str, bytes)) or not isinstance(other, OPERAND_TYPES)  # as numpy.str_ is
     ):
         return _compare_with_object(name, x, other)
     repeats = name == "multiply" and x._scalar and isinstance(other, _operands.SEQUENCES)
-    if repeats or not isinstance(other, _OPERANDS):  # [0] * x.sum() is a list
+    if repeats or not isinstance(other, OPERAND_TYPES):  # [0] * x.sum() is a list
         return NotImplemented
     if isinstance(other, np.matrix):  # whose `*` is another product, here and in what follows
         method = operator.mul if name == "multiply" else getattr(np, name)
@@ -57,7 +56,7 @@ def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
         return operate(name, x, other) if result is None else result
     if x._view.writeable and _quick.binary(name, x, other, in_place=True) is not None:
         return x
-    if not isinstance(other, _OPERANDS):
+    if not isinstance(other, OPERAND_TYPES):
         if getattr(other, "__array_ufunc__", None) is None:
             return NotImplemented
         # Such as a pandas column. With NotImplemented, Python would rebind x and not write to it.

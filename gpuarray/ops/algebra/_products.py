@@ -25,7 +25,6 @@ Out: TypeAlias = DeviceArray | tuple[DeviceArray | None] | None
 # The labels of the two operands, and of the result.
 _Signature: TypeAlias = tuple[tuple[Labels, Labels], Labels]
 
-_OPERAND_TYPES = (DeviceArray, *_operands.HOST_TYPES)
 _ROW, _DEPTH, _COLUMN = range(3)  # the axes of a stack are labelled -1, -2 and so on
 
 
@@ -94,7 +93,7 @@ def _matmul_along(axes: Sequence[Any], x1: Any, x2: Any, out: Out, **options: An
 
 def operate(x1: Any, x2: Any) -> DeviceArray:
     """The operator `@`. It leaves other libraries' arrays and operators to their own methods."""
-    known = isinstance(x1, _OPERAND_TYPES) and isinstance(x2, _OPERAND_TYPES)
+    known = isinstance(x1, _operands.OPERAND_TYPES) and isinstance(x2, _operands.OPERAND_TYPES)
     return matmul(x1, x2) if known else NotImplemented
 
 

@@ -143,10 +143,11 @@ def _flattening(shape: Shape, strides: Strides, order: str) -> tuple[list[int], 
     """The axes for `order`, outermost first, and whether the elements lie so, without gaps."""
     letter = _layout.order_letter(order, "C")
     axes = _layout.copy_order(shape, strides, letter)
-    if letter == "K" and not _layout.is_dense(shape, strides, axes):
+    dense = _layout.is_dense(shape, strides, axes)
+    if letter == "K" and not dense:
         # NumPy reads as a ufunc would, for which a broadcast axis isn't the innermost one.
-        return list(_layout.result_order(shape, ((shape, strides),))), False
-    return axes, _layout.is_dense(shape, strides, axes)
+        axes = list(_layout.result_order(shape, ((shape, strides),)))
+    return axes, dense
 
 
 def _resolve_shape(shape: tuple[int, ...], size: int) -> tuple[int, ...]:
