@@ -1,7 +1,6 @@
 """Devices as users see them, and the choice of the current one."""
 
 import atexit
-import ctypes
 import dataclasses
 import os
 import weakref
@@ -17,7 +16,6 @@ from gpuarray.runtime import _capabilities, _discovery, _fork
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 from gpuarray.runtime._locks import new_lock
-from gpuarray.runtime._pool import Pool
 
 _opening: Any = new_lock()
 _open_by_queue: "weakref.WeakValueDictionary[int, Device]" = weakref.WeakValueDictionary()
@@ -166,15 +164,13 @@ def _after_fork() -> None:
         return
     _opening = _fork.Refusal()
     _fork.skip_inherited_exit_handlers()
-    Pool.limit = 0  # so that each allocation takes its pool's lock
     for device in _open_by_queue.values():
         engine, device._opened = device._opened, None
         if engine is None:  # this process is a child too
             continue
-        for owner, name in (engine, "lock"), (engine.pool, "_lock"):
-            setattr(owner, name, _fork.Refusal())
-        # Releasing the driver's objects would call it, so the child never does.
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))
+        engine.lock = _opening
+        engine.pool.abandon()
+        _fork.keep(engine)
 
 
 if hasattr(os, "register_at_fork"):

@@ -17,6 +17,14 @@ class Refusal:
         """Never reached, but `with` looks for it first."""
 
 
+def keep(inherited: object) -> None:
+    """Never free `inherited`, even at exit.
+
+    When a child releases a buffer, NVIDIA's driver frees the memory that the parent is using.
+    """
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(inherited))
+
+
 def skip_inherited_exit_handlers() -> None:
     """Make the child's exit flush C's files and end, once Python has shut down.
 

@@ -5,11 +5,12 @@ import operator
 import weakref
 from collections.abc import Callable
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pyopencl as cl
 from pyopencl.tools import ImmediateAllocator
 
+from gpuarray.runtime import _fork
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import Stats, counters
 from gpuarray.runtime._locks import new_lock
@@ -28,13 +29,14 @@ _OUT_OF_MEMORY = (
 class _Shelf:
     """The buffers of one capacity."""
 
-    __slots__ = ("capacity", "held", "left", "unused")
+    __slots__ = ("capacity", "held", "inherited", "left", "unused")
 
     def __init__(self, capacity: int, left: list["_Shelf"]) -> None:
         self.capacity = capacity
         self.held = 0  # lent or unused
         self.unused: list[cl.Buffer] = []  # any thread may append or pop, without a lock
         self.left = left  # the pool's list, with a shelf for each buffer that won't come back
+        self.inherited = False  # through a fork, so that all buffers come back, never to be used
 
 
 class Block:
@@ -61,7 +63,7 @@ class Block:
         # Only the garbage collector marks an object before the call. The cycle's other finalisers
         # may then still read the buffer, so nobody else may get it.
         try:
-            if self.reusable and not in_a_cycle(self):
+            if (self.reusable and not in_a_cycle(self)) or self.shelf.inherited:
                 self.shelf.unused.append(self.buffer)
             else:
                 self.shelf.left.append(self.shelf)
@@ -84,7 +86,7 @@ class Pool:
         self._driver_allocate = ImmediateAllocator(self._own_queue, flags)
         self._capabilities = capabilities
         self._size_class = lru_cache(256)(self._round_up)
-        self._lock = new_lock()
+        self._lock: Any = new_lock()
         self._shelves: dict[int, _Shelf] = {}  # by capacity, the longest without a new buffer first
         self._left: list[_Shelf] = []
         self._most_lent_bytes = 0
@@ -142,6 +144,13 @@ class Pool:
     def enforce_limit(self) -> None:
         with self._lock:
             self.release_unused(keep=self.available_bytes())
+
+    def abandon(self) -> None:
+        """In a forked child, lend no more buffers and release none."""
+        shelves, self._shelves, self._lock = self._shelves, {}, _fork.Refusal()
+        _fork.keep(shelves)
+        for shelf in shelves.values():
+            shelf.inherited = True
 
     def _round_up(self, nbytes: int) -> int:
         self.check_size(nbytes)

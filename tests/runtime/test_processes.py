@@ -42,8 +42,9 @@ def test_after_a_fork_every_use_raises_and_the_parent_goes_on():
         uses = [
             x.get, pending.get, x.sum, lambda: x + 1, lambda: x.fill(0), lambda: gp.asarray([1]),
             lambda: gp.empty(3), lambda: x.buffer, lambda: device.queue, gp.synchronize,
-            gp.free_cached_memory, gp.devices, lambda: x + [1, 2],
+            gp.free_cached_memory, gp.devices, lambda: gp.memory_limit(None), lambda: x + [1, 2],
         ]
+        gp.asarray([3, 4])  # leaves a block in the pool
         if child := os.fork():
             print(os.waitpid(child, 0)[1], pending.tolist())
         else:
@@ -54,6 +55,39 @@ def test_after_a_fork_every_use_raises_and_the_parent_goes_on():
                 except RuntimeError as error:
                     refused += "spawn" in str(error)
             print(len(uses) - refused)
+    """
+    assert output(start(code)) == "0\n0 [2.0, 4.0]\n"
+
+
+@pytest.mark.parametrize(
+    "making",
+    [
+        "x = gp.asarray([1.0, 2.0])",
+        "x = gp.asarray([1.0, 2.0]); cycle = [x]; cycle.append(cycle)",
+        "x = gp.asarray([1.0, 2.0]); x.buffer",
+        "x = gp.from_pyopencl(cl.array.to_device(queue, numpy.array([1.0, 2.0])))",
+        "x = gp.DeviceVector.from_buffer(cl.Buffer(queue.context, 1, 16), 2, 'f8'); x[:] = [1, 2]",
+    ],
+    ids=["pooled", "in a cycle", "exported", "pyopencl's", "the caller's"],
+)
+def test_a_child_releases_none_of_the_parents_buffers(making):
+    """NVIDIA's driver would free the memory in the parent too."""
+    code = f"""
+        import gc, numpy, pyopencl as cl
+        queue = gp.default_device().queue
+        {making}
+        done = gp.evaluate(x)
+        queue.finish()
+        with x.device._engine.lock:
+            buffer = gp.graph._execute.store(x.device._engine, x._view.storage.node).buffer
+        if child := os.fork():
+            print(os.waitpid(child, 0)[1], (x + x).tolist())
+        else:
+            probe = cl.Buffer.from_int_ptr(buffer.int_ptr)
+            before = probe.reference_count
+            x = cycle = buffer = done = None
+            gc.collect()
+            print(before - probe.reference_count)
     """
     assert output(start(code)) == "0\n0 [2.0, 4.0]\n"
 
