@@ -28,7 +28,8 @@ def export(view: View) -> Buffer:
 def adopt(foreign: Foreign, shown: Buffer, dtype: DType, n: int, offset: int, inc: int) -> View:
     memory = Memory(foreign.engine, foreign.root, foreign.nbytes, None)
     memory.shown, memory.origin, memory.exported = shown, foreign.origin, True
-    weakref.finalize(memory, release, foreign, shown)
+    if foreign.on_host:
+        weakref.finalize(memory, release, foreign.engine, shown)
     whole = view_of_memory(memory, dtype, (foreign.nbytes // dtype.itemsize,), (1,))
     # With inc 0 all elements are one, and a kernel would write it from many work-items.
     writeable = foreign.writeable and (inc != 0 or n < 2)

@@ -6,7 +6,6 @@ import pyopencl as cl
 import pyopencl.array
 
 from gpuarray._dtypes import COMPLEX128
-from gpuarray.runtime import _fork
 from gpuarray.runtime._device import Device, default_device, engine_for, open_engines
 from gpuarray.runtime._engine import Buffer, Engine
 
@@ -55,12 +54,9 @@ def inspect(buffer: Buffer, device: Device | None) -> Foreign:
     )
 
 
-def release(foreign: Foreign, buffer: Buffer) -> None:
-    """Keep `buffer` for as long as its memory may be in use, once no array shows it."""
-    engine = foreign.engine
-    if engine.device._opened is not engine:  # this is a forked child
-        _fork.keep((foreign, buffer))
-    elif foreign.on_host:
+def release(engine: Engine, buffer: Buffer) -> None:
+    """Keep `buffer` until the work that may use it has ended."""
+    if engine.device._opened is engine:  # and this is no forked child
         engine.marker().wait()
 
 

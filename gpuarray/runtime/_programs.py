@@ -18,6 +18,9 @@ from gpuarray.runtime._counters import counters
 MOST_PROGRAMS = 512
 # A warnings filter. Intel's compiler writes a log even when all is well.
 _IGNORE_LOGS = ("ignore", None, cl.CompilerWarning, None, 0)
+# With AVX-512, Intel's compiler takes the real part for the imaginary one in some comparisons of a
+# double2 that all work-items share. It doesn't where the work-items' double2s fit in one register.
+_FOUR_LANES = "#define kernel __kernel __attribute__((intel_vec_len_hint(4)))\n"
 
 
 class Programs:
@@ -31,6 +34,10 @@ class Programs:
         self._driver_caches = bool(
             capabilities.nvidia_generation
             or queue.device.platform.name == "Portable Computing Language"
+        )
+        self._misreads_double2 = (
+            "cl_intel_vec_len_hint" in queue.device.extensions.split()
+            and queue.device.native_vector_width_float >= 16
         )
         self._options = ["-w"]  # PoCL prints a count of warnings to stderr
         if capabilities.exact_division_option:
@@ -84,6 +91,8 @@ class Programs:
                 )
 
     def _build(self, source: str) -> cl.Program:
+        if self._misreads_double2 and "double2" in source:
+            source = _FOUR_LANES + source
         path = None
         if not self._driver_caches:
             path = _binaries.path_for(self._device, self._options, source)

@@ -1,5 +1,7 @@
 """The map and reduce skeletons in every kernel shape, whatever the device."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -32,6 +34,22 @@ def test_every_alignment_of_head_and_tail(dtype):
             y.check()
             part = np.s_[source : source + n]
             assert_equal(x.device[part].argmax(), x.host[part].argmax())
+
+
+@pytest.mark.parametrize(
+    "compare",
+    [
+        lambda xp, a, b: a.astype(np.complex64) == b,
+        lambda xp, a, b: xp.maximum(a, b),
+        lambda xp, a, b: xp.flatnonzero(a < b),
+        lambda xp, a, b: xp.where(b == 1j, xp.arange(40), -1).sum(),
+        lambda xp, a, b: ((a < 2 + 2j) ^ (b == 1j)).sum(),
+    ],
+)
+def test_comparisons_of_complex_scalars(compare):
+    """All work-items have the same operands, which a vectorising compiler treats apart."""
+    for pair in itertools.product([0j, 1j, 1 + 2j, 2 + 2j, 1 + 3j, 2 + 1j], repeat=2):
+        assert_equal(compare(gp, *map(gp.asarray, pair)), compare(np, *map(np.asarray, pair)))
 
 
 @pytest.mark.parametrize("key", [np.s_[3:5003], np.s_[5000:0:-1], np.s_[1:10_001:2]])
