@@ -9,6 +9,7 @@ from gpuarray.graph._memory import Memory
 from gpuarray.graph._storage import View, view_of_memory
 from gpuarray.runtime._engine import Buffer
 from gpuarray.runtime._foreign import Foreign, release
+from gpuarray.runtime._fork import Guard
 
 
 def export(view: View) -> Buffer:
@@ -28,6 +29,7 @@ def export(view: View) -> Buffer:
 def adopt(foreign: Foreign, shown: Buffer, dtype: DType, n: int, offset: int, inc: int) -> View:
     memory = Memory(foreign.engine, foreign.root, foreign.nbytes, None)
     memory.shown, memory.origin, memory.exported = shown, foreign.origin, True
+    memory.guard = Guard(foreign.root, shown)
     if foreign.on_host:
         weakref.finalize(memory, release, foreign.engine, shown)
     whole = view_of_memory(memory, dtype, (foreign.nbytes // dtype.itemsize,), (1,))

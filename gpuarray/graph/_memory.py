@@ -5,6 +5,7 @@ from operator import call
 from typing import TYPE_CHECKING, TypeAlias
 
 from gpuarray.runtime._engine import Buffer, Engine
+from gpuarray.runtime._fork import Guard
 from gpuarray.runtime._pool import Block, Pool
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ class Memory:
         "buffer",
         "engine",
         "exported",
+        "guard",
         "nbytes",
         "origin",
         "shown",
@@ -27,6 +29,8 @@ class Memory:
         "users",
         "version",
     )
+
+    guard: Guard  # of a buffer that the caller made
 
     def __init__(self, engine: Engine, buffer: Buffer, nbytes: int, block: Block | None) -> None:
         self.engine = engine

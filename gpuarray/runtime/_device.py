@@ -170,7 +170,6 @@ def _after_fork() -> None:
             continue
         engine.lock = _opening
         engine.pool.abandon()
-        _fork.keep(engine)
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,5 +1,6 @@
 """An open device: its queue, lock, pool and programs."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from gpuarray.runtime import _recording
+from gpuarray.runtime import _fork, _recording
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import counters
 from gpuarray.runtime._locks import new_lock
@@ -46,6 +47,7 @@ class Engine:
     def __init__(
         self, device: "Device", queue: cl.CommandQueue, capabilities: Capabilities
     ) -> None:
+        self.process = os.getpid()
         # Each event holds the bytes that its copy reads. Dropped before its end, it would wait
         # for that while it holds the GIL.
         self._uploads: deque[Event] = deque()
@@ -63,7 +65,11 @@ class Engine:
         self._checkpoint: Event | None = None
         self._since_checkpoint = 0
 
-    def __del__(self) -> None:
+    def __del__(
+        self, keep_if_inherited: Callable[[object, int], bool] = _fork.keep_if_inherited
+    ) -> None:
+        if keep_if_inherited(self, self.process):
+            return
         if self._uploads:
             self._uploads[-1].wait()
         self.drain()

@@ -1,5 +1,6 @@
 """Buffers that the caller made."""
 
+import os
 from typing import Any, NamedTuple
 
 import pyopencl as cl
@@ -56,7 +57,7 @@ def inspect(buffer: Buffer, device: Device | None) -> Foreign:
 
 def release(engine: Engine, buffer: Buffer) -> None:
     """Keep `buffer` until the work that may use it has ended."""
-    if engine.device._opened is engine:  # and this is no forked child
+    if engine.process == os.getpid():  # a forked child has no work
         engine.marker().wait()
 
 

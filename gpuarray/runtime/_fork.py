@@ -1,7 +1,11 @@
 """A driver's threads and connections don't survive `fork`, and a call to it would then hang."""
 
 import ctypes
+import os
+from collections.abc import Callable
 from typing import NoReturn
+
+_ADD_REFERENCE = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", ctypes.pythonapi))
 
 
 class Refusal:
@@ -17,12 +21,31 @@ class Refusal:
         """Never reached, but `with` looks for it first."""
 
 
-def keep(inherited: object) -> None:
-    """Never free `inherited`, even at exit.
+def keep_if_inherited(
+    value: object,
+    owner: int,
+    getpid: Callable[[], int] = os.getpid,
+    add_reference: Callable[[object], None] = _ADD_REFERENCE,
+) -> bool:
+    """Unless this is the process `owner`, make sure that `value` is never freed, and say so.
 
     When a child releases a buffer, NVIDIA's driver frees the memory that the parent is using.
+    Finalisers call this, and they can run before any fork handler or after the module has gone.
     """
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(inherited))
+    if inherited := getpid() != owner:
+        add_reference(value)
+    return inherited
+
+
+class Guard:
+    """Holds a driver's objects that have no finaliser of ours, so that no child releases them."""
+
+    def __init__(self, *objects: object) -> None:
+        self._held = objects, os.getpid()
+
+    def __del__(self, keep: Callable[[object, int], bool] = keep_if_inherited) -> None:
+        if hasattr(self, "_held"):  # unless __init__ was interrupted
+            keep(*self._held)
 
 
 def skip_inherited_exit_handlers() -> None:

@@ -2,6 +2,7 @@
 
 import gc
 import operator
+import os
 import weakref
 from collections.abc import Callable
 from functools import lru_cache
@@ -29,14 +30,14 @@ _OUT_OF_MEMORY = (
 class _Shelf:
     """The buffers of one capacity."""
 
-    __slots__ = ("capacity", "held", "inherited", "left", "unused")
+    __slots__ = ("capacity", "held", "left", "process", "unused")
 
     def __init__(self, capacity: int, left: list["_Shelf"]) -> None:
         self.capacity = capacity
         self.held = 0  # lent or unused
         self.unused: list[cl.Buffer] = []  # any thread may append or pop, without a lock
         self.left = left  # the pool's list, with a shelf for each buffer that won't come back
-        self.inherited = False  # through a fork, so that all buffers come back, never to be used
+        self.process = os.getpid()
 
 
 class Block:
@@ -57,15 +58,18 @@ class Block:
             counters.peak_bytes = in_use
 
     def __del__(
-        self, counters: Stats = counters, in_a_cycle: Callable[[object], bool] = gc.is_finalized
+        self,
+        counters: Stats = counters,
+        in_a_cycle: Callable[[object], bool] = gc.is_finalized,
+        keep_if_inherited: Callable[[object, int], bool] = _fork.keep_if_inherited,
     ) -> None:
         # This can run in any thread, in the middle of anything, and while the interpreter exits.
         # Only the garbage collector marks an object before the call. The cycle's other finalisers
         # may then still read the buffer, so nobody else may get it.
         try:
-            if (self.reusable and not in_a_cycle(self)) or self.shelf.inherited:
+            if self.reusable and not in_a_cycle(self):
                 self.shelf.unused.append(self.buffer)
-            else:
+            elif not keep_if_inherited(self.buffer, self.shelf.process):
                 self.shelf.left.append(self.shelf)
         except AttributeError:  # __init__ was interrupted
             return
@@ -147,10 +151,7 @@ class Pool:
 
     def abandon(self) -> None:
         """In a forked child, lend no more buffers and release none."""
-        shelves, self._shelves, self._lock = self._shelves, {}, _fork.Refusal()
-        _fork.keep(shelves)
-        for shelf in shelves.values():
-            shelf.inherited = True
+        self._abandoned, self._shelves, self._lock = self._shelves, {}, _fork.Refusal()
 
     def _round_up(self, nbytes: int) -> int:
         self.check_size(nbytes)

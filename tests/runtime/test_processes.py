@@ -18,8 +18,8 @@ COMPUTE = """
 COMPUTED = "[4.0, 7.0] 3.0\n"
 
 
-def start(code, **variables):
-    command = [sys.executable, "-c", "import os, gpuarray as gp\n" + textwrap.dedent(code)]
+def start(code, preamble="import os, gpuarray as gp\n", **variables):
+    command = [sys.executable, "-c", preamble + textwrap.dedent(code)]
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, env=environment, cwd=Path(gp.__file__).parents[1], **pipes)
@@ -60,36 +60,50 @@ def test_after_a_fork_every_use_raises_and_the_parent_goes_on():
 
 
 @pytest.mark.parametrize(
-    "making",
-    [
-        "x = gp.asarray([1.0, 2.0])",
-        "x = gp.asarray([1.0, 2.0]); cycle = [x]; cycle.append(cycle)",
-        "x = gp.asarray([1.0, 2.0]); x.buffer",
-        "x = gp.from_pyopencl(cl.array.to_device(queue, numpy.array([1.0, 2.0])))",
-        "x = gp.DeviceVector.from_buffer(cl.Buffer(queue.context, 1, 16), 2, 'f8'); x[:] = [1, 2]",
-    ],
-    ids=["pooled", "in a cycle", "exported", "pyopencl's", "the caller's"],
+    "dropping",
+    ["pass", "os.register_at_fork(after_in_child=drop)"],
+    ids=["after the fork", "before gpuarray's handler"],
 )
-def test_a_child_releases_none_of_the_parents_buffers(making):
+def test_a_child_releases_none_of_the_parents_buffers(dropping):
     """NVIDIA's driver would free the memory in the parent too."""
     code = f"""
-        import gc, numpy, pyopencl as cl
-        queue = gp.default_device().queue
-        {making}
-        done = gp.evaluate(x)
-        queue.finish()
-        with x.device._engine.lock:
-            buffer = gp.graph._execute.store(x.device._engine, x._view.storage.node).buffer
-        if child := os.fork():
-            print(os.waitpid(child, 0)[1], (x + x).tolist())
-        else:
-            probe = cl.Buffer.from_int_ptr(buffer.int_ptr)
-            before = probe.reference_count
-            x = cycle = buffer = done = None
+        import gc, os, signal, numpy
+
+        def drop():
+            signal.alarm(30)  # so that a hang leaves no process behind
+            arrays.clear()
             gc.collect()
-            print(before - probe.reference_count)
+
+        {dropping}
+        import gpuarray as gp, pyopencl as cl
+
+        def made(queue):
+            host = numpy.array([1.0, 2.0])
+            for flag in cl.mem_flags.COPY_HOST_PTR, cl.mem_flags.USE_HOST_PTR:
+                buffer = cl.Buffer(queue.context, flag, hostbuf=host)
+                yield gp.DeviceVector.from_buffer(buffer, 2, "f8")
+            yield gp.from_pyopencl(cl.array.to_device(queue, host))
+            yield gp.asarray(host)
+            yield (exported := gp.asarray(host))
+            exported.buffer
+            yield (in_a_cycle := gp.asarray(host))
+            cycle = [in_a_cycle]
+            cycle.append(cycle)
+            yield gp.asarray(host, device=gp.Device.from_queue(cl.CommandQueue(queue.context)))
+
+        gc.disable()
+        arrays = [*made(gp.default_device().queue)]
+        gp.synchronize()
+        addresses = [x._view.storage.node.memory.buffer.int_ptr for x in arrays]
+        probes = [*map(cl.Buffer.from_int_ptr, addresses)]
+        before = [probe.reference_count for probe in probes]
+        if child := os.fork():
+            print(os.waitpid(child, 0)[1], {{tuple((x + x).tolist()) for x in arrays}})
+        else:
+            drop()
+            print([count - probe.reference_count for count, probe in zip(before, probes)])
     """
-    assert output(start(code)) == "0\n0 [2.0, 4.0]\n"
+    assert output(start(code, preamble="")) == f"{[0] * 7}\n0 {{(2.0, 4.0)}}\n"
 
 
 def test_a_child_forked_while_work_is_under_way_exits_with_its_own_status():
