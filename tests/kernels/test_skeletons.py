@@ -36,6 +36,18 @@ def test_every_alignment_of_head_and_tail(dtype):
             assert_equal(x.device[part].argmax(), x.host[part].argmax())
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.float16])
+def test_reductions_of_operands_that_are_aligned_differently(dtype):
+    rng = np.random.default_rng(0)
+    x, y = (Twin.of(rng.integers(-120, 120, 9000).astype(dtype)) for _ in range(2))
+    for n, shift in itertools.product((16, 33, 8900), range(17)):
+        found, wanted = (
+            (a[1 : n + 1] > b[shift : shift + n]).sum()
+            for a, b in ((x.device, y.device), (x.host, y.host))
+        )
+        assert_equal(found, wanted)
+
+
 @pytest.mark.parametrize(
     "compare",
     [

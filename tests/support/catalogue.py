@@ -111,6 +111,7 @@ CATALOGUE = {
     "map_two_outputs": call(lambda xp, x: xp.divmod(x, 7), Input(700, np.int32)),
     "map_many_operands": call(_many_operands, (40, 9)),
     "sum_split": call(lambda xp, x: (x * x).sum(), 70_001),
+    "sum_misaligned": call(lambda xp, x: (x[1:] > x[:-1]).sum(), Input(320, np.int16)),
     "sum_rows": call(lambda xp, x: x.sum(1), Input((5, 300), complex)),
     "sum_columns": call(lambda xp, x: x.sum(0), (40, 70)),
     "sum_and_store": call(_sum_and_store, 900),

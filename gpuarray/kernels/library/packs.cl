@@ -12,24 +12,26 @@ INLINE pack_$T load_$T(const global $T *first, index_t step) {
     pack_$T pack;
     if (step == 1 && (size_t)first % sizeof(pack.word) == 0) {
         pack.word = ((const global pack_$T *)first)->word;
-    } else if (step == 1 && sizeof($T) == 1 && LANES >= 16) {
-        // Byte by byte is too slow, so this shifts aligned words. It takes the first and the last
-        // in pieces, since another work-item may be writing the bytes beside the pack.
-        const int skew = (size_t)first % 4;
+    } else if (step == 1 && sizeof($T) <= 2 && LANES >= 16) {
+        // One by one is too slow, so this shifts aligned words. It takes the first and the last
+        // in pieces, since another work-item may be writing the bytes beside the pack. Only
+        // kernels that store no packs have this many two-byte lanes, so these casts alias none.
+        enum { WORDS = (sizeof(pack) + 3) / 4 };
+        const int skew = (size_t)first % 4 & -sizeof($T);
         const global uchar *bytes = (const global uchar *)first;
         const global ushort *pairs = (const global ushort *)(bytes - skew);
-        uint words[LANES / 4 + 1];
+        uint words[WORDS + 1];
         words[0] = skew == 0 ? *(const global uint *)pairs : 0;
         if ((skew + 1) & 2) words[0] |= (uint)pairs[1] << 16;
         if (skew & 1) words[0] |= (uint)bytes[0] << 8 * skew;
         #pragma unroll
-        for (int k = 1; k < LANES / 4; k++) words[k] = ((const global uint *)pairs)[k];
-        words[LANES / 4] = skew & 2 ? pairs[LANES / 2] : 0;
-        if (skew & 1) words[LANES / 4] |= (uint)bytes[LANES - 1] << 8 * (skew - 1);
+        for (int k = 1; k < WORDS; k++) words[k] = ((const global uint *)pairs)[k];
+        words[WORDS] = skew & 2 ? pairs[2 * WORDS] : 0;
+        if (skew & 1) words[WORDS] |= (uint)bytes[4 * WORDS - 1] << 8 * (skew - 1);
         // A member of pack_$T as wide as uint would overstate the alignment of narrower packs.
-        union { WORD_$T word; uint piece[(LANES + 3) / 4]; } shifted;
+        union { WORD_$T word; uint piece[WORDS]; } shifted;
         #pragma unroll
-        for (int k = 0; k < LANES / 4; k++) {
+        for (int k = 0; k < WORDS; k++) {
             shifted.piece[k] = upsample(words[k + 1], words[k]) >> 8 * skew;
         }
         pack.word = shifted.word;
