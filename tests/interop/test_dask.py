@@ -21,6 +21,7 @@ from support.counting import bytes_charged, counted
 pytestmark = pytest.mark.filterwarnings("error::gpuarray.HostFallbackWarning")
 
 ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples/stream_npy.py"
 HOST = np.random.default_rng(0).random((12, 8))
 CALLS = {
     "arithmetic": lambda x: np.sqrt(x * x + 1) - HOST,
@@ -131,25 +132,26 @@ def test_any_import_order(script, tmp_path):
     assert output == "DeviceVector([2., 2.])\n"
 
 
-@pytest.fixture
-def example():
-    return runpy.run_path(ROOT / "examples/stream_npy.py")["main"]
-
-
 @pytest.mark.parametrize("dtype", ["<f4", ">f8", "i2"])
-def test_the_example_streams_a_users_file(example, tmp_path, capsys, dtype):
+def test_the_example_streams_a_users_file(tmp_path, dtype):
     data = np.random.default_rng(0).integers(-200, 200, (300_000, 2)).astype(dtype).T
     np.save(tmp_path / "my vectors.npy", data)
-    limit = str(1 + bytes_charged() / 2**20)
-    example([str(tmp_path / "my vectors.npy"), "--limit", limit, "--output", f"{tmp_path}/p.npy"])
+    # In a new process, where no other test's arrays count against the limit.
+    output = subprocess.check_output(
+        [sys.executable, EXAMPLE, "my vectors.npy", "--limit", "1", "--output", "p.npy"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])},
+        text=True,
+    )
     x, y = data.astype(float)
     np.testing.assert_array_equal(np.load(tmp_path / "p.npy"), x * y)
-    lines = dict(line.split(": ") for line in capsys.readouterr().out.splitlines() if ": " in line)
+    lines = dict(line.split(": ") for line in output.splitlines() if ": " in line)
     assert float(lines["Norm of x"]) == pytest.approx(np.linalg.norm(x), 1e-5)
     assert float(lines["Dot product"]) == pytest.approx(x @ y, 1e-4)
 
 
-def test_the_example_refuses_other_files(example, tmp_path, capsys):
+def test_the_example_refuses_other_files(tmp_path, capsys):
+    example = runpy.run_path(EXAMPLE)["main"]
     np.save(tmp_path / "one.npy", np.ones(3))
     for arguments, cause in [
         ([tmp_path / "one.npy"], "(3,)"),
