@@ -1,12 +1,11 @@
 """Running scheduled kernels. The caller holds the device's lock."""
 
-from array import array
 from collections.abc import Iterable, Sequence
 from math import prod
-from operator import add, attrgetter
+from operator import add
 
-from gpuarray.graph import _layout, _memory, _reuse
-from gpuarray.graph._memory import Memory
+from gpuarray.graph import _layout, _reuse
+from gpuarray.graph._memory import Memory, allocate, retain
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job, next_kernel, storing_together
 from gpuarray.graph._trace import Trace
@@ -15,15 +14,13 @@ from gpuarray.kernels._plan import Launch, Plan
 from gpuarray.runtime._engine import Engine, Event
 from gpuarray.runtime._recording import recordings
 
-_BUFFER = attrgetter("buffer")
-
 
 def store(engine: Engine, node: Node) -> Memory:
     """Start the work that turns a pending node into a load, and return its memory."""
     if node.memory is None:
         if 0 in node.shape:
             node.strides = node.strides or _layout.dense_strides(node.shape)
-            node.become_load(_memory.allocate(engine, 0))
+            node.become_load(allocate(engine, 0))
         else:
             run(engine, Job(node.shape, (), (), (node,)))
     assert node.memory is not None
@@ -77,7 +74,7 @@ def prepare(engine: Engine, job: Job) -> None:
     """Build the one kernel of a job that has no consumer, and run nothing."""
     _, trace, plan = next_kernel(job, engine.capabilities)
     (step,) = plan.launches
-    nbytes = 8 * len(plan.shifts) + len(trace.constants) + len(step.fields)
+    nbytes = 8 * len(plan.shifts) + sum(map(len, trace.constants)) + len(step.fields)
     engine.programs.kernel(plan.source, step.name, nbytes)
 
 
@@ -91,7 +88,7 @@ def _run_kernel(
 ) -> None:
     buffers, offsets, memories = [], [], []
     spares: dict[Memory, Node | None] = {}  # and the node that takes each
-    for node in (*trace.inputs, *job.targets):
+    for node in [*trace.inputs, *job.targets] if job.targets else trace.inputs:
         offsets.append(node.offset)
         if (memory := node.memory) is not None:
             buffers.append(memory.buffer)
@@ -100,25 +97,28 @@ def _run_kernel(
     for node in job.kept:
         offsets.append(0)
         memory = _reuse.take(spares, node, job, trace) if spares else None
-        memory = memory or _memory.allocate(engine, prod(job.shape) * node.dtype.itemsize)
+        memory = memory or allocate(engine, prod(job.shape) * node.dtype.itemsize)
         memories.append(memory)
         buffers.append(memory.buffer)
-    outputs = [*map(_BUFFER, results)] if results else []
-    if plan.shifted:
-        offsets = list(map(add, offsets, plan.shifts))
-    data = array("q", offsets).tobytes() + trace.constants
+    operands = len(buffers)
+    for memory in results:
+        buffers.append(memory.buffer)
     if plan.scratch_bytes is not None:
         scratch = engine.pool.allocate(plan.scratch_bytes) if plan.scratch_bytes else results[0]
-        outputs.append(scratch.buffer)
+        buffers.append(scratch.buffer)
+    if plan.tickets:
+        buffers.append(engine.tickets)
+    if plan.shifted:
+        offsets = list(map(add, offsets, plan.shifts))
+    data = plan.pack_offsets(*offsets) + b"".join(trace.constants)
     receipt: list[Event] = []
     moved = sum(traffic(job, trace)) + sum(m.nbytes for m in results) if recordings else 0
     try:
         for step in plan.launches:
             if step.fused:
-                arguments = data + step.fields
-                engine.launch(plan.source, step, buffers + outputs, arguments, receipt, moved)
+                engine.launch(plan.source, step, buffers, data + step.fields, receipt, moved)
             else:
-                engine.launch(plan.source, step, outputs, step.fields, receipt)
+                engine.launch(plan.source, step, buffers[operands:], step.fields, receipt)
         if memories:
             _commit(job.kept, memories)
     except BaseException:
@@ -136,4 +136,4 @@ def _commit(nodes: Sequence[Node], memories: Sequence[Memory]) -> None:
     for place, node in enumerate(nodes):
         node.become_load(memories[place])
         if node.users and (node.owner is None or node.owner() is None):
-            _memory.retain(memories[place])
+            retain(memories[place])

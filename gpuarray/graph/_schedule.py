@@ -2,15 +2,16 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import prod
 
-from gpuarray._dtypes import Shape
+from gpuarray._dtypes import Shape, Strides
 from gpuarray.graph import _layout
 from gpuarray.graph._node import MANY_USERS, Node, used_outside
-from gpuarray.graph._trace import Trace, graph_below, weight_of
+from gpuarray.graph._trace import Outline, Trace, graph_below, weight_of
 from gpuarray.kernels._map import plan_map
 from gpuarray.kernels._operations import TABLE
-from gpuarray.kernels._plan import Consumer, Plan
+from gpuarray.kernels._plan import PLANS_KEPT, Consumer, Plan
 from gpuarray.kernels._reduce import Reduction
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -29,9 +30,9 @@ class Job:
 
     shape: Shape  # not empty
     values: Sequence[Node] = ()
-    targets: Sequence[Node] = ()  # loads that say where
+    targets: Sequence[Node] = ()  # loads of this shape that say where
     kept: Sequence[Node] = ()  # nodes of this shape to store, and so turn into loads
-    consumer: Consumer | None = None
+    consumer: Consumer | None = None  # hashable
 
 
 def storing(node: Node) -> Job:
@@ -78,21 +79,34 @@ def next_kernel(
                 continue
             job.kept = [*job.kept, *again]
             trace.add_results(again)
-        layouts = trace.layouts
-        for node in (*job.targets, *job.kept):
+        outputs: list[Strides | None] = []
+        for node in job.targets:
+            outputs.append(node.strides)
+        for node in job.kept:
             if node.strides is None:
                 node.strides = _layout.dense_strides(node.shape)
-            layouts += ((node.shape, node.strides),)
-        if job.consumer is None:
-            plan = plan_map(trace.steps, trace.results, job.shape, layouts, device)
-        elif job.kept:
-            assert isinstance(job.consumer, Reduction)
-            plan = job.consumer.plan(trace.steps, layouts, device, len(job.kept))
-        else:
-            plan = job.consumer.plan(trace.steps, layouts, device)
+            outputs.append(node.strides)
+        plan = _plan(trace.outline, job.consumer, job.shape, device, *outputs)
         if plan.argument_bytes <= device.argument_bytes:
             return job, trace, plan
         job, trace = storing(_part_to_cut(job, trace, stored, device)), None
+
+
+@lru_cache(PLANS_KEPT)
+def _plan(
+    outline: Outline,
+    consumer: Consumer | None,
+    shape: Shape,
+    device: Capabilities,
+    *outputs: Strides,
+) -> Plan:
+    layouts = (*outline.layouts, *((shape, strides) for strides in outputs))
+    if consumer is None:
+        return plan_map(outline.steps, outline.results, shape, layouts, device)
+    if outputs:
+        assert isinstance(consumer, Reduction)
+        return consumer.plan(outline.steps, layouts, device, len(outputs))
+    return consumer.plan(outline.steps, layouts, device)
 
 
 def is_cheap(node: Node) -> bool:
@@ -124,7 +138,7 @@ def _worth_storing(trace: Trace) -> list[Node]:
             if (user := reference()) is not None and user.memory is None:
                 if user not in places:
                     wanted = True
-                elif user not in seen and places[user] >= trace.results:
+                elif user not in seen and places[user] >= trace.outline.results:
                     above.append(user)
         if above and not node.shape:
             growing += (user for user in above if not user.shape and not user.fused)
@@ -141,9 +155,9 @@ def _worth_storing(trace: Trace) -> list[Node]:
 
 def _part_to_cut(job: Job, trace: Trace, stored: Collection[Node], device: Capabilities) -> Node:
     """A node to store first, because the kernel has more arguments than the device allows."""
-    if trace.results > 1 and job.kept:
+    if trace.outline.results > 1 and job.kept:
         return min(job.kept, key=lambda node: len(graph_below((node,))))  # none is below it
-    parts = trace.operations[trace.results :]
+    parts = trace.operations[trace.outline.results :]
     if not parts:
         raise ValueError(
             f"an operation on shape {job.shape} has too many separate axes for the "

@@ -5,10 +5,11 @@ graph's structure is looked up.
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress, islice
+from itertools import islice
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any
 
 from gpuarray.graph._node import LOADS, Node
 from gpuarray.kernels._axes import Layout
@@ -16,54 +17,57 @@ from gpuarray.kernels._expression import Form, Steps, form_of
 from gpuarray.kernels._operations import CONSTANT, COPY
 from gpuarray.kernels._plan import PLANS_KEPT
 
-_FORM, _FUSED, _VALUE, _COST = map(attrgetter, ("form", "fused", "value", "form.cost"))
-_LAYOUT = attrgetter("shape", "strides")
+_COST = attrgetter("form.cost")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Outline:
+    """A graph without its data. Equal graphs share one, so it hashes by identity."""
+
+    steps: Steps
+    results: int
+    layouts: tuple[Layout, ...]  # of the inputs
 
 
 class Trace:
     """The graph below `roots`, down to loads and to the nodes in `stored`, which will be loads
     by the time it runs. The roots are distinct, and are the kernel's results."""
 
-    __slots__ = (
-        "constants",
-        "inputs",
-        "layouts",
-        "operations",
-        "places",
-        "repeated",
-        "results",
-        "steps",
-    )
+    __slots__ = ("constants", "inputs", "operations", "outline", "places", "repeated")
 
     def __init__(self, roots: Sequence[Node], stored: Collection[Node] = ()) -> None:
         places: dict[Node, int] = {}
-        edges = [*roots]
+        inputs: list[Node] = []  # loads and ranges
+        operations: list[Node] = []
+        repeated: list[Node] = []  # operations below the roots that a kernel has computed before
+        constants: list[bytes] = []
+        key: list[Any] = []
+        edges, count, results = [*roots], 0, len(roots)
         for node in edges:  # which grows
-            if node not in places:
-                places[node] = len(places)
-                if node not in stored:
-                    edges += node.operands
-        if stored:
-            forms = tuple(LOADS[node.dtype] if node in stored else node.form for node in places)
-        else:
-            forms = tuple(map(_FORM, places))
-        wiring = tuple(map(places.__getitem__, edges))
-        self.steps, is_input, is_constant, is_operation = _structure(forms, wiring)
-        self.places, self.results = places, len(roots)
-        self.inputs = [*compress(places, is_input)]  # loads and ranges
-        self.operations = [*compress(places, is_operation)]
-        # Those, other than the roots, that some kernel has computed before.
-        self.repeated = [*filter(_FUSED, self.operations[self.results :])]
-        self.layouts: tuple[Layout, ...] = tuple(map(_LAYOUT, self.inputs))
-        self.constants = (
-            b"".join(map(_VALUE, compress(places, is_constant))) if is_constant else b""
-        )
+            if node in places:
+                key.append(places[node])
+                continue
+            places[node] = count
+            count += 1
+            if (operands := node.operands) and node not in stored:
+                key.append(node.form)
+                edges += operands
+                operations.append(node)
+                if node.fused and count > results:
+                    repeated.append(node)
+            elif node.strides is None:
+                key.append(node.form)
+                constants.append(node.value)
+            else:
+                key += LOADS[node.dtype] if operands else node.form, node.shape, node.strides
+                inputs.append(node)
+        self.outline = _outline(results, *key)
+        self.places, self.inputs, self.constants = places, inputs, constants
+        self.operations, self.repeated = operations, repeated
 
     def add_results(self, nodes: Iterable[Node]) -> None:
         """Make some of the operations further results. This is the last change to a trace."""
-        places = tuple(map(self.places.__getitem__, nodes))
-        self.steps = _with_results(self.steps, self.results, places)
-        self.results += len(places)
+        self.outline = _with_results(self.outline, *map(self.places.__getitem__, nodes))
 
 
 def graph_below(roots: Iterable[Node]) -> set[Node]:
@@ -82,29 +86,31 @@ def weight_of(nodes: Iterable[Node]) -> int:
     return weight
 
 
-class _Structure(NamedTuple):
-    steps: Steps
-    is_input: tuple[bool, ...]
-    is_constant: tuple[bool, ...]  # empty if none is
-    is_operation: tuple[bool, ...]
+@lru_cache(PLANS_KEPT)
+def _outline(results: int, *key: Any) -> Outline:
+    """The key has an entry for each root, then for each node's operands in turn.
+
+    That is the place of a node that came before, or else its form, then any shape and strides.
+    """
+    forms: list[Form] = []
+    wiring, layouts = [], []
+    for entry in (entries := iter(key)):
+        if isinstance(entry, int):
+            wiring.append(entry)
+            continue
+        wiring.append(len(forms))
+        forms.append(entry)
+        if not entry.inputs and entry.op is not CONSTANT:
+            layouts.append((next(entries), next(entries)))
+    operands = iter(wiring[results:])
+    steps = tuple((form, *islice(operands, len(form.inputs))) for form in forms)
+    return Outline(steps, results, tuple(layouts))
 
 
 @lru_cache(PLANS_KEPT)
-def _structure(forms: tuple[Form, ...], wiring: tuple[int, ...]) -> _Structure:
-    """`wiring` has the places of the roots, then those of each node's operands in turn."""
-    operands = iter(wiring[len(wiring) - sum(len(form.inputs) for form in forms) :])
-    is_constant = tuple(form.op is CONSTANT for form in forms)
-    return _Structure(
-        tuple((form, *islice(operands, len(form.inputs))) for form in forms),
-        tuple(not form.inputs and form.op is not CONSTANT for form in forms),
-        is_constant if any(is_constant) else (),
-        tuple(bool(form.inputs) for form in forms),
-    )
-
-
-@lru_cache(PLANS_KEPT)
-def _with_results(steps: Steps, results: int, places: tuple[int, ...]) -> Steps:
+def _with_results(outline: Outline, *places: int) -> Outline:
     """Insert, after the results, a copy of the step at each of `places`."""
+    steps, results = outline.steps, outline.results
 
     def moved(place: int) -> int:
         return place if place < results else place + len(places)
@@ -112,4 +118,5 @@ def _with_results(steps: Steps, results: int, places: tuple[int, ...]) -> Steps:
     dtypes = (steps[place][0].output for place in places)
     copies = [(form_of(COPY, (d,), d), moved(p)) for d, p in zip(dtypes, places, strict=True)]
     others = [(form, *map(moved, operands)) for form, *operands in steps]
-    return (*others[:results], *copies, *others[results:])
+    steps = (*others[:results], *copies, *others[results:])
+    return Outline(steps, results + len(places), outline.layouts)

@@ -14,7 +14,6 @@ from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression, Steps, expression_of
 from gpuarray.kernels._plan import (
-    PLANS_KEPT,
     SOURCES_KEPT,
     Launch,
     Plan,
@@ -43,7 +42,6 @@ class ByElement(NamedTuple):
         return _plan(steps, self, layouts, device)
 
 
-@lru_cache(PLANS_KEPT)
 def _plan(steps: Steps, work: ByElement, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
     expression, count = expression_of(steps, work.values), prod(work.shape)
     axes = _axes.broadcast_axes(work.shape, layouts)

@@ -116,10 +116,14 @@ class Expression:
         """`compute(args, inputs...)`: it stores results by pointer, but may return the first."""
         parameters = ["const args_t args"]
         parameters += [_declaration(form, f"x{n}") for n, form in enumerate(self.inputs)]
-        names = {index: f"v{n}" for n, index in enumerate(self._order)}
-        lines = []
+        names: dict[int, str] = {}
+        lines: list[str] = []
         for index in self._order:
             form, *operands = self._steps[index]
+            if form.op is COPY:  # so that graphs that differ only in copies share a program
+                names[index] = names[operands[0]]
+                continue
+            names[index] = f"v{len(lines)}"
             value = self._leaves.get(index) or c_expression(form, [names[i] for i in operands])
             lines.append(f"{_declaration(form, names[index])} = {value};")
         for n, dtype in list(enumerate(self.results))[returning:]:

@@ -9,7 +9,6 @@ from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression, Steps, expression_of
 from gpuarray.kernels._plan import (
-    PLANS_KEPT,
     SOURCES_KEPT,
     Launch,
     Plan,
@@ -24,7 +23,6 @@ _CPU_CHUNK = 16384
 _SPREAD = 32  # work-items whose memory accesses a GPU combines
 
 
-@lru_cache(PLANS_KEPT)
 def plan_map(
     steps: Steps, outputs: int, shape: Shape, layouts: tuple[Layout, ...], device: Capabilities
 ) -> Plan:

@@ -1,7 +1,7 @@
 """What a skeleton hands to the graph: kernels, and everything about their launch but the data."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
@@ -21,8 +21,8 @@ class Launch(Grid):
     """One kernel of a plan. It takes buffers, then one struct of 64-bit words.
 
     The buffers are the expression's operands if it is `fused`, then the job's results, then the
-    scratch buffer if the plan has one. The struct of a fused kernel starts with the operands'
-    offsets and the constants, and every struct ends with `fields`.
+    scratch buffer and the engine's tickets if the plan has them. The struct of a fused kernel
+    starts with the operands' offsets and the constants, and every struct ends with `fields`.
     """
 
     fields: bytes
@@ -36,10 +36,13 @@ class Plan:
     shifts: tuple[int, ...]  # to add to each operand's offset
     argument_bytes: int  # at most, in any launch
     scratch_bytes: int | None = None  # with 0, the kernels take a buffer that they don't use
+    tickets: bool = False
     shifted: bool = field(init=False)
+    pack_offsets: Callable[..., bytes] = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "shifted", any(self.shifts))
+        object.__setattr__(self, "pack_offsets", struct.Struct(f"{len(self.shifts)}q").pack)
 
 
 class Consumer(Protocol):

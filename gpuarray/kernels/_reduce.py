@@ -11,7 +11,6 @@ from gpuarray.kernels._axes import Axis, Layout
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression, Steps, expression_of
 from gpuarray.kernels._plan import (
-    PLANS_KEPT,
     SOURCES_KEPT,
     Launch,
     Plan,
@@ -21,6 +20,7 @@ from gpuarray.kernels._plan import (
 )
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._engine import TICKETS
 
 RUN = 32  # elements that are added plainly, between compensated merges
 # Work-groups for each compute unit. Many short ones end closer together than few long ones.
@@ -31,6 +31,7 @@ _GPU_PACK_BYTES = 32
 _GPU_PACKS_PER_MEMBER = 4
 _GPU_PACKS_PER_SPLIT_MEMBER = 8
 _CPU_ELEMENTS_PER_SPLIT = 32768
+_GPU_FAN_PER_MEMBER = 8  # parts that a work-item merges at each level of a single launch
 _GPU_ADJACENT_COLUMNS = 64  # a few memory transactions wide
 _CPU_STRIP = 512  # outputs whose accumulators a work-group keeps
 _CPU_SHORT_ROW = 64
@@ -72,7 +73,6 @@ class _Walk(NamedTuple):
     fields: dict[str, int]
 
 
-@lru_cache(PLANS_KEPT)
 def _plan(
     steps: Steps,
     reduction: Reduction,
@@ -114,16 +114,18 @@ def _plan(
         (len(walk.kept), len(walk.rows)),
         tuple(fields),
         (size, walk.lanes, bits),
+        device.nvidia_generation if walk.skeleton == "gpu" else 0,
     )
     main = Launch(name, walk.groups, size, words(fields.values()))
     argument_bytes = expression.argument_bytes(2 + stored, len(fields))
     outputs, splits = _axes.count(kept), fields["splits"]
-    if splits == 1:
-        return Plan(source, (main,), tuple(shifts), argument_bytes, scratch_bytes=0)
+    scratch_bytes = outputs * splits * reduction.reducer.accumulator_bytes if splits > 1 else 0
+    tickets = walk.skeleton == "gpu" and device.nvidia_generation > 0
+    if splits == 1 or tickets:
+        return Plan(source, (main,), tuple(shifts), argument_bytes, scratch_bytes, tickets)
     team = min(size, _power_of_two(splits))
     finish_fields = words([outputs, splits, team.bit_length() - 1, reduction.divisor])
     finish = Launch("finish", ceil_divide(outputs * team, size), size, finish_fields, fused=False)
-    scratch_bytes = outputs * splits * reduction.reducer.accumulator_bytes
     return Plan(source, (main, finish), tuple(shifts), argument_bytes, scratch_bytes)
 
 
@@ -149,7 +151,7 @@ def _gpu_walk(
     if columns:
         team = min(team, max(1, size // _power_of_two(min(kept[-1].size, _GPU_ADJACENT_COLUMNS))))
     batches = ceil_divide(outputs, size // team)
-    most = device.compute_units * _GPU_GROUPS_PER_UNIT // batches
+    most = min(device.compute_units * _GPU_GROUPS_PER_UNIT, TICKETS) // batches
     fields |= _split(items, min(most, items // (team * _GPU_PACKS_PER_SPLIT_MEMBER)), team)
     fields |= {
         "outputs": outputs,
@@ -212,6 +214,7 @@ def _source(
     outer_axes: tuple[int, int],
     fields: tuple[str, ...],
     geometry: tuple[int, int, int],
+    nvidia_generation: int,
 ) -> str:
     size, lanes, bits = geometry
     gpu = skeleton == "gpu"
@@ -241,6 +244,8 @@ def _source(
     }
     if gpu:
         macros |= addressing.pack_macros(lanes)
+        macros |= {"ONE_LAUNCH": int(nvidia_generation > 0), "FAN_PER_MEMBER": _GPU_FAN_PER_MEMBER}
+        macros |= {"PTX": int(nvidia_generation > 1)}  # tests claim the first, which no driver runs
         arguments = [*addressing.lane_values(), *(f"&{o.name}_pack.lane[k]" for o in stored)]
         values |= {
             "head": addressing.head(),
@@ -254,5 +259,6 @@ def _source(
         expression.function(returning=True),
         reducer.source,
         _templates.fill("skeletons/reduce_common.cl", values),
+        _templates.fill(f"skeletons/reduce_{'tree' if nvidia_generation else 'finish'}.cl", values),
         _templates.fill(f"skeletons/reduce_{skeleton}.cl", values),
     )

@@ -14,7 +14,6 @@ from gpuarray.kernels._axes import Axis, Layout
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression, Steps, expression_of
 from gpuarray.kernels._plan import (
-    PLANS_KEPT,
     SOURCES_KEPT,
     Launch,
     Plan,
@@ -66,7 +65,6 @@ class _Geometry(NamedTuple):
     levels: int = 0  # of the tree through which a single pass shares its totals
 
 
-@lru_cache(PLANS_KEPT)
 def _plan(steps: Steps, scan: Scan, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
     expression, operands = expression_of(steps, 1), len(layouts) + 1
     axes = _axes.broadcast_axes(scan.shape, (*layouts, (scan.shape, scan.strides)))

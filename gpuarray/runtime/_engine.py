@@ -29,6 +29,7 @@ Event: TypeAlias = cl.Event
 
 # The host runs at most twice this many launches ahead, so the driver's queue stays small.
 _LAUNCHES_PER_CHECKPOINT = 1024
+TICKETS = 8192
 _SMALL_UPLOAD_BYTES = 64 << 10
 _MOST_SMALL_UPLOADS = 64  # that may be under way
 _DRAIN_SECONDS = 30.0  # work that waits for a caller's event may never start
@@ -61,6 +62,10 @@ class Engine:
         self.pool = Pool(queue, capabilities)
         self.programs = Programs(queue, capabilities)
         self._staging = Staging(queue)
+        if capabilities.nvidia_generation:
+            # Counters of 32 bits for work-groups that meet. Each kernel leaves them at zero.
+            flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+            self.tickets = cl.Buffer(self.context, flags, hostbuf=bytes(4 * TICKETS))
         self._timed_queue: cl.CommandQueue | None = None
         self._checkpoint: Event | None = None
         self._since_checkpoint = 0

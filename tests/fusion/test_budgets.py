@@ -56,7 +56,7 @@ def test_the_graph_walked_grows_linearly(loop, monkeypatch):
 
     def counting(self, *arguments):
         trace(self, *arguments)
-        walked[-1] += len(self.steps)
+        walked[-1] += len(self.outline.steps)
 
     monkeypatch.setattr(_trace.Trace, "__init__", counting)
     for steps in 1000, 4000:

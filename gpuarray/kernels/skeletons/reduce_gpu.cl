@@ -14,6 +14,9 @@ void $name(
     $parameters
     global $Result *result,
     global acc_t *partials,
+#if ONE_LAUNCH
+    global int *tickets,
+#endif
     const args_t args
 ) {
     local acc_t shared[GROUP];
@@ -23,8 +26,9 @@ void $name(
     const int self = get_local_id(0);
     const int member = args.columns ? self / teams : self & (team - 1);
     const int slot = args.columns ? self & (teams - 1) : self >> args.team_bits;
-    const index_t split = (index_t)get_group_id(0) / (index_t)args.batches;
-    const index_t output = (get_group_id(0) - split * args.batches) * teams + slot;
+    index_t split = (index_t)get_group_id(0) / (index_t)args.batches;
+    const index_t batch = get_group_id(0) - split * args.batches;
+    const index_t output = batch * teams + slot;
     const index_t length = args.length;
     const index_t end = output < args.outputs ? min((split + 1) * args.chunk, args.items) : 0;
     index_t rest = output < args.outputs ? output : 0;
@@ -53,8 +57,29 @@ void $name(
         }
         acc = merge(acc, close_run(run));
     }
-    acc = merge_team(acc, shared, member, team, spacing);
-    if (member == 0 && output < args.outputs) {
-        deliver(acc, result, partials, output, split, args);
+    const bool real = output < args.outputs;
+#if ONE_LAUNCH
+    local int answer;
+    const int splits = args.splits, fan = team * FAN_PER_MEMBER;
+    partials += real ? output * splits : 0;
+    #pragma unroll 1
+    for (int apart = 1;; apart *= fan) {
+        acc = merge_team(acc, shared, member, team, spacing);
+        if (apart >= splits) break;
+        if (member == 0 && real) partials[split] = acc;
+        split &= -(apart * fan);
+        const int siblings = min(fan, ((splits - (int)split - 1) >> (31 - clz(apart))) + 1);
+        // No other family has its second sibling in this place.
+        if (!is_last(tickets + batch * splits + split + apart, siblings, &answer)) return;
+        acc = identity();
+        #pragma unroll 1
+        for (int k = member; real && k < siblings; k += team) {
+            acc = merge(acc, partials[split + k * apart]);
+        }
     }
+    if (member == 0 && real) result[output] = result_of(acc, args.divisor);
+#else
+    acc = merge_team(acc, shared, member, team, spacing);
+    if (member == 0 && real) deliver(acc, result, partials, output, split, args);
+#endif
 }
