@@ -78,7 +78,10 @@ def apply(engine: Engine, form: Form, operands: tuple[Node, ...], shape: Shape =
 def cast(engine: Engine, node: Node, dtype: DType) -> Node:
     if node.dtype is dtype:
         return node
-    return apply(engine, form_of(CAST, (node.dtype,), dtype), (node,))
+    form = form_of(CAST, (node.dtype,), dtype)
+    if node.weight + form.cost <= MOST_WEIGHT:
+        return Node(form, node.shape, (node,))
+    return apply(engine, form, (node,))
 
 
 def copy(node: Node, shape: Shape) -> Node:

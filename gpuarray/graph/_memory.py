@@ -50,6 +50,14 @@ def allocate(engine: Engine, nbytes: int) -> Memory:
     return Memory(engine, block.buffer, nbytes, block)
 
 
+def zeroed(engine: Engine, nbytes: int) -> Memory:
+    """Memory of whole 32-bit words, for a kernel to add to."""
+    memory = allocate(engine, nbytes)
+    if nbytes:
+        engine.clear(memory.buffer, nbytes)
+    return memory
+
+
 # Pending work may keep alive this many bytes, or this many times its largest buffer...
 RETAINED_BYTES = 256 << 20
 RETAINED_LARGEST = 4

@@ -32,7 +32,7 @@ class Job:
     values: Sequence[Node] = ()
     targets: Sequence[Node] = ()  # loads of this shape that say where
     kept: Sequence[Node] = ()  # nodes of this shape to store, and so turn into loads
-    consumer: Consumer | None = None  # hashable
+    consumer: Consumer | None = None
 
 
 def storing(node: Node) -> Job:

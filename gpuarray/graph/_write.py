@@ -1,17 +1,18 @@
 """The one path by which existing arrays change. The caller holds the device's lock."""
 
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from math import prod
 
 from gpuarray._dtypes import Shape
-from gpuarray.graph import _build, _memory, _node, _overlap, _readers
+from gpuarray.graph import _build, _memory, _node, _overlap, _patch, _readers
 from gpuarray.graph._execute import prepare, run, run_if_ready, store, store_all
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import Job, storing
 from gpuarray.graph._storage import Storage, View, deferred
 from gpuarray.graph._trace import Trace, graph_below
+from gpuarray.kernels._expression import Form
 from gpuarray.kernels._plan import Consumer
 from gpuarray.runtime._engine import Engine
 
@@ -19,24 +20,40 @@ from gpuarray.runtime._engine import Engine
 MOST_UPDATES = 4
 
 
-def update(engine: Engine, view: View, value: Node, fleeting: Node | None = None) -> None:
-    """`write` for one view, but a whole array's new value waits to be fused into its first use.
+def update(
+    engine: Engine,
+    view: View,
+    value: Node,
+    form: Form | None = None,
+    fleeting: Container[Node] = (),
+) -> None:
+    """`write` for one view, but the storage's new value may wait to be fused into its first use.
 
-    The storage gets a new node, and earlier readers keep the old one. The kernel that stores the
-    new one writes over the old memory if nothing else needs it. `fleeting` is a reader that is
-    probably about to die, and so not worth storing now.
+    With a `form`, the view gets that operation on itself and `value`. If the write waits, the
+    storage gets a new node, and earlier readers keep the old one. The kernel that stores the new
+    one writes over the old memory if nothing else needs it. The readers in `fleeting` are probably
+    about to die, and so not worth storing now.
     """
     storage = view.storage
     old = storage.node
-    waits = view.is_whole and not (old.volatile or value.volatile) and _build.fusing.get()
-    if not waits or prod(view.shape) < 2:
+    waits = not (old.volatile or value.volatile) and _build.fusing.get() and prod(old.shape) > 1
+    if waits and not view.is_whole:
+        can_grow = old.memory is not None or storage.updates < MOST_UPDATES
+        on_gpu = engine.capabilities.kernel_shape == "gpu"
+        if can_grow and on_gpu and (patch := _patch.patched(view, value, form)):
+            form, (value, fleeting) = None, patch
+        else:
+            waits = False
+    if form is not None:
+        value = _build.apply(engine, form, (_build.node_of(view), value))
+    if not waits:
         write(engine, (view,), (value,))
         return
     if storage.updates >= MOST_UPDATES:
         store(engine, old)
     if old.memory is not None or old.fused:
         _settle_for_update(engine, old, value, fleeting)
-    new = _successor(engine, view, value)
+    new = _successor(engine, old, value)
     _replace(storage, new)
     # The update's own kernel accounts for the old memory, unless it doesn't read it.
     if old.memory is not None and old.users and old not in new.operands:
@@ -144,12 +161,12 @@ def _through_temporary(engine: Engine, value: Node) -> Node:
     return _build.copy(temporary, value.shape)
 
 
-def _settle_for_update(engine: Engine, old: Node, value: Node, fleeting: Node | None) -> None:
+def _settle_for_update(engine: Engine, old: Node, value: Node, fleeting: Container[Node]) -> None:
     """Store the readers that cost less memory than a second buffer for the array would."""
     size = prod(old.shape) * old.dtype.itemsize
     early = []
     for reader in _readers.readers(old):
-        if reader is fleeting:
+        if reader in fleeting:
             continue
         if prod(reader.shape) * reader.dtype.itemsize < size or _readers.is_update(reader):
             early.append(reader)
@@ -158,11 +175,11 @@ def _settle_for_update(engine: Engine, old: Node, value: Node, fleeting: Node | 
         store_all(engine, [n for n in early if n not in computed or n.shape != old.shape])
 
 
-def _successor(engine: Engine, view: View, value: Node) -> Node:
-    """A node with `value` that can take the place of a whole view's."""
-    if value.strides is not None or not value.operands or value.users or value.shape != view.shape:
-        value = _build.apply(engine, _node.COPIES[value.dtype], (value,), view.shape)
-    value.strides = view.strides
+def _successor(engine: Engine, old: Node, value: Node) -> Node:
+    """A node with `value` that can take the place of a storage's node."""
+    if value.strides is not None or not value.operands or value.users or value.shape != old.shape:
+        value = _build.apply(engine, _node.COPIES[value.dtype], (value,), old.shape)
+    value.strides = old.strides
     return value
 
 
@@ -185,7 +202,7 @@ def _replace(storage: Storage, new: Node) -> None:
 
 def _replace_now(engine: Engine, view: View, value: Node) -> None:
     """Replace a pending storage's value and store it, or else put the old value back."""
-    storage, new = view.storage, _successor(engine, view, value)
+    storage, new = view.storage, _successor(engine, view.storage.node, value)
     while True:
         old, updates = storage.node, storage.updates
         try:

@@ -37,6 +37,7 @@ class ByElement(NamedTuple):
     tile: int = 0  # by default, one BATCH for each work-item of a GPU
     serial: bool = False  # a work-group has one work-item
     batch: int = 4  # at most: elements whose loads a GPU's work-item has in flight
+    closing: str = ""  # a kernel of one work-group that follows, given the number of tiles
 
     def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
         return _plan(steps, self, layouts, device)
@@ -65,8 +66,13 @@ def _plan(steps: Steps, work: ByElement, layouts: tuple[Layout, ...], device: Ca
         tuple(fields),
         (gpu, size, batch, bits),
     )
-    launch = Launch(name, ceil_divide(count, tile), size, words(fields.values()))
-    return Plan(source, (launch,), (0,) * len(layouts), expression.argument_bytes(2, len(fields)))
+    tiles = ceil_divide(count, tile)
+    launches = [Launch(name, tiles, size, words(fields.values()))]
+    if work.closing:
+        launches.append(Launch(work.closing, 1, size, words([tiles]), fused=False))
+    return Plan(
+        source, tuple(launches), (0,) * len(layouts), expression.argument_bytes(2, len(fields))
+    )
 
 
 @lru_cache(SOURCES_KEPT)

@@ -212,6 +212,9 @@ MAGNITUDE_SUM = Op("magnitude", {"f": "fabs($a)", "c": "fabs($a.x) + fabs($a.y)"
 # The first operand picks one of the routine's results.
 ROTG = Op("rotg", {"fc": "rotg_$T($a, $b, $c)"}, COSTLY)
 ROTMG = Op("rotmg", {"f": "rotmg_$T($a, $b, $c, $d, $e)"}, COSTLY)
+# These are safe for any operands, so also where their results are dropped. A gather or a user's C
+# may not be.
+HARMLESS = frozenset([*ELEMENTWISE.values(), CAST, COPY, WHERE])
 
 # $a to the power $b, an int, by whether to invert $a first and whether to take its root first.
 _SMALL_POWERS = {

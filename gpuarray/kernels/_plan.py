@@ -48,6 +48,8 @@ class Plan:
 class Consumer(Protocol):
     """A skeleton that reads an expression's values and fills buffers of its own."""
 
+    def __hash__(self) -> int: ...
+
     def plan(self, steps: "Steps", layouts: tuple[Layout, ...], device: Capabilities) -> Plan: ...
 
 

@@ -15,7 +15,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _layout
-from gpuarray.graph._build import apply, cast, defer_operation, node_of
+from gpuarray.graph._build import cast, defer_operation, node_of
 from gpuarray.graph._node import CONSTANTS, Node
 from gpuarray.graph._schedule import CHEAP_WEIGHT, MOST_WEIGHT
 from gpuarray.graph._write import update
@@ -97,7 +97,7 @@ def binary(
     if recipe is None:
         return None
     form, shape, strides, most_weight, array_class, casts, constant_class, pack = recipe
-    if in_place and (form.output is not view.dtype or shape != view.shape):
+    if in_place and not (form.output is form.inputs[0] is view.dtype and shape == view.shape):
         return None
     with engine.lock:
         if pack is None:
@@ -108,13 +108,14 @@ def binary(
                 b.value = pack(other)
             except _UNFIT:
                 return None
+        if in_place:
+            update(engine, view, cast(engine, b, form.inputs[1]) if casts else b, form)
+            return x
         a = view.storage.node if view.is_whole else node_of(view)
         operands: tuple[Node, ...] = (b, a) if reflected else (a, b)
         if casts:
-            operands = tuple(map(cast, (engine, engine), operands, form.inputs))
-        if in_place:
-            update(engine, view, apply(engine, form, operands))
-            return x
+            first, second = form.inputs
+            operands = cast(engine, operands[0], first), cast(engine, operands[1], second)
         result = _new(array_class)
         result._view = defer_operation(engine, form, operands, shape, strides, most_weight)
     result._scalar = not shape

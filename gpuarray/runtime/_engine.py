@@ -30,6 +30,7 @@ Event: TypeAlias = cl.Event
 # The host runs at most twice this many launches ahead, so the driver's queue stays small.
 _LAUNCHES_PER_CHECKPOINT = 1024
 TICKETS = 8192
+_ZERO = np.zeros(1, np.uint32)
 _SMALL_UPLOAD_BYTES = 64 << 10
 _MOST_SMALL_UPLOADS = 64  # that may be under way
 _DRAIN_SECONDS = 30.0  # work that waits for a caller's event may never start
@@ -192,6 +193,11 @@ class Engine:
 
     def copy(self, target: Buffer, source: Buffer, nbytes: int) -> None:
         cl.enqueue_copy(self.queue, target, source, byte_count=nbytes)
+        counters.launches += 1
+
+    def clear(self, buffer: Buffer, nbytes: int) -> None:
+        """Zero a whole number of 32-bit words, with no kernel to compile."""
+        cl.enqueue_fill_buffer(self.queue, buffer, _ZERO, 0, nbytes)
         counters.launches += 1
 
     def end_since(self, earlier: Event | None) -> Event:

@@ -1,5 +1,5 @@
 // Packs a boolean expression into words of 32 bits, the first element in the lowest bit, and
-// counts the true elements of each tile.
+// counts the true elements of each tile. With several tiles, `tile_ends` must follow.
 // Neighbouring work-items read neighbouring elements, which meet in local memory.
 //   $tile      args.tile, a multiple of 32
 //   $listing   1 to write their positions too; there is then one tile, of 32 * GROUP elements
@@ -63,3 +63,25 @@ void $name(
 #endif
     if (self == 0) counts[get_group_id(0)] = count;
 }
+
+#if !$listing
+typedef struct {
+    long tiles;
+} ends_t;
+
+// One work-group turns the tiles' counts into running totals. Each work-item takes a stretch.
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void tile_ends(global uint *bits, global long *counts, const ends_t args) {
+    local long totals[GROUP];
+    const int self = get_local_id(0);
+    const long share = (args.tiles + GROUP - 1) / GROUP;
+    const long begin = self * share, end = min(begin + share, args.tiles);
+    long total = 0;
+    for (long tile = begin; tile < end; tile++) total += counts[tile];
+    totals[self] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    total = 0;
+    for (int earlier = 0; earlier < self; earlier++) total += totals[earlier];
+    for (long tile = begin; tile < end; tile++) counts[tile] = total += counts[tile];
+}
+#endif

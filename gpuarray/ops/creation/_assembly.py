@@ -6,7 +6,7 @@ what uses it. On a CPU that expression is slower than the copy that it saves.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache, partial, reduce
+from functools import lru_cache
 from math import prod
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
@@ -17,16 +17,18 @@ from numpy.typing import NDArray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape, Strides
-from gpuarray.graph import _build, _layout, _node, _transfer
+from gpuarray.graph import _boxes, _build, _layout, _node, _transfer
+from gpuarray.graph._boxes import Box
 from gpuarray.graph._execute import run, store
 from gpuarray.graph._node import Node
 from gpuarray.graph._schedule import MOST_WEIGHT, Job
 from gpuarray.graph._storage import View, allocate_view, view_of_memory
 from gpuarray.graph._trace import graph_below, weight_of
-from gpuarray.kernels._operations import COPY, MODERATE, Op
+from gpuarray.kernels._index_operations import LOAD_IF
+from gpuarray.kernels._operations import COPY
 from gpuarray.kernels._plan import ceil_divide
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import apply_op, compute, select
+from gpuarray.ops._compute import apply_op, select
 from gpuarray.runtime._engine import Engine
 
 Source: TypeAlias = DeviceArray | NDArray[Any]
@@ -36,12 +38,7 @@ _FEW_PIECES = 4
 _SMALL_PIECES = 8  # that share a kernel, where a launch costs more than the copying
 _FEWEST_FUSED = 1 << 21  # fewer elements are copied sooner than Python builds the expression
 _FEW_AXES = 4  # with more, several outputs could exceed a device's kernel arguments
-_SHORT_ROW = 32  # a kernel wastes most of its lanes on rows shorter than this
 _ELEMENTS_PER_LAUNCH = 1 << 15  # an upload of this size costs about as much as a launch
-
-_BELOW = Op("below", {"i": "($U)$a < ($U)$b"})  # 0 <= a < b
-# Unlike a gather under a `where`, it reads nothing where its condition is false.
-_LOAD_IF = Op("load_if", {"b": "$a ? $c[$b] != 0 : $d", "iuefc": "$a ? $c[$b] : $d"}, MODERATE)
 
 
 class Piece(NamedTuple):
@@ -97,15 +94,7 @@ def laid_over(
     engine: Engine, background: Node, piece: Piece, shape: Shape, strides: Strides
 ) -> Node:
     """The piece inside its box, and `background` elsewhere. The caller holds the lock."""
-    tests = []
-    for axis, (start, size) in enumerate(zip(piece.corner, piece.shape, strict=True)):
-        if size != shape[axis]:
-            limit = _operands.constant(size * strides[axis], dt.INT64)
-            offsets = offsets_along(shape, strides, axis, start)
-            tests.append(apply_op(engine, _BELOW, dt.BOOL, offsets, limit))
-    inside = reduce(
-        partial(compute, engine, "bitwise_and"), tests or [_operands.constant(True, dt.BOOL)]
-    )
+    inside = _boxes.inside(Box(shape, strides, piece.corner, piece.shape), {})
     dtype = background.dtype
     if (value := _uniform(piece)) is not None:
         return select(engine, inside, value, background, dtype)
@@ -115,19 +104,9 @@ def laid_over(
     distances = _node.positions(shape, steps, -sum(map(mul, piece.corner, steps)))
     reading = inside, distances, _build.table_of(view)
     if view.dtype is dtype:
-        return apply_op(engine, _LOAD_IF, dtype, *reading, background)
-    value = apply_op(engine, _LOAD_IF, view.dtype, *reading, _operands.constant(0, view.dtype))
+        return apply_op(engine, LOAD_IF, dtype, *reading, background)
+    value = apply_op(engine, LOAD_IF, view.dtype, *reading, _operands.constant(0, view.dtype))
     return select(engine, inside, value, background, dtype)
-
-
-def offsets_along(shape: Shape, strides: Strides, axis: int, start: int) -> Node:
-    """Each element's distance from index `start` of `axis`, in an array with dense `strides`.
-
-    It tells which side of that index an element is on. Unlike the index itself, it lets a kernel
-    walk the axis and those inside it as one long row.
-    """
-    inner = tuple(step if step <= strides[axis] else 0 for step in strides)
-    return _node.positions(shape, inner, -start * strides[axis])
 
 
 def index_along(shape: Shape, axis: int, offset: int = 0) -> Node:
@@ -159,8 +138,7 @@ def _uniform(piece: Piece) -> Node | None:
 
 def _can_wait(piece: Piece, shape: Shape, strides: Strides) -> bool:
     """Whether an expression can read the piece as it is, and as fast as a copy would."""
-    sizes = zip(piece.shape, shape, strides, strict=True)
-    if any(own < size and size * stride < _SHORT_ROW for own, size, stride in sizes):
+    if _boxes.cuts_short_rows(Box(shape, strides, piece.corner, piece.shape)):
         return False
     if _uniform(piece) is not None:
         return True

@@ -9,9 +9,9 @@ import gpuarray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape
-from gpuarray.graph import _build, _layout, _write
+from gpuarray.graph import _build, _layout, _memory, _write
 from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View, allocate_view
+from gpuarray.graph._storage import View, allocate_view, view_of_memory
 from gpuarray.kernels import _combine, _reducers
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import ELEMENTWISE
@@ -83,7 +83,7 @@ def totals(engine: Engine, bins: Node, weights: Node | None, size: int) -> View:
     if work is not None:
         return _binned(engine, "add", work, [bins, values], size, dtype)
     wide = dt.INT64 if weights is None else form.output
-    result = _build.defer(engine, _build.copy(_operands.constant(0, wide), (size,)), (1,))
+    result = view_of_memory(_memory.zeroed(engine, size * wide.itemsize), wide, (size,), (1,))
     if not empty:
         bins, values = _build.cast(engine, bins, dt.INT64), _build.cast(engine, values, wide)
         _update(_uniform("add", wide), result, shape, bins, values, parallel=True)

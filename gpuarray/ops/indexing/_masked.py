@@ -9,7 +9,7 @@ from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._expression import operands_first
-from gpuarray.kernels._operations import CAST, COPY, ELEMENTWISE, WHERE
+from gpuarray.kernels._operations import HARMLESS
 from gpuarray.ops._compute import select
 from gpuarray.ops.indexing import _distances
 from gpuarray.ops.indexing._masks import selection_of
@@ -18,8 +18,6 @@ from gpuarray.ops.indexing._masks import selection_of
 # the array is so small that only launches count.
 _LEAST_SHARE = 1 / 3
 _SMALL = 1 << 16
-# These are safe for the elements that the mask leaves out. A gather or a user's C may not be.
-_HARMLESS = {*ELEMENTWISE.values(), CAST, COPY, WHERE}
 
 # For each gather by a mask: the identity of its selection, and the layout of what it reads.
 _sources: WeakKeyDictionary[Node, tuple[object, Strides, int]] = WeakKeyDictionary()
@@ -51,7 +49,7 @@ def write(view: View, mask: View, source: View) -> None:
         if everywhere is not None:
             old, condition = _build.node_of(view), _build.node_of(mask)
             new = select(engine, condition, everywhere, old, view.dtype)
-            _write.update(engine, view, new, fleeting=values)
+            _write.update(engine, view, new, fleeting=(values,))
             return
     places = _distances.addresses(view, _distances.within(view, selection.positions()))
     scatter = ByElement("scatter", source.shape, 2)
@@ -68,7 +66,7 @@ def _unmasked(values: Node, selection: object, target: View) -> Node | None:
             found[node] = node
         elif not node.pending:
             return None
-        elif node.form.op in _HARMLESS:
+        elif node.form.op in HARMLESS:
             operands = tuple([found[operand] for operand in node.operands])
             found[node] = _build.apply(target.storage.engine, node.form, operands)
         elif (source := _sources.get(node)) and source[0] is selection:
@@ -82,4 +80,4 @@ def _unmasked(values: Node, selection: object, target: View) -> Node | None:
 
 
 def _inputs(node: Node) -> tuple[Node, ...]:
-    return node.operands if node.shape and node.form.op in _HARMLESS else ()
+    return node.operands if node.shape and node.form.op in HARMLESS else ()

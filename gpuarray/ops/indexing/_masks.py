@@ -19,7 +19,6 @@ from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._plan import PLANS_KEPT, ceil_divide, group_size
 from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.indexing._known import selections
-from gpuarray.ops.scans import _cumulative
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
@@ -41,15 +40,12 @@ class Selection:
             return
         pack, self._work, tiles, self.listed = _kernels(mask.shape, engine.capabilities)
         self._bits = allocate_view(engine, dt.UINT32, (ceil_divide(self._size, 32),), (1,))
-        counts = self._ends = allocate_view(engine, dt.INT64, (tiles,), (1,))
-        results = [self._bits, counts]
+        self._ends = allocate_view(engine, dt.INT64, (tiles,), (1,))
+        results = [self._bits, self._ends]
         if self.listed:
             results.append(allocate_view(engine, dt.INT32, (self._size,), (1,)))
         flags = _build.cast(engine, _build.node_of(mask), dt.BOOL)
         _build.consume(engine, pack, mask.shape, [flags], results)
-        if tiles > 1:
-            self._ends = allocate_view(engine, dt.INT64, (tiles,), (1,))
-            _cumulative.scan(engine, "add", _build.node_of(counts), 0, self._ends)
         self.count = int(_transfer.download(self._ends.restrided((), (), tiles - 1)))
         if self.listed:
             self._positions = results[-1].restrided((self.count,), (1,))
@@ -97,7 +93,8 @@ def _kernels(shape: dt.Shape, device: Capabilities) -> tuple[ByElement, ByElemen
     tiles = ceil_divide(prod(shape), tile)
     listing = gpu and tiles == 1
     settings = ("tile", str(tile)), ("listing", str(int(listing)))
-    pack = ByElement("mask_bits", shape, 1, settings, tile=tile, batch=_GPU_BATCH)
+    closing = "tile_ends" if tiles > 1 else ""
+    pack = ByElement("mask_bits", shape, 1, settings, tile=tile, batch=_GPU_BATCH, closing=closing)
     return pack, ByElement("compact", shape, 1, (), (), tile, not gpu, _GPU_BATCH), tiles, listing
 
 

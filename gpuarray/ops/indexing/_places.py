@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _build, _execute, _layout, _node, _transfer, _write
+from gpuarray.graph import _build, _execute, _layout, _memory, _node, _transfer, _write
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
@@ -161,8 +161,7 @@ class Places:
         bounds = _layout.extent(next(layout), next(layout), 0)
         source, launch, slots = plan_overwritten(count, *bounds, engine.capabilities)
         self._keys = keys = _build.copy(self._keys, self._keys.shape)
-        zeros = _build.copy(_operands.constant(0, dt.UINT32), (slots + count,))
-        memories = [_execute.store(engine, node) for node in (keys, zeros)]
+        memories = [_execute.store(engine, keys), _memory.zeroed(engine, 4 * (slots + count))]
         _execute.launch(engine, source, launch, memories)
         strides = _layout.dense_strides(keys.shape)
         lost = _node.load(memories[1], dt.UINT32, keys.shape, strides, slots)

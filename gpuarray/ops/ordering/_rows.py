@@ -120,17 +120,12 @@ def restored(x: DeviceArray, order: DeviceArray) -> DeviceArray:
         return wrap(result)
 
 
-def zeroed(engine: Engine, nbytes: int) -> Memory:
-    """The caller holds the lock."""
-    return _execute.store(engine, _build.copy(_operands.constant(0, dt.UINT32), (nbytes // 4,)))
-
-
 def run_passes(passes: _sort.Passes, view: View, **given: Memory) -> Mapping[str, Memory]:
     """Run kernels over a dense view, and return their buffers. The caller holds the lock."""
     engine = view.storage.engine
     first = _build.table_of(view)
     assert first.memory is not None
-    buffers = given | {name: zeroed(engine, size) for name, size in passes.zeroed.items()}
+    buffers = given | {name: _memory.zeroed(engine, n) for name, n in passes.zeroed.items()}
     buffers |= {name: _memory.allocate(engine, n) for name, n in passes.buffers.items() if n}
     offset = words([first.offset])
     for step, names in passes.steps:

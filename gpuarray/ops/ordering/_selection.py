@@ -56,7 +56,9 @@ def order_statistics(x: DeviceArray, ranks: DeviceArray) -> DeviceArray:
     engine, shape = _rows.engine_of(x), (*x.shape[:-1], targets)
     passes = plan_select(Rows(x.dtype, x.size // length, length), targets, engine.capabilities)
     with engine.lock:
-        dense = _build.copy(_build.node_of(ranks._view), shape)
+        dense, own = _build.node_of(ranks._view), ranks._view
+        if (own.shape, own.strides, dense.offset) != (shape, _layout.dense_strides(shape), 0):
+            dense = _build.copy(dense, shape)
         wanted = _execute.store(engine, dense)
         rows = _rows.laid_out(x, _layout.dense_strides(x.shape))
         values = _rows.run_passes(passes, rows._view, ranks=wanted)["values"]

@@ -10,10 +10,10 @@ from numpy.lib.array_utils import normalize_axis_index
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _build, _layout, _node
+from gpuarray.graph._boxes import offsets_along
 from gpuarray.kernels._operations import Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
-from gpuarray.ops.creation._assembly import offsets_along
 from gpuarray.ops.creation._conversion import asnumpy
 from gpuarray.ops.creation._filled import ShapeLike, as_shape, full_like, zeros_like
 from gpuarray.ops.shaping._views import broadcast_to, ravel, shareable
@@ -51,7 +51,7 @@ def roll(a: Any, shift: Any, axis: Any = None) -> DeviceArray:
                 index = (
                     _node.positions(shape, strides, -places)
                     if flat
-                    else offsets_along(shape, strides, n, places)
+                    else _node.positions(shape, *offsets_along(strides, n, places))
                 )
                 period = _operands.constant(view.shape[n] * view.strides[n], dt.INT64)
                 distances = apply_op(engine, _WRAP, dt.INT64, distances, index, period)

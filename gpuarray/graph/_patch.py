@@ -1,0 +1,149 @@
+"""A write to part of an array, as a new value for all of it. The caller holds the device's lock.
+
+That saves a GPU passes over memory in two cases. A pending array needs a pass over all of it
+anyway. And a source that overlaps its target, as in a stencil, would go through a temporary.
+A CPU runs such an expression more slowly than the passes that it saves.
+"""
+
+from functools import lru_cache
+from math import prod
+from operator import mul
+from typing import NamedTuple
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import Shape, Strides
+from gpuarray.graph import _boxes, _layout, _node, _overlap
+from gpuarray.graph._boxes import Box
+from gpuarray.graph._build import apply
+from gpuarray.graph._node import Node
+from gpuarray.graph._schedule import MOST_WEIGHT
+from gpuarray.graph._storage import View
+from gpuarray.kernels._expression import Form, form_of
+from gpuarray.kernels._index_operations import LOAD_IF
+from gpuarray.kernels._operations import COPY, HARMLESS, WHERE
+
+_MOST_WEIGHT = MOST_WEIGHT // 4  # of a source, whose loads then cost more
+_SMALL = 1 << 16  # elements, for which only launches count
+_WHERE = {d: form_of(WHERE, (dt.BOOL, d, d), d) for d in dt.ALL}
+_LOAD_IF = {d: form_of(LOAD_IF, (dt.BOOL, dt.INT64, d, d), d) for d in dt.ALL}
+
+
+class _Place(NamedTuple):
+    box: Box
+    axes: tuple[int | None, ...]  # of the array, for each of the view's
+    large: bool  # it is at least half of the array
+
+
+def patched(view: View, value: Node, form: Form | None) -> tuple[Node, set[Node]] | None:
+    """The storage's value once `view` holds `value`, or `form` of itself and `value`.
+
+    It comes with the operations of `value`, of which it has copies. None if a plain write is
+    cheaper.
+    """
+    engine, old = view.storage.engine, view.storage.node
+    if value.weight > _MOST_WEIGHT or old.dtype is not view.dtype:
+        return None
+    if old.memory is not None and (not old.users or 2 * prod(view.shape) < prod(old.shape)):
+        return None
+    parts = _parts(value)
+    if parts is None or (old.memory is not None and not _overlaps(parts, view)):
+        return None
+    place = _place(old.shape, old.strides, view.shape, view.strides, view.offset)
+    operations = {node for node in parts if node.operands}
+    if place is None or not (place.large or all(node.form.op is COPY for node in operations)):
+        return None
+    ranges: dict[tuple[Strides, int], Node] = {}
+    inside = _boxes.inside(place.box, ranges)
+    moved: dict[Node, Node] = {}
+    for node in parts:
+        if not node.operands:
+            moved[node] = _moved_leaf(node, old, place, inside, ranges)
+        elif node.form.op is COPY:
+            moved[node] = moved.get(node.operands[0], node.operands[0])
+        else:
+            moved[node] = apply(engine, node.form, tuple([moved.get(n, n) for n in node.operands]))
+    for node in operations:
+        node.fused = True
+    new = moved.get(value, value)
+    if form is not None:
+        new = apply(engine, form, (old, new))
+    return apply(engine, _WHERE[old.dtype], (inside, new, old)), operations
+
+
+def _parts(value: Node) -> dict[Node, None] | None:
+    """The nodes of `value` that have axes, operands first, if all can be computed anywhere.
+
+    One that a kernel has computed before is due to be stored, which no copy of it would do.
+    """
+    parts: dict[Node, None] = {}
+    stack = [value] if value.shape else []
+    while stack:
+        node = stack[-1]
+        for operand in node.operands:
+            if operand.shape and operand not in parts:
+                stack.append(operand)
+                break
+        else:
+            if node.operands and (node.fused or node.form.op not in HARMLESS):
+                return None
+            parts[stack.pop()] = None
+    return parts
+
+
+def _overlaps(parts: dict[Node, None], view: View) -> bool:
+    memory, target = view.storage.node.memory, None
+    for node in parts:
+        if memory is not None and node.memory is memory:
+            target = target or _node.load(memory, view.dtype, view.shape, view.strides, view.offset)
+            if _overlap.conflicts(node, target):
+                return True
+    return False
+
+
+def _moved_leaf(
+    leaf: Node, old: Node, place: _Place, inside: Node, ranges: dict[tuple[Strides, int], Node]
+) -> Node:
+    """A load or a range of the array's shape, which has the leaf's values inside the box."""
+    memory, dtype, shape = leaf.memory, leaf.dtype, old.shape
+    strides, shift, low, high = _moved_layout(place, leaf.shape, leaf.strides)
+    offset = leaf.offset + shift
+    if memory is None:
+        return _node.positions(shape, strides, offset)
+    if memory is old.memory and (strides, offset) == (old.strides, 0) and dtype is old.dtype:
+        return old
+    # Reading beside the box is harmless within the memory, and cheap if little is there.
+    within = offset + low >= 0 and (offset + high + 1) * dtype.itemsize <= memory.nbytes
+    if within and (place.large or 2 * (high - low) < prod(shape)):
+        return _node.load(memory, dtype, shape, strides, offset)
+    distances = _boxes.positions(shape, strides, shift, ranges)
+    reading = inside, distances, _node.table(memory, dtype, leaf.offset)
+    return Node(_LOAD_IF[dtype], shape, (*reading, _node.constant(bytes(dtype.itemsize), dtype)))
+
+
+@lru_cache(1024)
+def _place(
+    shape: Shape, strides: Strides, part_shape: Shape, part_strides: Strides, offset: int
+) -> _Place | None:
+    found = _boxes.find(shape, strides, part_shape, part_strides, offset)
+    if found is None:
+        return None
+    size = prod(shape)
+    large = 2 * prod(part_shape) >= size
+    # A source that lacks an axis of the array would make the kernel walk it row by row too.
+    longer = [(stride, n) for n, stride in zip(shape, strides, strict=True) if n > 1]
+    by_rows = not large and len(longer) > 1 and min(longer)[1] < _boxes.SHORT_ROW
+    if size > _SMALL and (by_rows or _boxes.cuts_short_rows(found[0])):
+        return None
+    return _Place(*found, large)
+
+
+@lru_cache(1024)
+def _moved_layout(place: _Place, shape: Shape, strides: Strides) -> tuple[Strides, int, int, int]:
+    """A leaf's strides along the array's axes, its offset's change, and its reach from there."""
+    box = place.box
+    steps = [0] * len(box.shape)
+    for axis, size, stride in zip(place.axes[::-1], shape[::-1], strides[::-1], strict=False):
+        if axis is not None and size > 1:
+            steps[axis] = stride
+    shift = -sum(map(mul, box.corner, steps))
+    return tuple(steps), shift, *_layout.extent(box.shape, tuple(steps), 0)
