@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import Shape, Strides
 from gpuarray.graph import _node
-from gpuarray.graph._node import Node
+from gpuarray.graph._node import Node, operation
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._index_operations import BELOW
 from gpuarray.kernels._operations import ELEMENTWISE
@@ -48,22 +48,17 @@ def find(
     return Box(shape, strides, tuple(corner), tuple(sizes)), tuple(axes)
 
 
-def inside(box: Box, ranges: dict[tuple[Strides, int], Node]) -> Node:
-    """Whether each element of the array is in the box. `ranges` has the positions made so far."""
+def inside(box: Box) -> Node:
+    """Whether each element of the array is in the box."""
     found = None
-    for strides, offset, limit in _tests(box):
-        offsets = positions(box.shape, strides, offset, ranges)
-        test = Node(_BELOW, box.shape, (offsets, _node.constant(limit, dt.INT64)))
-        found = test if found is None else Node(_AND, box.shape, (found, test))
+    for operands in _tests(box):
+        test = operation(_BELOW, box.shape, operands)
+        found = test if found is None else operation(_AND, box.shape, (found, test))
     return found or _node.constant(b"\1", dt.BOOL)
 
 
-def positions(
-    shape: Shape, strides: Strides, offset: int, ranges: dict[tuple[Strides, int], Node]
-) -> Node:
-    if (node := ranges.get((strides, offset))) is None:
-        node = ranges[strides, offset] = _node.positions(shape, strides, offset)
-    return node
+# Equal ranges are one node, and so one argument of a kernel.
+positions = lru_cache(1024)(_node.positions)
 
 
 def offsets_along(strides: Strides, axis: int, start: int) -> tuple[Strides, int]:
@@ -81,16 +76,16 @@ def cuts_short_rows(box: Box) -> bool:
 
 
 @lru_cache(1024)
-def _tests(box: Box) -> list[tuple[Strides, int, bytes]]:
-    """Each has the layout of some distances, and what those in the box are below."""
+def _tests(box: Box) -> list[tuple[Node, Node]]:
+    """Each has some distances, and what those in the box are below."""
     shape, strides, corner, sizes = box
-    if sizes == shape:
-        return []
     last = sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
-    if last + 1 == prod(sizes):  # it has no gaps
-        return [(strides, -sum(map(mul, corner, strides)), _PACK(last + 1))]
+    if last + 1 == prod(sizes) < prod(shape):  # it has no gaps
+        tests = [((strides, -sum(map(mul, corner, strides))), last + 1)]
+    else:
+        cut = (axis for axis in range(len(shape)) if sizes[axis] != shape[axis])
+        tests = [(offsets_along(strides, a, corner[a]), sizes[a] * strides[a]) for a in cut]
     return [
-        (*offsets_along(strides, axis, corner[axis]), _PACK(sizes[axis] * strides[axis]))
-        for axis in range(len(shape))
-        if sizes[axis] != shape[axis]
+        (positions(shape, *layout), _node.constant(_PACK(limit), dt.INT64))
+        for layout, limit in tests
     ]

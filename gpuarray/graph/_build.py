@@ -10,9 +10,9 @@ from math import prod
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _layout, _memory, _node, _readers
 from gpuarray.graph._execute import run, store
-from gpuarray.graph._node import COPIES, CROWDED, Node
+from gpuarray.graph._node import COPIES, CROWDED, Node, operation
 from gpuarray.graph._schedule import CHEAP_WEIGHT, MOST_WEIGHT, Job
-from gpuarray.graph._storage import Storage, View, deferred, view_of_memory
+from gpuarray.graph._storage import Storage, View, deferred, view_of_memory, whole_view
 from gpuarray.graph._trace import graph_below, weight_of
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import CAST, GATHER
@@ -69,10 +69,10 @@ def apply(engine: Engine, form: Form, operands: tuple[Node, ...], shape: Shape =
                 store(engine, operand)
         if weight > MOST_WEIGHT:
             weight = _cut(engine, form, operands)
-            node = Node(form, shape, operands)
+            node = operation(form, shape, operands)
             node.weight = weight
             return node
-    return Node(form, shape, operands)
+    return operation(form, shape, operands)
 
 
 def cast(engine: Engine, node: Node, dtype: DType) -> Node:
@@ -80,21 +80,20 @@ def cast(engine: Engine, node: Node, dtype: DType) -> Node:
         return node
     form = form_of(CAST, (node.dtype,), dtype)
     if node.weight + form.cost <= MOST_WEIGHT:
-        return Node(form, node.shape, (node,))
+        return operation(form, node.shape, (node,))
     return apply(engine, form, (node,))
 
 
 def copy(node: Node, shape: Shape) -> Node:
     """A node of its own with the value of `node`, broadcast to `shape`."""
-    return Node(COPIES[node.dtype], shape, (node,))
+    return operation(COPIES[node.dtype], shape, (node,))
 
 
 def defer(engine: Engine, node: Node, strides: Strides) -> View:
     """Make `node` the value of a new storage. It stays pending unless it can't wait."""
     if node.strides is not None or not node.operands:  # a leaf, or another storage's value
         node = apply(engine, COPIES[node.dtype], (node,))
-    node.strides = strides
-    view = View(Storage(engine, node), node.dtype, node.shape, strides)
+    view = whole_view(engine, node, strides)
     if node.volatile or not fusing.get():
         store(engine, node)
     if _memory.newly_retained:
@@ -120,7 +119,7 @@ def defer_operation(
         weight += most_weight if operand.volatile else operand.weight
     if weight > most_weight or not fusing.get():
         return defer(engine, apply(engine, form, operands), strides)
-    node, storage, view = _new(Node), _new(Storage), _new(View)
+    node, storage, view = Node(), Storage(), _new(View)
     node.form, node.operands, node.weight = form, operands, weight
     node.dtype = view.dtype = form.output
     node.shape = view.shape = shape

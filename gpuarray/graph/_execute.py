@@ -87,13 +87,13 @@ def _run_kernel(
     engine: Engine, job: Job, trace: Trace, plan: Plan, results: Sequence[Memory]
 ) -> None:
     buffers, offsets, memories = [], [], []
-    spares: dict[Memory, Node | None] = {}  # and the node that takes each
+    spares: _reuse.Spares = {}
     for node in [*trace.inputs, *job.targets] if job.targets else trace.inputs:
         offsets.append(node.offset)
         if (memory := node.memory) is not None:
             buffers.append(memory.buffer)
             if memory.spare:
-                spares[memory] = None
+                spares.setdefault(memory, []).append(node)
     for node in job.kept:
         offsets.append(0)
         memory = _reuse.take(spares, node, job, trace) if spares else None

@@ -8,7 +8,7 @@ import weakref
 from collections import deque
 from collections.abc import Container
 from operator import call
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape, Strides
@@ -21,13 +21,19 @@ if TYPE_CHECKING:
 
 LOADS = {dtype: form_of(LOAD, (), dtype) for dtype in dt.ALL}
 COPIES = {dtype: form_of(COPY, (dtype,), dtype) for dtype in dt.ALL}
+_TABLES = {dtype: form_of(TABLE, (), dtype) for dtype in dt.ALL}
+_LOAD_COST = LOAD.cost
 MANY_USERS = 64
 CROWDED = frozenset(MANY_USERS << n for n in range(40))  # lengths at which a list is cleaned
 _reference = weakref.ref
 _RANGE = form_of(RANGE, (), dt.INT64)
+# For constants and ranges: nothing ever writes them, so they need not know their users.
+_NO_USERS: Any = deque(maxlen=0)
 
 
 class Node:
+    """The functions below make nodes. A constructor would be slower."""
+
     __slots__ = (
         "__weakref__",
         "dtype",
@@ -45,33 +51,21 @@ class Node:
         "weight",
     )
 
+    form: Form
+    dtype: DType
+    shape: Shape
+    operands: tuple["Node", ...]
+    memory: Memory | None  # once set, the node is a load, whatever its form
+    strides: Strides | None  # of a load or a range; of an operation, once an array shows it
+    offset: int
     value: bytes  # of a constant, padded to whole 64-bit words
     weight: int  # at least the cost of the graph below it
-
-    def __init__(self, form: Form, shape: Shape, operands: tuple["Node", ...] = ()) -> None:
-        self.form = form
-        self.dtype = form.output
-        self.shape = shape
-        self.operands = operands
-        self.memory: Memory | None = None  # once set, the node is a load, whatever its form
-        self.strides: Strides | None = None  # of a load or a range; of an operation, once stored
-        self.offset = 0
-        self.users: Users = []
-        self.owner: weakref.ref[Storage] | None = None  # the storage whose value this is
-        # Some kernel has computed it without storing it, or it is a deferred update. Either
-        # way, the next kernel that computes it should store it.
-        self.fused = False
-        self.volatile = False  # it reads exported memory, so it can't wait
-        weight, reference = form.cost, _reference(self)
-        for operand in operands:
-            weight += operand.weight
-            if operand.volatile:
-                self.volatile = True
-            users = operand.users
-            if users and len(users) in CROWDED:
-                drop_dead(users)
-            users.append(reference)
-        self.weight = weight
+    users: Users
+    owner: "weakref.ref[Storage] | None"  # the storage whose value this is
+    # Some kernel has computed it without storing it, or it is a deferred update. Either way, the
+    # next kernel that computes it should store it.
+    fused: bool
+    volatile: bool  # it reads exported memory, so it can't wait
 
     @property
     def pending(self) -> bool:
@@ -88,14 +82,37 @@ class Node:
         self.memory = memory
         self.operands = ()
         self.form = LOADS[self.dtype]
-        self.weight = self.form.cost
+        self.weight = _LOAD_COST
         self.volatile = False
+
+
+def operation(form: Form, shape: Shape, operands: tuple[Node, ...] = ()) -> Node:
+    node = Node()
+    node.form = form
+    node.dtype = form.output
+    node.shape = shape
+    node.operands = operands
+    node.memory = node.strides = node.owner = None
+    node.offset = 0
+    node.users = []
+    node.fused = node.volatile = False
+    weight, reference = form.cost, _reference(node)
+    for operand in operands:
+        weight += operand.weight
+        if operand.volatile:
+            node.volatile = True
+        users = operand.users
+        if users and len(users) in CROWDED:
+            drop_dead(users)
+        users.append(reference)
+    node.weight = weight
+    return node
 
 
 def _constant_class(dtype: DType) -> type[Node]:
     """Programs make a constant for most operations, so all but its value is in its class."""
-    template = Node(form_of(CONSTANT, (), dtype), ())
-    template.users = deque(maxlen=0)  # type: ignore[assignment]  # nothing ever writes a constant
+    template = operation(form_of(CONSTANT, (), dtype), ())
+    template.users = _NO_USERS
     shared = set(Node.__slots__) - {"__weakref__", "value"}
     return type("Constant", (Node,), {"__slots__": (), **{k: getattr(template, k) for k in shared}})
 
@@ -104,11 +121,16 @@ CONSTANTS = {dtype: _constant_class(dtype) for dtype in dt.ALL}
 
 
 def load(memory: Memory, dtype: DType, shape: Shape, strides: Strides, offset: int) -> Node:
-    node = object.__new__(Node)  # the constructor is for operations, and twice as slow
+    node = Node()
     node.form = LOADS[dtype]
-    node.weight = LOAD.cost
-    node.dtype, node.shape, node.strides = dtype, shape, strides
-    node.memory, node.operands, node.owner, node.fused = memory, (), None, False
+    node.weight = _LOAD_COST
+    node.dtype = dtype
+    node.shape = shape
+    node.strides = strides
+    node.memory = memory
+    node.operands = ()
+    node.owner = None
+    node.fused = False
     node.offset = offset + memory.origin // dtype.itemsize if memory.origin else offset
     node.users = memory.users  # all views of a memory share one list
     node.volatile = memory.exported
@@ -118,21 +140,20 @@ def load(memory: Memory, dtype: DType, shape: Shape, strides: Strides, offset: i
 def table(memory: Memory, dtype: DType, offset: int) -> Node:
     """The address of an element. Its user may read anywhere in the memory."""
     node = load(memory, dtype, (), (), offset)
-    node.form = form_of(TABLE, (), dtype)
+    node.form = _TABLES[dtype]
     return node
 
 
 def constant(value: bytes, dtype: DType) -> Node:
-    node = object.__new__(CONSTANTS[dtype])
+    node = CONSTANTS[dtype]()
     node.value = value.ljust(8, b"\0")
     return node
 
 
 def positions(shape: Shape, strides: Strides, offset: int = 0) -> Node:
     """int64 values `offset + sum(index * stride)`, which cost no memory."""
-    node = Node(_RANGE, shape)
-    node.strides = strides
-    node.offset = offset
+    node = operation(_RANGE, shape)
+    node.strides, node.offset, node.users = strides, offset, _NO_USERS
     return node
 
 

@@ -5,17 +5,18 @@ anyway. And a source that overlaps its target, as in a stencil, would go through
 A CPU runs such an expression more slowly than the passes that it saves.
 """
 
+from collections.abc import Container
+from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
 from operator import mul
-from typing import NamedTuple
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import Shape, Strides
 from gpuarray.graph import _boxes, _layout, _node, _overlap
 from gpuarray.graph._boxes import Box
 from gpuarray.graph._build import apply
-from gpuarray.graph._node import Node
+from gpuarray.graph._node import Node, operation
 from gpuarray.graph._schedule import MOST_WEIGHT
 from gpuarray.graph._storage import View
 from gpuarray.kernels._expression import Form, form_of
@@ -24,50 +25,46 @@ from gpuarray.kernels._operations import COPY, HARMLESS, WHERE
 
 _MOST_WEIGHT = MOST_WEIGHT // 4  # of a source, whose loads then cost more
 _SMALL = 1 << 16  # elements, for which only launches count
+_ZEROS = {d: _node.constant(bytes(d.itemsize), d) for d in dt.ALL}
 _WHERE = {d: form_of(WHERE, (dt.BOOL, d, d), d) for d in dt.ALL}
 _LOAD_IF = {d: form_of(LOAD_IF, (dt.BOOL, dt.INT64, d, d), d) for d in dt.ALL}
 
 
-class _Place(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class _Place:
     box: Box
     axes: tuple[int | None, ...]  # of the array, for each of the view's
     large: bool  # it is at least half of the array
 
 
-def patched(view: View, value: Node, form: Form | None) -> tuple[Node, set[Node]] | None:
+def patched(view: View, value: Node, form: Form | None) -> tuple[Node, Container[Node]] | None:
     """The storage's value once `view` holds `value`, or `form` of itself and `value`.
 
-    It comes with the operations of `value`, of which it has copies. None if a plain write is
-    cheaper.
+    It comes with the nodes of `value` that it has copies of. None if a plain write is cheaper.
     """
     engine, old = view.storage.engine, view.storage.node
-    if value.weight > _MOST_WEIGHT or old.dtype is not view.dtype:
-        return None
     if old.memory is not None and (not old.users or 2 * prod(view.shape) < prod(old.shape)):
         return None
-    parts = _parts(value)
+    parts = _parts(value) if value.weight <= _MOST_WEIGHT and old.dtype is view.dtype else None
     if parts is None or (old.memory is not None and not _overlaps(parts, view)):
         return None
     place = _place(old.shape, old.strides, view.shape, view.strides, view.offset)
-    operations = {node for node in parts if node.operands}
-    if place is None or not (place.large or all(node.form.op is COPY for node in operations)):
+    if place is None:
         return None
-    ranges: dict[tuple[Strides, int], Node] = {}
-    inside = _boxes.inside(place.box, ranges)
-    moved: dict[Node, Node] = {}
+    if not place.large and any(node.operands and node.form.op is not COPY for node in parts):
+        return None
+    inside, moved = _boxes.inside(place.box), {}
     for node in parts:
         if not node.operands:
-            moved[node] = _moved_leaf(node, old, place, inside, ranges)
-        elif node.form.op is COPY:
-            moved[node] = moved.get(node.operands[0], node.operands[0])
+            moved[node] = _moved_leaf(node, old, place, inside)
         else:
-            moved[node] = apply(engine, node.form, tuple([moved.get(n, n) for n in node.operands]))
-    for node in operations:
-        node.fused = True
+            operands = tuple(map(moved.get, node.operands, node.operands))
+            moved[node] = operation(node.form, old.shape, operands)
+            node.fused = True
     new = moved.get(value, value)
     if form is not None:
         new = apply(engine, form, (old, new))
-    return apply(engine, _WHERE[old.dtype], (inside, new, old)), operations
+    return apply(engine, _WHERE[old.dtype], (inside, new, old)), parts
 
 
 def _parts(value: Node) -> dict[Node, None] | None:
@@ -100,9 +97,7 @@ def _overlaps(parts: dict[Node, None], view: View) -> bool:
     return False
 
 
-def _moved_leaf(
-    leaf: Node, old: Node, place: _Place, inside: Node, ranges: dict[tuple[Strides, int], Node]
-) -> Node:
+def _moved_leaf(leaf: Node, old: Node, place: _Place, inside: Node) -> Node:
     """A load or a range of the array's shape, which has the leaf's values inside the box."""
     memory, dtype, shape = leaf.memory, leaf.dtype, old.shape
     strides, shift, low, high = _moved_layout(place, leaf.shape, leaf.strides)
@@ -115,9 +110,8 @@ def _moved_leaf(
     within = offset + low >= 0 and (offset + high + 1) * dtype.itemsize <= memory.nbytes
     if within and (place.large or 2 * (high - low) < prod(shape)):
         return _node.load(memory, dtype, shape, strides, offset)
-    distances = _boxes.positions(shape, strides, shift, ranges)
-    reading = inside, distances, _node.table(memory, dtype, leaf.offset)
-    return Node(_LOAD_IF[dtype], shape, (*reading, _node.constant(bytes(dtype.itemsize), dtype)))
+    reading = _boxes.positions(shape, strides, shift), _node.table(memory, dtype, leaf.offset)
+    return operation(_LOAD_IF[dtype], shape, (inside, *reading, _ZEROS[dtype]))
 
 
 @lru_cache(1024)

@@ -11,6 +11,7 @@ from gpuarray.runtime._engine import Engine
 
 # Storages that were created pending and are still alive, oldest first, by id.
 deferred: dict[int, "weakref.ref[Storage]"] = {}
+_new, _reference = object.__new__, weakref.ref
 
 
 class Storage:
@@ -19,22 +20,17 @@ class Storage:
 
     __slots__ = ("__weakref__", "engine", "node", "previous", "updates")
 
+    engine: Engine
+    node: Node
+    updates: int  # deferred ones, while the node is pending
     previous: "weakref.ref[Memory] | None"  # where its value was before the deferred updates
-
-    def __init__(self, engine: Engine, node: Node) -> None:
-        self.node = node
-        self.engine = engine
-        self.updates = 0  # deferred ones, while the node is pending
-        node.owner = weakref.ref(self)
-        if node.memory is None:
-            deferred[id(self)] = node.owner
 
     def __del__(self, forget=deferred.pop, retain=_memory.retain) -> None:  # type: ignore[no-untyped-def]
         # The defaults outlive the module's globals when the interpreter exits.
         forget(id(self), None)
         try:
             memory = self.node.memory or (self.updates and self.previous and self.previous())
-        except AttributeError:  # __init__ was interrupted
+        except AttributeError:  # `whole_view` was interrupted
             return
         if memory and memory.users:
             retain(memory)
@@ -73,9 +69,25 @@ class View:
         return View(self.storage, self.dtype, shape, strides, self.offset + move, self.writeable)
 
 
+def whole_view(engine: Engine, node: Node, strides: Strides) -> View:
+    """A new storage for `node`, which has these `strides` or will be stored by them."""
+    storage, view = Storage(), _new(View)  # whose constructor is for parts, and slower
+    view.storage = storage
+    view.dtype = node.dtype
+    view.shape = node.shape
+    view.strides = node.strides = strides
+    view.offset = storage.updates = 0
+    view.is_whole = view.writeable = True
+    storage.engine = engine
+    storage.node = node
+    node.owner = owner = _reference(storage)
+    if node.memory is None:
+        deferred[id(storage)] = owner
+    return view
+
+
 def view_of_memory(memory: Memory, dtype: DType, shape: Shape, strides: Strides) -> View:
-    storage = Storage(memory.engine, _node.load(memory, dtype, shape, strides, 0))
-    return View(storage, dtype, shape, strides)
+    return whole_view(memory.engine, _node.load(memory, dtype, shape, strides, 0), strides)
 
 
 def allocate_view(engine: Engine, dtype: DType, shape: Shape, strides: Strides) -> View:

@@ -7,7 +7,7 @@ returns None, the caller takes the general path, which gives the same results an
 import struct
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -30,17 +30,17 @@ _KEYS |= {dtype.type: dtype for dtype in dt.ALL}
 _new = object.__new__
 
 
-class _Recipe(NamedTuple):
-    form: Form
-    shape: Shape
-    strides: Strides
-    most_weight: int  # up to which `apply` has nothing to decide
-    array_class: type[DeviceArray]
-    casts: bool  # an array has another dtype than the form takes
-    constant_class: Any  # of a number's node
-    pack: Any  # turns the number into its node's value, or raises one of _UNFIT
-
-
+# A plain tuple, which unpacks faster than a named one:
+_Recipe: TypeAlias = tuple[
+    Form,
+    Shape,
+    Strides,
+    int,  # the weight up to which `apply` has nothing to decide
+    type[DeviceArray],
+    bool,  # an array has another dtype than the form takes
+    Any,  # the class of a number's node
+    Any,  # what turns the number into its node's value, or raises one of _UNFIT
+]
 _UNFIT = OverflowError, struct.error
 
 
@@ -103,7 +103,7 @@ def binary(
         if pack is None:
             b = theirs.storage.node if theirs.is_whole else node_of(theirs)
         else:
-            b = _new(constant_class)
+            b = constant_class()
             try:
                 b.value = pack(other)
             except _UNFIT:
@@ -172,7 +172,7 @@ def _recipe(
             return None  # by way of a Python float it could be rounded twice
         else:
             constant_class, pack = CONSTANTS[wanted], _packer(wanted)
-    return _Recipe(
+    return (
         form,
         shape,
         _layout.dense_strides(shape, _layout.result_order(shape, layouts)),

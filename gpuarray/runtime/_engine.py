@@ -29,6 +29,9 @@ Event: TypeAlias = cl.Event
 
 # The host runs at most twice this many launches ahead, so the driver's queue stays small.
 _LAUNCHES_PER_CHECKPOINT = 1024
+# A driver may hold a kernel back until a flush or a wait. On a GPU, starting a small one early
+# gains less than the flush costs.
+_MOST_UNFLUSHED_GROUPS = 16
 TICKETS = 8192
 _ZERO = np.zeros(1, np.uint32)
 _SMALL_UPLOAD_BYTES = 64 << 10
@@ -70,6 +73,7 @@ class Engine:
         self._timed_queue: cl.CommandQueue | None = None
         self._checkpoint: Event | None = None
         self._since_checkpoint = 0
+        self._unflushed_groups = _MOST_UNFLUSHED_GROUPS if capabilities.kind == "gpu" else 0
 
     def __del__(
         self, keep_if_inherited: Callable[[object, int], bool] = _fork.keep_if_inherited
@@ -91,6 +95,8 @@ class Engine:
         meanwhile. The defaults outlive the module's globals when the interpreter exits.
         """
         event, end = self.latest, clock() + self._drain_seconds
+        if event is not None:
+            self.queue.flush()
         while event is not None and event.command_execution_status > 0 and clock() < end:
             sleep(0.001)
 
@@ -118,7 +124,8 @@ class Engine:
             receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
         counters.launches += 1
         self.latest = receipt[-1]
-        self.queue.flush()
+        if grid.groups > self._unflushed_groups:
+            self.queue.flush()
         self._since_checkpoint += 1
         if self._since_checkpoint >= _LAUNCHES_PER_CHECKPOINT:
             earlier, self._checkpoint, self._since_checkpoint = self._checkpoint, receipt[-1], 0
@@ -202,7 +209,10 @@ class Engine:
 
     def end_since(self, earlier: Event | None) -> Event:
         """The last kernel's event if it is newer than `earlier`, which saves a marker."""
-        return self.marker() if self.latest is None or self.latest is earlier else self.latest
+        if self.latest is None or self.latest is earlier:
+            return self.marker()
+        self.queue.flush()
+        return self.latest
 
     def marker(self) -> Event:
         """An event for the end of all work enqueued so far."""

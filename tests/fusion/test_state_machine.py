@@ -232,7 +232,7 @@ def test_all_live_arrays_agree(machine):
     [
         (_readers, "readers", lambda memory: []),
         (_overlap, "conflicts", lambda *loads: False),
-        (_reuse, "_fits", lambda memory, node, trace: memory.nbytes == 8 * np.prod(node.shape)),
+        (_reuse, "_fits", lambda memory, node, loads: memory.nbytes == 8 * np.prod(node.shape)),
     ],
     ids=["readers", "overlap", "reuse"],
 )

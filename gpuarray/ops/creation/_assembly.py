@@ -94,7 +94,7 @@ def laid_over(
     engine: Engine, background: Node, piece: Piece, shape: Shape, strides: Strides
 ) -> Node:
     """The piece inside its box, and `background` elsewhere. The caller holds the lock."""
-    inside = _boxes.inside(Box(shape, strides, piece.corner, piece.shape), {})
+    inside = _boxes.inside(Box(shape, strides, piece.corner, piece.shape))
     dtype = background.dtype
     if (value := _uniform(piece)) is not None:
         return select(engine, inside, value, background, dtype)
