@@ -22,12 +22,14 @@ void $name(
 #else
     global $V1 *bins = row;
 #endif
+    #pragma unroll 1
     for (index_t bin = self; bin < args.bins * copies; bin += GROUP) bins[bin] = $identity;
 #if $room
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
     const index_t begin = get_group_id(0) * args.tile;
     const index_t end = min(begin + args.tile, args.count);
+    #pragma unroll 1
     for (index_t first = begin; first < end; first += BATCH * GROUP) {
         long places[BATCH];
         $V1 values[BATCH];
@@ -46,18 +48,22 @@ void $name(
     barrier(CLK_LOCAL_MEM_FENCE);
     // Few bins have many copies, so first a team for each bin merges those into one per member.
     index_t team = 1;
+    #pragma unroll 1
     while (team * team < copies && 2 * team * args.bins <= GROUP) team *= 2;
     if (team > 1 && self < team * args.bins) {
         local $V1 *own = bins + self / team * copies + self % team;
         $V1 total = *own;
+        #pragma unroll 1
         for (index_t copy = team; copy < copies; copy += team) total = combined(total, own[copy]);
         *own = total;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     const index_t left = team > 1 ? team : copies;
+    #pragma unroll 1
     for (index_t bin = self; bin < args.bins; bin += GROUP) {
         $V1 total = $identity;
         // Each starts at another copy, and so in another bank.
+        #pragma unroll 1
         for (index_t copy = bin; copy < bin + left; copy++) {
             total = combined(total, bins[bin * copies + (copy & (left - 1))]);
         }

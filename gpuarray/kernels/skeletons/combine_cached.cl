@@ -19,6 +19,7 @@ void $name(
 ) {
     local uint owners[SLOTS];
     local $V1 slots[SLOTS];
+    #pragma unroll 1
     for (int slot = get_local_id(0); slot < SLOTS; slot += GROUP) {
         owners[slot] = UINT_MAX;
         slots[slot] = $identity;
@@ -26,6 +27,7 @@ void $name(
     barrier(CLK_LOCAL_MEM_FENCE);
     const index_t begin = get_group_id(0) * args.tile;
     const index_t end = min(begin + args.tile, args.count);
+    #pragma unroll 1
     for (index_t first = begin; first < end; first += BATCH * GROUP) {
         long places[BATCH];
         $V1 values[BATCH];
@@ -43,6 +45,7 @@ void $name(
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+    #pragma unroll 1
     for (int slot = get_local_id(0); slot < SLOTS; slot += GROUP) {
         if (owners[slot] != UINT_MAX) update_global(target + owners[slot], slots[slot]);
     }

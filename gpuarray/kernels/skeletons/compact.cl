@@ -31,6 +31,7 @@ void $name(
     flags[self] = own;
     totals[self] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
+    #pragma unroll 1
     for (int distance = 1; distance < GROUP; distance *= 2) {
         if (self >= distance) total += totals[self - distance];
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -38,6 +39,7 @@ void $name(
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     // Neighbouring work-items take neighbouring elements, and load a batch before storing any.
+    #pragma unroll 1
     for (int first = self; first < 32 * words; first += BATCH * GROUP) {
         uint onwards[BATCH];
         $V0 values[BATCH];

@@ -22,6 +22,7 @@ void $name(
     const index_t self = get_local_id(0);
     if (self == 0) count = 0;
     index_t first = 0;
+    #pragma unroll 1
     for (; first + BATCH * GROUP <= size; first += BATCH * GROUP) {
         uchar found[BATCH];
         #pragma unroll
@@ -39,6 +40,7 @@ void $name(
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     uint own = 0, packed = 0;
+    #pragma unroll 1
     for (index_t word = self; word * 32 < size; word += GROUP) {
         packed = 0;
         #pragma unroll
@@ -56,7 +58,9 @@ void $name(
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
 #if $listing
+    #pragma unroll 1
     for (index_t word = 0; packed != 0 && word < self; word++) positions += sizes[word];
+    #pragma unroll 1
     for (; packed != 0; packed &= packed - 1) {
         *positions++ = 32 * self + popcount(~packed & (packed - 1));
     }
@@ -77,11 +81,14 @@ void tile_ends(global uint *bits, global long *counts, const ends_t args) {
     const long share = (args.tiles + GROUP - 1) / GROUP;
     const long begin = self * share, end = min(begin + share, args.tiles);
     long total = 0;
+    #pragma unroll 4
     for (long tile = begin; tile < end; tile++) total += counts[tile];
     totals[self] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
     total = 0;
+    #pragma unroll 4
     for (int earlier = 0; earlier < self; earlier++) total += totals[earlier];
+    #pragma unroll 4
     for (long tile = begin; tile < end; tile++) counts[tile] = total += counts[tile];
 }
 #endif

@@ -23,6 +23,7 @@ INLINE acc_t scan_team(
     const int self = get_local_id(0);
     shared[self] = acc;
     barrier(CLK_LOCAL_MEM_FENCE);
+    #pragma unroll 1
     for (int distance = 1; distance < team; distance *= 2) {
         if (member >= distance) acc = merge(shared[self - distance * spacing], acc);
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -46,6 +47,7 @@ typedef struct {
     long lines, splits, team_bits;
 } carry_t;
 
+#if !LEVELS  // a single pass carries nothing
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void carry(global $Result *result, global acc_t *partials, const carry_t args) {
     local acc_t shared[GROUP];
@@ -65,3 +67,4 @@ void carry(global $Result *result, global acc_t *partials, const carry_t args) {
         acc = merge(acc, own);
     }
 }
+#endif

@@ -22,6 +22,7 @@ INLINE key_t prefix_of(const global target_t *targets, int target, const args_t 
 // Targets with one prefix share the histogram of the first.
 INLINE int first_alike(const global target_t *targets, int target, const args_t args) {
     int first = 0;
+    #pragma unroll 1
     while (prefix_of(targets, first, args) != prefix_of(targets, target, args)) first++;
     return first;
 }
@@ -46,10 +47,12 @@ GROUP_KERNEL tally(
     targets += first_target(row, byte, args);
     counts += first_target(row, byte, args) * RADIX;
 
+    #pragma unroll 1
     for (int i = self; i < MOST_TARGETS * RADIX; i += GROUP) histograms[i] = 0;
     for (int i = self; i < RADIX; i += GROUP) slots_by_digit[i] = 0;
     if (self == 0) found = slots = 0;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    #pragma unroll 1
     for (int target = self; target < args.targets; target += GROUP) {
         if (first_alike(targets, target, args) != target) continue;
         const uint slot = atomic_inc(&slots);
@@ -62,6 +65,7 @@ GROUP_KERNEL tally(
     // Copies of each counter keep equal keys from waiting for one another.
     const int copies = 1 << 31 - clz(MOST_TARGETS / slots);
     bool has_room = keeping;
+    #pragma unroll 1
     for (int first = self; first < size; first += 4 * GROUP) {
         bits_t batch[4];
         #pragma unroll
@@ -86,8 +90,10 @@ GROUP_KERNEL tally(
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    #pragma unroll 1
     for (int counter = self; counter < slots * RADIX; counter += GROUP) {
         uint total = 0;
+        #pragma unroll 1
         for (int c = 0; c < copies; c++) total += histograms[counter * copies + c];
         if (total) atomic_add(counts + owners[counter / RADIX] * RADIX + counter % RADIX, total);
     }
@@ -117,6 +123,7 @@ GROUP_KERNEL narrow(
 
     const uint rank = byte == BYTES - 1 ? ranks[get_group_id(0)] : targets[first + target].rank;
     uint digit = 0, passed = 0, total = 0;
+    #pragma unroll 15
     for (int i = 0; i < RADIX - 1; i++) {
         total += histogram[i];
         digit += total <= rank;

@@ -145,6 +145,7 @@ GROUP_KERNEL distribute(
         barrier(CLK_LOCAL_MEM_FENCE);
         if (get_local_id(0) == 0) {
             index_t total = 0;
+            #pragma unroll 16
             for (int digit = 0; digit < RADIX; digit++) {
                 const index_t found = next[digit];
                 next[digit] = total;

@@ -1,5 +1,7 @@
 """The distinct values of many integers in a narrow range, such as labels, by counting them."""
 
+from typing import Any
+
 import numpy as np
 
 import gpuarray
@@ -40,8 +42,15 @@ def tally_of(x: DeviceArray) -> Tally | None:
     """None if sorting is better. This may wait for the extremes of `x`."""
     if x.dtype.kind not in "biu" or x.size < _FEWEST_TALLIED:
         return None
-    low, high = (extreme.get() for extreme in (x.min(), x.max()))
+    low, high = _extremes(x)
     span = int(high) - int(low) + 1
     if span > _WIDEST_RANGE:
         return None
     return Tally(x if x.ndim == 1 else x.reshape(-1), np.int64(low.astype(np.int64)), span)
+
+
+def _extremes(x: DeviceArray) -> tuple[Any, Any]:
+    """Inverting the bits reverses the order, so one kernel finds both."""
+    zero = x.dtype.type(0)
+    inverted, highest = [(x ^ flip).max() for flip in (~zero, zero)]
+    return ~inverted.get(), highest.get()
