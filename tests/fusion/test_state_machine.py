@@ -38,6 +38,7 @@ VIEW_PAIRS = [
     lambda x: (x, x[::-1]),
     lambda x: (x[1:], x[:-1]),
     lambda x: (x[:-1], x[1:]),
+    lambda x: (x[..., 1:], x[..., :-1]),
     lambda x: (x[::2], x[: (len(x) + 1) // 2]),
     lambda x: (x[1::2], x[:-1:2]),
     lambda x: (x, x.T if x.shape == x.T.shape else x[::-1]),
@@ -154,6 +155,19 @@ class SideBySide(RuleBasedStateMachine):
                 x *= -1
                 other += x
             return value if keep else None
+
+        self.do_with_axes(action, a, b)
+
+    @rule(a=picks, b=picks, pair=st.sampled_from(VIEW_PAIRS), in_place=st.booleans())
+    def write_part_of_new(self, a, b, pair, in_place):
+        def action(xp, x, y):
+            new = x * 2
+            target, source = pair(new)[0], pair(y if y.shape == x.shape else x)[1] + 1
+            if in_place:
+                target -= source
+            else:
+                target[...] = source
+            return new
 
         self.do_with_axes(action, a, b)
 
