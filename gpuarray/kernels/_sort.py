@@ -153,7 +153,8 @@ def _plan_radix(
     fields |= split_rows(rows, tile, device)
     fields["bands"] = ceil_divide(fields["chunks"], _BAND)
     groups = rows.number * fields["chunks"]
-    source = _radix_source(width, position, (*fields, "first_byte", "last_byte"), team)
+    names = (*fields, "first_byte", "last_byte")
+    source = _radix_source(width, position, names, team, fields["wants_order"])
     counted = ("input", "values", "spare_values", "counts", "sums")
     takes = {"count": counted, "distribute": (*counted, "order", "spare_order")}
 
@@ -175,9 +176,11 @@ def _short_source(width: int, position: DType, fields: tuple[str, ...], team: in
 
 
 @cache
-def _radix_source(width: int, position: DType, fields: tuple[str, ...], team: int) -> str:
+def _radix_source(
+    width: int, position: DType, fields: tuple[str, ...], team: int, order: int
+) -> str:
     shape, copies = ("cpu", 2) if team == 1 else ("gpu", ceil_divide(team, 32))
     place = _templates.fill(f"skeletons/sort_place_{shape}.cl", {})
     text = _templates.fill("skeletons/sort_radix.cl", {"place_chunk": place})
     macros = {"GROUP": team, "ITEMS": _GPU_RADIX_ITEMS, "COPIES": copies, "BAND": _BAND}
-    return keyed_program(width, position, fields, macros, text)
+    return keyed_program(width, position, fields, macros | {"ORDER": int(order)}, text)

@@ -138,7 +138,7 @@ def boxes(draw, shape):
     """Two keys for boxes of one shape."""
     keys = [], []
     for length in shape:
-        size = draw(st.sampled_from([length - 1, length, 1, None]))
+        size = draw(st.sampled_from([max(1, length - 1), length, 1, None]))
         for key in keys:
             start = draw(st.integers(0, length - (size or 1)))
             key.append(start if size is None else slice(start, start + size))

@@ -5,6 +5,7 @@
 // A work-group owns one chunk of one row. If that is the whole row, one launch of `distribute`
 // makes every pass. Otherwise each pass is `count`, then `distribute`, which finds the start of
 // its elements from the counts of single chunks and from their sums over bands of BAND chunks.
+// ORDER says whether positions move too, which takes much of the time to compile.
 // `sums` starts as zeros, and its first word collects `passes`.
 //   $place_chunk   defines that function, which moves a chunk by one byte
 
@@ -35,6 +36,7 @@ INLINE void count_chunk(
     const key_t first = key_of(source[0], args);
     key_t differences = 0;
     index_t i = begin + self;
+    #pragma unroll 1
     for (; i + 3 * GROUP < end; i += 4 * GROUP) {
         key_t keys[4];
         #pragma unroll
@@ -46,6 +48,7 @@ INLINE void count_chunk(
             differences |= keys[k] ^ first;
         }
     }
+    #pragma unroll 1
     for (; i < end; i += GROUP) {
         const key_t key = key_of(source[i], args);
         count_one(shared + digit_of(key, byte) * COPIES);
@@ -157,8 +160,8 @@ GROUP_KERNEL distribute(
 
         const bool results = writes_results(passes, byte), last = passes >> byte == 1;
         pass.target = last && !args.wants_values ? 0 : start + (results ? values : spare_values);
-        pass.order = args.wants_order ? start + (results ? order : spare_order) : 0;
-        pass.origins = args.wants_order && byte > 0 ? start + (results ? spare_order : order) : 0;
+        pass.order = ORDER ? start + (results ? order : spare_order) : 0;
+        pass.origins = ORDER && byte > 0 ? start + (results ? spare_order : order) : 0;
         place_chunk(pass, next, shared, args);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     }

@@ -30,6 +30,7 @@ GROUP_KERNEL sort_short(
         place[k] = present ? i : 0;
         own[k] = key_of(input[args.offset + start[k] + place[k] * inner], args);
     }
+    #pragma unroll 1
     for (int width = 1; width < length; width *= 2) {
         EACH_ITEM {
             if (origin[k] >= 0) keys[PADDED(local_start[k] + place[k])] = own[k];
@@ -38,6 +39,7 @@ GROUP_KERNEL sort_short(
         // The searches advance together and don't branch, so that their loads overlap.
         int passed[ITEMS];  // the row's elements before the other half, and those found in it
         EACH_ITEM passed[k] = (place[k] ^ width) & -width;
+        #pragma unroll 1
         for (int step = width; step > 0; step /= 2) {
             EACH_ITEM {
                 const int probe = passed[k] + step - 1;
