@@ -10,42 +10,60 @@ import runpy
 import statistics
 import sys
 import time
+from collections.abc import Callable
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
-from harness import cuda_peer, no_wait, print_row, seconds
+from harness import cuda_peer, no_wait, print_row
 
 import gpuarray as gp
 
-
-class Measured(NamedTuple):
-    first: float  # seconds of the first run, which compiles
-    warm: float
-    peak: int | None  # bytes, inputs included
-    results: list
+ROUNDS = 7
 
 
-def measure(program, module, n, wait, download, in_use, peak_of):
-    gc.collect()
-    earlier = in_use()  # what a library keeps from other programs, such as the plan of an FFT
-    run, latest = program(module, n), []
+class Library(NamedTuple):
+    module: ModuleType
+    wait: Callable
+    download: Callable
+    in_use: Callable
+    peak_of: Callable
 
-    def call():
-        latest.clear()
-        latest.append(run())  # alive at the wait, so that gpuarray computes all of it
 
-    def once():
+class Runs:
+    """One program in one library. Making it runs the program once, which compiles."""
+
+    def __init__(self, program, library, n):
+        gc.collect()
+        self.library = library
+        self.earlier = library.in_use()  # kept from other programs, as the plan of an FFT is
+        self.run, self.latest, self.times = program(library.module, n), None, []
+        library.wait()
+        self.first = self.once()
+
+    def once(self):
+        self.latest = None
         start = time.perf_counter()
-        call()
-        wait()
+        self.latest = self.run()  # alive at the wait, so that gpuarray computes all of it
+        self.library.wait()
         return time.perf_counter() - start
 
-    wait()
-    first = once()
-    warm = seconds(call, wait, repeats=min(25, max(3, int(0.15 / once()))))
-    latest.clear()
-    peak = peak_of(once)
-    return Measured(first, warm, peak and peak - earlier, [download(value) for value in latest[0]])
+    def time_a_round(self):
+        repeats = min(5, max(1, int(0.03 / self.once())))  # that run warms the caches
+        self.times += [self.once() for _ in range(repeats)]
+
+    @property
+    def warm(self):
+        return statistics.median(self.times)
+
+    def peak(self):
+        """In MiB, inputs included."""
+        self.latest = None
+        nbytes = self.library.peak_of(self.once)
+        return f"{(nbytes - self.earlier) / 2**20:.1f}" if nbytes else ""
+
+    def results(self):
+        return [self.library.download(value) for value in self.latest]
 
 
 def own_use():
@@ -59,10 +77,9 @@ def own_peak(once):
 
 
 def peer():
-    """The peer's module, wait, download, bytes in use and peak."""
     cupy = cuda_peer("cupy")
     if cupy is None:
-        return np, no_wait, np.asarray, lambda: 0, lambda once: once() and None
+        return Library(np, no_wait, np.asarray, lambda: 0, lambda once: None)
     pool = cupy.get_default_memory_pool()
 
     class Peak(cupy.cuda.MemoryHook):
@@ -76,7 +93,7 @@ def peer():
             once()
         return hook.most
 
-    return cupy, cupy.cuda.Device().synchronize, cupy.asnumpy, pool.used_bytes, peak_of
+    return Library(cupy, cupy.cuda.Device().synchronize, cupy.asnumpy, pool.used_bytes, peak_of)
 
 
 def check(name, results, expected):
@@ -86,27 +103,39 @@ def check(name, results, expected):
         np.testing.assert_allclose(found, wanted, rtol=0, atol=tolerance * scale, err_msg=name)
 
 
+def compare(name, program, library, n):
+    """A row of the table, and the speed-up. The libraries take turns, as a host's speed drifts."""
+    own = Runs(program, Library(gp, gp.synchronize, np.asarray, own_use, own_peak), n)
+    try:
+        theirs = Runs(program, library, n)
+    except (AttributeError, NotImplementedError, TypeError) as error:
+        print(f"{library.module.__name__} can't run {name}: {error!r}", file=sys.stderr)
+        theirs = None
+    for _ in range(ROUNDS):
+        for runs in filter(None, (own, theirs)):
+            runs.time_a_round()
+    if theirs is None:
+        check(name, own.results(), [np.asarray(value) for value in program(np, n)()])
+        ratio, cells = None, ["", "", own.peak(), ""]
+    else:
+        check(name, own.results(), theirs.results())
+        ratio = theirs.warm / own.warm
+        cells = [f"{1e3 * theirs.warm:.2f}", f"{ratio:.2f}", own.peak(), theirs.peak()]
+    return [name, f"{1e3 * own.warm:.2f}", *cells, f"{own.first:.2f}"], ratio
+
+
 def table(programs, n):
-    module, *others = peer()
-    other, ratios = module.__name__, {}
+    library, ratios = peer(), {}
+    other = library.module.__name__
     print(f"\nn = {n}\n")
     header = ["program", "ms", f"{other}, ms", "speed-up", "peak MiB", f"{other}, MiB"]
     print_row([*header, "first run, s"])
     print_row(["---"] * 7)
     for name, program in programs.items():
-        own = measure(program, gp, n, gp.synchronize, np.asarray, own_use, own_peak)
-        try:
-            theirs = measure(program, module, n, *others)
-        except (AttributeError, NotImplementedError, TypeError) as error:
-            print(f"{other} can't run {name}: {error!r}", file=sys.stderr)
-            check(name, own.results, [np.asarray(value) for value in program(np, n)()])
-            cells = [f"{1e3 * own.warm:.2f}", "", "", f"{own.peak / 2**20:.1f}", ""]
-        else:
-            check(name, own.results, theirs.results)
-            ratios[name] = theirs.warm / own.warm
-            cells = [f"{1e3 * own.warm:.2f}", f"{1e3 * theirs.warm:.2f}", f"{ratios[name]:.2f}"]
-            cells += [f"{m.peak / 2**20:.1f}" if m.peak else "" for m in (own, theirs)]
-        print_row([name, *cells, f"{own.first:.2f}"])
+        row, ratio = compare(name, program, library, n)
+        print_row(row)
+        if ratio is not None:
+            ratios[name] = ratio
     if ratios:
         print(f"\ngeometric mean {statistics.geometric_mean(ratios.values()):.2f}")
     return ratios
@@ -140,7 +169,7 @@ def main():
     print(gp.default_device())
     ratios = {1 << bits: table(programs, 1 << bits) for bits in options.log2_sizes}
     if options.chart:
-        chart(options.chart, ratios, peer()[0].__name__)
+        chart(options.chart, ratios, peer().module.__name__)
 
 
 if __name__ == "__main__":
