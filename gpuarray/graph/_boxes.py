@@ -48,17 +48,19 @@ def find(
     return Box(shape, strides, tuple(corner), tuple(sizes)), tuple(axes)
 
 
-def inside(box: Box) -> Node:
-    """Whether each element of the array is in the box."""
-    found = None
-    for operands in _tests(box):
-        test = operation(_BELOW, box.shape, operands)
+def inside(box: Box, ranges: dict[Strides, Node] | None = None) -> Node:
+    """Whether each element of the array is in the box.
+
+    `ranges` gains the distances from the box's corner, by their strides, if this makes them.
+    """
+    found, (tests, gapless) = None, _tests(box)
+    for strides, offset, limit in tests:
+        distances = _node.positions(box.shape, strides, offset)
+        test = operation(_BELOW, box.shape, (distances, _node.constant(limit, dt.INT64)))
         found = test if found is None else operation(_AND, box.shape, (found, test))
+        if gapless and ranges is not None:
+            ranges[strides] = distances
     return found or _node.constant(b"\1", dt.BOOL)
-
-
-# Equal ranges are one node, and so one argument of a kernel.
-positions = lru_cache(1024)(_node.positions)
 
 
 def offsets_along(strides: Strides, axis: int, start: int) -> tuple[Strides, int]:
@@ -76,16 +78,13 @@ def cuts_short_rows(box: Box) -> bool:
 
 
 @lru_cache(1024)
-def _tests(box: Box) -> list[tuple[Node, Node]]:
-    """Each has some distances, and what those in the box are below."""
+def _tests(box: Box) -> tuple[list[tuple[Strides, int, bytes]], bool]:
+    """Each has the layout of some distances, and what those in the box are below. With them comes
+    whether the box has no gaps."""
     shape, strides, corner, sizes = box
     last = sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
-    if last + 1 == prod(sizes) < prod(shape):  # it has no gaps
-        tests = [((strides, -sum(map(mul, corner, strides))), last + 1)]
-    else:
-        cut = (axis for axis in range(len(shape)) if sizes[axis] != shape[axis])
-        tests = [(offsets_along(strides, a, corner[a]), sizes[a] * strides[a]) for a in cut]
-    return [
-        (positions(shape, *layout), _node.constant(_PACK(limit), dt.INT64))
-        for layout, limit in tests
-    ]
+    if last + 1 == prod(sizes) < prod(shape):
+        return [(strides, -sum(map(mul, corner, strides)), _PACK(last + 1))], True
+    cut = (axis for axis in range(len(shape)) if sizes[axis] != shape[axis])
+    tests = [(*offsets_along(strides, a, corner[a]), _PACK(sizes[a] * strides[a])) for a in cut]
+    return tests, False

@@ -3,6 +3,8 @@
 That saves a GPU passes over memory in two cases. A pending array needs a pass over all of it
 anyway. And a source that overlaps its target, as in a stencil, would go through a temporary.
 A CPU runs such an expression more slowly than the passes that it saves.
+
+A box's position must not show in the graph's structure, or a loop would keep compiling kernels.
 """
 
 from collections.abc import Container
@@ -13,11 +15,11 @@ from operator import mul
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _boxes, _layout, _node, _overlap
+from gpuarray.graph import _boxes, _node, _overlap
 from gpuarray.graph._boxes import Box
 from gpuarray.graph._build import apply
 from gpuarray.graph._node import Node, operation
-from gpuarray.graph._schedule import MOST_WEIGHT
+from gpuarray.graph._schedule import CHEAP_WEIGHT, MOST_WEIGHT
 from gpuarray.graph._storage import View
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._index_operations import LOAD_IF
@@ -43,9 +45,11 @@ def patched(view: View, value: Node, form: Form | None) -> tuple[Node, Container
     It comes with the nodes of `value` that it has copies of. None if a plain write is cheaper.
     """
     engine, old = view.storage.engine, view.storage.node
-    if old.memory is not None and (not old.users or 2 * prod(view.shape) < prod(old.shape)):
+    if old.memory is not None and not _may_need_large_temporary(old, value):
         return None
-    parts = _parts(value) if value.weight <= _MOST_WEIGHT and old.dtype is view.dtype else None
+    # A costly source that is broadcast would be computed again for each element.
+    most = _MOST_WEIGHT if value.shape == view.shape or not value.shape else CHEAP_WEIGHT
+    parts = _parts(value) if value.weight <= most and old.dtype is view.dtype else None
     if parts is None or (old.memory is not None and not _overlaps(parts, view)):
         return None
     place = _place(old.shape, old.strides, view.shape, view.strides, view.offset)
@@ -53,10 +57,11 @@ def patched(view: View, value: Node, form: Form | None) -> tuple[Node, Container
         return None
     if not place.large and any(node.operands and node.form.op is not COPY for node in parts):
         return None
-    inside, moved = _boxes.inside(place.box), {}
+    ranges: dict[Strides, Node] = {}
+    inside, moved = _boxes.inside(place.box, ranges), {}
     for node in parts:
         if not node.operands:
-            moved[node] = _moved_leaf(node, old, place, inside)
+            moved[node] = _moved_leaf(node, old, place, inside, ranges)
         else:
             operands = tuple(map(moved.get, node.operands, node.operands))
             moved[node] = operation(node.form, old.shape, operands)
@@ -65,6 +70,12 @@ def patched(view: View, value: Node, form: Form | None) -> tuple[Node, Container
     if form is not None:
         new = apply(engine, form, (old, new))
     return apply(engine, _WHERE[old.dtype], (inside, new, old)), parts
+
+
+def _may_need_large_temporary(old: Node, value: Node) -> bool:
+    # Copying a bool makes its byte 0 or 1, which a view of another dtype would show.
+    reads_old = bool(old.users) or value.memory is old.memory
+    return reads_old and 2 * prod(value.shape) >= prod(old.shape) and old.dtype is not dt.BOOL
 
 
 def _parts(value: Node) -> dict[Node, None] | None:
@@ -97,21 +108,26 @@ def _overlaps(parts: dict[Node, None], view: View) -> bool:
     return False
 
 
-def _moved_leaf(leaf: Node, old: Node, place: _Place, inside: Node) -> Node:
+def _moved_leaf(
+    leaf: Node, old: Node, place: _Place, inside: Node, ranges: dict[Strides, Node]
+) -> Node:
     """A load or a range of the array's shape, which has the leaf's values inside the box."""
     memory, dtype, shape = leaf.memory, leaf.dtype, old.shape
-    strides, shift, low, high = _moved_layout(place, leaf.shape, leaf.strides)
+    strides, shift, broadcast = _moved_layout(place, leaf.shape, leaf.strides)
     offset = leaf.offset + shift
     if memory is None:
         return _node.positions(shape, strides, offset)
-    if memory is old.memory and (strides, offset) == (old.strides, 0) and dtype is old.dtype:
-        return old
-    # Reading beside the box is harmless within the memory, and cheap if little is there.
-    within = offset + low >= 0 and (offset + high + 1) * dtype.itemsize <= memory.nbytes
-    if within and (place.large or 2 * (high - low) < prod(shape)):
+    if broadcast:
         return _node.load(memory, dtype, shape, strides, offset)
-    reading = _boxes.positions(shape, strides, shift), _node.table(memory, dtype, leaf.offset)
-    return operation(_LOAD_IF[dtype], shape, (inside, *reading, _ZEROS[dtype]))
+    if place.large and (strides, offset) == (old.strides, 0):  # the same box of a like array
+        if memory is old.memory and dtype is old.dtype:
+            return old
+        if memory.nbytes >= prod(shape) * dtype.itemsize:
+            return _node.load(memory, dtype, shape, strides, 0)
+    if strides not in ranges:
+        ranges[strides] = _node.positions(shape, strides, shift)
+    reading = inside, ranges[strides], _node.table(memory, dtype, leaf.offset)
+    return operation(_LOAD_IF[dtype], shape, (*reading, _ZEROS[dtype]))
 
 
 @lru_cache(1024)
@@ -132,12 +148,13 @@ def _place(
 
 
 @lru_cache(1024)
-def _moved_layout(place: _Place, shape: Shape, strides: Strides) -> tuple[Strides, int, int, int]:
-    """A leaf's strides along the array's axes, its offset's change, and its reach from there."""
+def _moved_layout(place: _Place, shape: Shape, strides: Strides) -> tuple[Strides, int, bool]:
+    """A leaf's strides along the array's axes, its offset's change, and whether it is broadcast
+    along every axis that the box cuts."""
     box = place.box
     steps = [0] * len(box.shape)
     for axis, size, stride in zip(place.axes[::-1], shape[::-1], strides[::-1], strict=False):
         if axis is not None and size > 1:
             steps[axis] = stride
-    shift = -sum(map(mul, box.corner, steps))
-    return tuple(steps), shift, *_layout.extent(box.shape, tuple(steps), 0)
+    moves = (step for step, a, b in zip(steps, box.sizes, box.shape, strict=True) if a != b)
+    return tuple(steps), -sum(map(mul, box.corner, steps)), not any(moves)

@@ -29,26 +29,42 @@ def update(
 ) -> None:
     """`write` for one view, but the storage's new value may wait to be fused into its first use.
 
-    With a `form`, the view gets that operation on itself and `value`. If the write waits, the
-    storage gets a new node, and earlier readers keep the old one. The kernel that stores the new
-    one writes over the old memory if nothing else needs it. The readers in `fleeting` are probably
-    about to die, and so not worth storing now.
+    With a `form`, the view gets that operation on itself and `value`. The readers in `fleeting`
+    are probably about to die, and so not worth storing now.
     """
-    storage = view.storage
-    old = storage.node
-    waits = not (old.volatile or value.volatile) and _build.fusing.get() and prod(old.shape) > 1
-    if waits and not view.is_whole:
-        can_grow = old.memory is not None or storage.updates < MOST_UPDATES
-        on_gpu = engine.capabilities.kernel_shape == "gpu"
-        if can_grow and on_gpu and (patch := _patch.patched(view, value, form)):
-            form, (value, fleeting) = None, patch
-        else:
-            waits = False
+    old = view.storage.node
+    fuses = not (old.volatile or value.volatile) and _build.fusing.get() and prod(old.shape) > 1
+    if fuses and not view.is_whole and _update_box(engine, view, value, form):
+        return
     if form is not None:
         value = _build.apply(engine, form, (_build.node_of(view), value))
-    if not waits:
+    if fuses and view.is_whole:
+        _defer_update(engine, view.storage, value, fleeting)
+    else:
         write(engine, (view,), (value,))
-        return
+
+
+def _update_box(engine: Engine, view: View, value: Node, form: Form | None) -> bool:
+    """Update all of a storage instead of a part of it, if that is cheaper, and say so."""
+    storage = view.storage
+    full = storage.node.memory is None and storage.updates >= MOST_UPDATES
+    if full or engine.capabilities.kernel_shape != "gpu":
+        return False
+    if (patch := _patch.patched(view, value, form)) is None:
+        return False
+    if storage.node.memory is None:
+        _defer_update(engine, storage, *patch)
+    else:
+        # It needs a second buffer. If it waited and there were none, the array couldn't be read.
+        _settle_for_update(engine, storage.node, *patch)
+        _replace_now(engine, view, patch[0])
+    return True
+
+
+def _defer_update(engine: Engine, storage: Storage, value: Node, fleeting: Container[Node]) -> None:
+    """The storage gets a new node, and earlier readers keep the old one. The kernel that stores
+    the new one writes over the old memory if nothing else needs it."""
+    old = storage.node
     if storage.updates >= MOST_UPDATES:
         store(engine, old)
     if old.memory is not None or old.fused:
@@ -201,7 +217,7 @@ def _replace(storage: Storage, new: Node) -> None:
 
 
 def _replace_now(engine: Engine, view: View, value: Node) -> None:
-    """Replace a pending storage's value and store it, or else put the old value back."""
+    """Replace a storage's value and store it, or else put the old value back."""
     storage, new = view.storage, _successor(engine, view.storage.node, value)
     while True:
         old, updates = storage.node, storage.updates

@@ -208,7 +208,7 @@ def check_output(name: str, view: View, shape: Shape, dtype: DType, casting: Any
 
 
 def assign(engine: Engine, view: View, node: Node, *, deferred: bool = False) -> None:
-    """Write `node` to `view`. If `deferred`, the kernel for a whole array may wait."""
+    """Write `node` to `view`. If `deferred`, the kernel may wait."""
     node = _build.cast(engine, node, view.dtype)
     if deferred:
         update(engine, view, node)

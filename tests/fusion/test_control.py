@@ -85,3 +85,14 @@ def test_fusion_and_position_change_no_bit(dtype):
     for part in np.s_[:], np.s_[5:8]:
         for actual, whole in zip(results(x[part]), expected, strict=True):
             assert_same_bits(actual, whole[part])
+
+
+def test_the_event_of_a_small_kernel_is_flushed(default_device, monkeypatch):
+    """Other queues may wait for it, and a GPU's small kernels aren't flushed as they start."""
+    x = gp.asarray([1.0, 2.0], device=default_device._masked(kind="gpu"))
+    flush, flushed = cl.CommandQueue.flush, []
+    monkeypatch.setattr(cl.CommandQueue, "flush", lambda q: (flushed.append(q), flush(q)))
+    total = x.sum()
+    assert not flushed
+    gp.evaluate(x * total).wait()
+    assert flushed == [x.device.queue]

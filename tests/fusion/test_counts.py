@@ -124,11 +124,13 @@ def test_a_wanted_right_hand_side_is_a_second_output(hosts, arrays):
     assert_equal(y, hosts[1] + hosts[1] ** 2)
 
 
-def test_only_real_overlap_needs_a_temporary(hosts, arrays):
+def test_only_real_overlap_needs_a_temporary(hosts, arrays, default_device):
     x = arrays[0]
     with counted() as counts:
         x[1:] += x[:-1]
-    assert (counts.launches, counts.extra_bytes) == (2, x[1:].nbytes)
+    on_gpu = default_device._capabilities.kernel_shape == "gpu"  # where the array moves into it
+    expected = (1, x.nbytes) if on_gpu else (2, x[1:].nbytes)
+    assert (counts.launches, counts.extra_bytes) == expected
     assert_equal(x[1:], hosts[0][1:] + hosts[0][:-1])
 
 

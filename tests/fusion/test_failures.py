@@ -37,6 +37,10 @@ def shift(arrays):
     arrays["x"][1:] = arrays["x"][:-1].copy()
 
 
+def stencil(arrays):
+    arrays["x"][1:] = arrays["x"][:-1] * 2
+
+
 def write_part_of_pending(arrays):
     arrays["chain"][::2] = -1
 
@@ -62,6 +66,7 @@ ACTIONS = [
     add_reader,
     update_past_small_reader,
     shift,
+    stencil,
     write_part_of_pending,
     replace_pending,
     write_over_deferred_update,

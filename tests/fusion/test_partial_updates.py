@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from gpuarray.graph import _write
 from support.compare import assert_equal, assert_same_bits
-from support.counting import counted
+from support.counting import bytes_charged, counted
 from support.sources import recorded_kernels
 from support.strategies import small_values
 
@@ -45,7 +45,11 @@ def boundaries(xp, _, u):
 
 def diffusion(xp, v, _):
     v[1:-1] += 0.25 * (v[2:] - 2 * v[1:-1] + v[:-2])
-    v[0] = 1
+    return v
+
+
+def shift(xp, v, _):
+    v[1:] = v[:-1]
     return v
 
 
@@ -54,7 +58,7 @@ def jacobi(xp, _, u):
     return u
 
 
-@pytest.mark.parametrize("program", [tridiagonal, laplacian, boundaries, diffusion, jacobi])
+@pytest.mark.parametrize("program", [tridiagonal, laplacian, boundaries, diffusion, shift, jacobi])
 def test_a_stencil_is_one_pass_into_one_buffer(program):
     hosts = small_values(N, np.float32), small_values((256, N // 256), np.float32, 1)
     arrays = [gp.asarray(host) for host in hosts]
@@ -118,8 +122,62 @@ def test_a_gather_reads_only_for_the_box():
     index = gp.asarray(np.array([2**40, 2, 0, 1, 2**40]))
     out = gp.zeros(5)
     out[1:4] = gp.asarray([5.0, 6.0, 7.0])[index[1:4]]
-    assert "load_if" not in gp.explain(out)
+    assert "gather" not in gp.explain(out)
     assert out.tolist() == [0, 7, 5, 6, 0]
+
+
+def test_a_small_overlapping_source_needs_no_second_array():
+    host = small_values((256, 512), np.float64)
+    x = gp.asarray(host)
+    with counted() as counts:
+        x[1:] = x[1] * 2
+        gp.evaluate(x)
+    assert counts.extra_bytes <= 2 * x[1].nbytes
+    host[1:] = host[1] * 2
+    assert_equal(x, host)
+
+
+def test_a_stencil_without_room_raises_and_leaves_the_array_readable():
+    host = small_values(N, np.float64)
+    v = gp.asarray(host)
+    gp.memory_limit(bytes_charged() + v.nbytes // 2)
+    with pytest.raises(MemoryError):
+        diffusion(gp, v, None)
+    assert_equal(v, host)
+    v[0] = host[0] = 5
+    gp.memory_limit(None)
+    assert_same_bits(diffusion(gp, v, None), diffusion(np, host, None))
+
+
+@pytest.mark.parametrize("from_array", [False, True])
+def test_boxes_that_move_compile_nothing_new(from_array):
+    rng, stamp = np.random.default_rng(0), gp.asarray(np.ones((32, 32)))
+    with recorded_kernels() as kernels:
+        for _ in range(60):
+            out, host = gp.zeros((32, 32)), np.zeros((32, 32))
+            for a, b in rng.integers(0, 32, (4, 2)).tolist():
+                box = np.s_[max(0, a - 9) : a + 9, max(0, b - 9) : b + 9]
+                rows, columns = host[box].shape
+                out[box] += stamp[:rows, :columns] if from_array else 1
+                host[box] += 1
+            assert_equal(out, host)
+    assert len(kernels) == 1
+
+
+def test_the_bytes_of_a_bool_beside_the_box_stay():
+    flags = gp.asarray(np.zeros(8, bool))
+    flags.view(np.uint8)[:] = 7
+    flags[1:] = ~flags[:-1]
+    assert flags.view(np.uint8).tolist() == [7] + [0] * 7
+
+
+def test_a_costly_row_is_computed_once():
+    host = np.linspace(0, 1, 64)
+    out = gp.ones((64, 64))
+    with recorded_kernels() as kernels:
+        out[1:] += gp.exp(gp.sin(gp.cos(gp.asarray(host))))
+        gp.evaluate(out)
+    assert [name for _, name in kernels if "sin" in name] == ["map_cos_sin_exp"]
 
 
 SOURCES = [

@@ -14,9 +14,10 @@ import pytest
 pytestmark = pytest.mark.oclgrind
 
 TESTS = Path(__file__).parents[1]
-# The single-pass scan's work-groups share their totals without a fence, as NVIDIA allows and
+# In a single-pass scan or reduction, work-groups share their totals, as NVIDIA allows and
 # OpenCL doesn't. Oclgrind would report that, so it checks all but races there.
 RACY = "single pass"
+RACY_WORK = ["cumsum_split", "sum_split", "sum_columns"]
 DEVICES = {
     "gpu": {"kernel_shape": "gpu", "compute_units": 2},
     "weak gpu": {
@@ -88,7 +89,7 @@ def test_every_kernel_is_clean_and_right_in_every_shape(tmp_path_factory):
     folders = {name: tmp_path_factory.mktemp(name) for name in DEVICES}
 
     def kernels_of(name):
-        work = json.dumps([DEVICES[name], ["cumsum_split"] if name == RACY else None])
+        work = json.dumps([DEVICES[name], RACY_WORK if name == RACY else None])
         return json.loads(simulate(folders[name], CATALOGUE_SCRIPT, work, races=name != RACY))
 
     with ThreadPoolExecutor(len(DEVICES)) as threads:

@@ -71,6 +71,14 @@ def _many_operands(xp, x):
     return sum(x[k : k + 3, k % 2 :: 2][:, :4] * (k + 1) for k in range(36))
 
 
+def _stencils(xp, x):
+    out = xp.zeros_like(x)
+    out[1:, :-1] += x[:-1, 1:]
+    x = xp.array(out)
+    x[1:-1] = x[2:] - x[:-2]
+    return x
+
+
 def _sum_and_store(xp, x):
     y = xp.sqrt(x * x + 1)
     return y.sum(), y.max(), y
@@ -110,6 +118,7 @@ CATALOGUE = {
     "map_narrow_packs": call(lambda xp, x: x[1:] != 0, Input(90, complex)),
     "map_two_outputs": call(lambda xp, x: xp.divmod(x, 7), Input(700, np.int32)),
     "map_many_operands": call(_many_operands, (40, 9)),
+    "stencils": call(_stencils, (9, 40)),
     "sum_split": call(lambda xp, x: (x * x).sum(), 70_001),
     "sum_misaligned": call(lambda xp, x: (x[1:] > x[:-1]).sum(), Input(320, np.int16)),
     "sum_rows": call(lambda xp, x: x.sum(1), Input((5, 300), complex)),

@@ -50,7 +50,7 @@ def tally_of(x: DeviceArray) -> Tally | None:
 
 
 def _extremes(x: DeviceArray) -> tuple[Any, Any]:
-    """Inverting the bits reverses the order, so one kernel finds both."""
+    """Inverting the bits reverses the order, so one compiled kernel serves for both."""
     zero = x.dtype.type(0)
     inverted, highest = [(x ^ flip).max() for flip in (~zero, zero)]
     return ~inverted.get(), highest.get()
