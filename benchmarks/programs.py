@@ -35,7 +35,7 @@ class Runs:
 
     def __init__(self, program, library, n):
         gc.collect()
-        self.library = library
+        self.lib = library
         self.earlier = library.in_use()  # kept from other programs, as the plan of an FFT is
         self.run, self.latest, self.times = program(library.module, n), None, []
         library.wait()
@@ -45,7 +45,7 @@ class Runs:
         self.latest = None
         start = time.perf_counter()
         self.latest = self.run()  # alive at the wait, so that gpuarray computes all of it
-        self.library.wait()
+        self.lib.wait()
         return time.perf_counter() - start
 
     def time_a_round(self):
@@ -59,11 +59,11 @@ class Runs:
     def peak(self):
         """In MiB, inputs included."""
         self.latest = None
-        nbytes = self.library.peak_of(self.once)
+        nbytes = self.lib.peak_of(self.once)
         return f"{(nbytes - self.earlier) / 2**20:.1f}" if nbytes else ""
 
     def results(self):
-        return [self.library.download(value) for value in self.latest]
+        return [self.lib.download(value) for value in self.latest]
 
 
 def own_use():
