@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _node
+from gpuarray.graph import _layout, _node
 from gpuarray.graph._node import Node, operation
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._index_operations import BELOW
@@ -82,7 +82,7 @@ def _tests(box: Box) -> tuple[list[tuple[Strides, int, bytes]], bool]:
     """Each has the layout of some distances, and what those in the box are below. With them comes
     whether the box has no gaps."""
     shape, strides, corner, sizes = box
-    last = sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
+    _, last = _layout.extent(sizes, strides, 0)
     if last + 1 == prod(sizes) < prod(shape):
         return [(strides, -sum(map(mul, corner, strides)), _PACK(last + 1))], True
     cut = (axis for axis in range(len(shape)) if sizes[axis] != shape[axis])

@@ -112,7 +112,7 @@ def defer_operation(
     """`defer(apply(...))`, for a caller that knows the result's shape.
 
     Up to `most_weight`, `apply` would store nothing. Programs on short vectors spend most of their
-    time here, so that case does the work of three constructors without calling them.
+    time here, so that case does the work of `operation` and `whole_view` without calling them.
     """
     weight = form.cost
     for operand in operands:

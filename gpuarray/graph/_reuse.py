@@ -57,7 +57,7 @@ def _is_last_reader(memory: Memory, job: Job, trace: Trace) -> bool:
     for reference in references:  # which grows
         node = reference()
         if node is not None and node.memory is None and node not in seen:
-            if node not in inside or (node.owner is not None and node.owner() is not None):
+            if node not in inside or node.owned:
                 return False
             seen.add(node)
             references += node.users

@@ -57,7 +57,7 @@ def _update_box(engine: Engine, view: View, value: Node, form: Form | None) -> b
     else:
         # It needs a second buffer. If it waited and there were none, the array couldn't be read.
         _settle_for_update(engine, storage.node, *patch)
-        _replace_now(engine, view, patch[0])
+        _replace_now(engine, storage, patch[0])
     return True
 
 
@@ -91,7 +91,7 @@ def write(engine: Engine, views: Sequence[View], values: Sequence[Node]) -> None
     if 0 in shape:
         return
     if len(views) == 1 and views[0].storage.node.memory is None and views[0].is_whole:
-        _replace_now(engine, views[0], values[0])
+        _replace_now(engine, views[0].storage, values[0])
         return
     memories, targets, copies, readers = [], [], [], []
     for view, value in zip(views, values, strict=True):
@@ -216,9 +216,9 @@ def _replace(storage: Storage, new: Node) -> None:
         old.memory.spare = True
 
 
-def _replace_now(engine: Engine, view: View, value: Node) -> None:
+def _replace_now(engine: Engine, storage: Storage, value: Node) -> None:
     """Replace a storage's value and store it, or else put the old value back."""
-    storage, new = view.storage, _successor(engine, view.storage.node, value)
+    new = _successor(engine, storage.node, value)
     while True:
         old, updates = storage.node, storage.updates
         try:

@@ -103,6 +103,7 @@ def _plan(
     fields = walk.fields | _addressing.stride_fields(names, walk.inner, groups, bits)
     fields["divisor"] = reduction.divisor
     size = group_size(device)
+    generation = device.nvidia_generation if walk.skeleton == "gpu" else 0
     name = expression.name(f"{reduction.reducer.name}_of")
     source = _source(
         name,
@@ -114,13 +115,13 @@ def _plan(
         (len(walk.kept), len(walk.rows)),
         tuple(fields),
         (size, walk.lanes, bits),
-        device.nvidia_generation if walk.skeleton == "gpu" else 0,
+        generation,
     )
     main = Launch(name, walk.groups, size, words(fields.values()))
     argument_bytes = expression.argument_bytes(2 + stored, len(fields))
     outputs, splits = _axes.count(kept), fields["splits"]
     scratch_bytes = outputs * splits * reduction.reducer.accumulator_bytes if splits > 1 else 0
-    tickets = walk.skeleton == "gpu" and device.nvidia_generation > 0
+    tickets = generation > 0
     if splits == 1 or tickets:
         return Plan(source, (main,), tuple(shifts), argument_bytes, scratch_bytes, tickets)
     team = min(size, _power_of_two(splits))
