@@ -16,22 +16,12 @@ from gpuarray import linalg as linalg
 from gpuarray import random as random
 from gpuarray import special as special
 from gpuarray._vector import DeviceVector as DeviceVector
-from gpuarray.interop import _dask_hooks
+from gpuarray.interop import _dask_hooks, _publishing
 from gpuarray.interop._namespace import __getattr__ as __getattr__
 from gpuarray.interop._public import *
 from gpuarray.ops._control import *
-from gpuarray.ops._inquiry import *
 from gpuarray.ops._profile import *
-from gpuarray.ops.algebra._public import *
-from gpuarray.ops.calculus._public import *
-from gpuarray.ops.creation._public import *
-from gpuarray.ops.elementwise._public import *
-from gpuarray.ops.indexing._public import *
-from gpuarray.ops.level1._public import *
-from gpuarray.ops.ordering._public import *
-from gpuarray.ops.reductions._public import *
-from gpuarray.ops.scans._public import *
-from gpuarray.ops.shaping._public import *
+from gpuarray.ops._public import *
 from gpuarray.runtime._public import *
 
 __version__ = "0.1.0"
@@ -43,4 +33,5 @@ __all__ += sorted(
     if not name.startswith("_") and not isinstance(value, _ModuleType)
 )
 
+_publishing.publish_top_level(globals())
 _dask_hooks.install()

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from math import prod
 from types import GenericAlias, ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -22,29 +22,30 @@ _Unary = Callable[["DeviceArray"], "DeviceArray"]
 _Binary = Callable[["DeviceArray", Any], "DeviceArray"]
 
 
-def _unary(name: str) -> _Unary:
+def _unary(name: str, python: Callable[[Any], Any]) -> _Unary:
     def method(self: "DeviceArray", /) -> Any:
-        result = _quick.unary(name, self)
-        return _ufunc.UFUNCS[name](self) if result is None else result
+        result = None if are_signalled() else _quick.unary(name, self)
+        return _operators.unary(name, python, self) if result is None else result
 
     return method
 
 
-def _binary(name: str, reflected: bool = False) -> _Binary:
+def _binary(name: str, python: Callable[[Any, Any], Any], reflected: bool = False) -> _Binary:
     def method(self: "DeviceArray", other: Any, /) -> Any:
-        result = _quick.binary(name, self, other, reflected)
-        return _operators.operate(name, self, other, reflected) if result is None else result
+        result = None if are_signalled() else _quick.binary(name, self, other, reflected)
+        return _operators.binary(name, python, self, other, reflected) if result is None else result
 
     return method
 
 
-def _arithmetic(name: str) -> tuple[_Binary, _Binary, _Binary]:
-    """The plain, reflected and in-place forms of an operator."""
+def _arithmetic(name: str, symbol: str) -> tuple[_Binary, _Binary, _Binary]:
+    """The plain, reflected and in-place forms of the operator for the ufunc `name`."""
+    plain, updating = getattr(operator, f"__{symbol}__"), getattr(operator, f"__i{symbol}__")
 
     def in_place(self: "DeviceArray", other: Any, /) -> Any:
-        return _operators.operate_in_place(name, self, other)
+        return _operators.in_place(name, updating, self, other)
 
-    return _binary(name), _binary(name, reflected=True), in_place
+    return _binary(name, plain), _binary(name, plain, reflected=True), in_place
 
 
 class DeviceArray(NumericMethods):
@@ -55,25 +56,27 @@ class DeviceArray(NumericMethods):
     """
 
     __module__ = "gpuarray"  # pickles name the class
-    __slots__ = ("__weakref__", "_frozen", "_scalar", "_view")
+    __slots__ = ("__weakref__", "_frozen", "_view")
     __array_priority__ = 10  # above NumPy's arrays, and below Dask's, which can hold these
     # pandas calls `to_numpy` on what has this tag. Without it, `iloc[mask]` takes rows 0 and 1.
     _typ = "npy_extension"
 
     _view: View
-    _scalar: bool  # a 0-d result that acts as a value, where NumPy gives a scalar
+    _scalar: ClassVar[bool] = False  # a 0-d result that acts as a value, where NumPy gives a scalar
     _frozen: bool  # exists once `flags` has made this array read-only
 
     def __new__(
         cls, shape: Any, dtype: DTypeLike | None = None, *, device: Device | None = None
     ) -> "DeviceArray":
+        if type(shape) is int and not shape and dtype is None and device is None:
+            return _pickles.blank()
         return _filled.empty(shape, dtype, device=device)
 
     def __class_getitem__(cls, parameters: Any, /) -> GenericAlias:
         return GenericAlias(cls, parameters)
 
     def _become(self, other: "DeviceArray") -> None:
-        self._view, self._scalar, self.__class__ = other._view, other._scalar, type(other)
+        self.__class__, self._view = type(other), other._view
 
     @property
     def shape(self) -> Shape:
@@ -177,12 +180,18 @@ class DeviceArray(NumericMethods):
 
     def view(self, dtype: DTypeLike | None = None) -> "DeviceArray":
         """The same bytes as another dtype, for which they must be aligned."""
-        return _views.reinterpret(self, self.dtype if dtype is None else dtype)
+        arguments = self, self.dtype if dtype is None else dtype
+        result: DeviceArray = _operators.VIEW.answer(arguments, {})
+        return result
 
     def __getitem__(self, key: Any, /) -> "DeviceArray":
         return _basic.get_item(self, key)
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
+        if are_signalled():
+            _operators.signal_cast(value, self)
+        if type(key) is int and len(self._view.shape) > 1:
+            _callers.refuse_numpys_shuffle(sys._getframe().f_back)
         _basic.set_item(self, key, value)
 
     @property
@@ -225,15 +234,18 @@ class DeviceArray(NumericMethods):
         return self.copy("K")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return DeviceArray, (0,), _files.pickled_state(self)
+        return DeviceArray, (0,), _pickles.state_of(self)
 
     def __setstate__(self, state: tuple[Any, ...], /) -> None:
-        self._become(_files.from_pickled_state(state))
+        _pickles.restore(self, state)
 
     def astype(
         self, dtype: DTypeLike, order: str = "K", casting: str = "unsafe", *, copy: bool = True
     ) -> "DeviceArray":
-        return _conversion.astype(self, dtype, order, casting, copy=copy)
+        result: DeviceArray = _operators.ASTYPE.answer(
+            (self, dtype, order, casting), {"copy": copy}
+        )
+        return result
 
     def to_device(self, device: Device, /, *, stream: None = None) -> "DeviceArray":
         """This array if it is on `device`, else a copy there, made through the host."""
@@ -245,15 +257,17 @@ class DeviceArray(NumericMethods):
         """Copy to a new NumPy array, waiting for the work that this array needs."""
         return _conversion.asnumpy(self)
 
-    to_numpy = get
+    def to_numpy(self) -> NDArray[Any]:
+        """`get`, under the name that matplotlib, pandas and xarray look for."""
+        return _callers.to_numpy(self, sys._getframe().f_back)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a device array reaches the host only as a copy, but copy=False")
-        return np.asarray(_callers.host_copy(self, sys._getframe().f_back), dtype)
+        return _callers.host_copy(self, dtype, copy, sys._getframe().f_back)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return _numpy.array_ufunc(self, ufunc, method, inputs, options)
+        return _numpy.array_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(
         self, function: Any, types: Collection[type], arguments: Any, options: Any
@@ -362,28 +376,28 @@ class DeviceArray(NumericMethods):
 
     # Arithmetic
 
-    __add__, __radd__, __iadd__ = _arithmetic("add")
-    __sub__, __rsub__, __isub__ = _arithmetic("subtract")
-    __mul__, __rmul__, __imul__ = _arithmetic("multiply")
-    __truediv__, __rtruediv__, __itruediv__ = _arithmetic("divide")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic("floor_divide")
-    __mod__, __rmod__, __imod__ = _arithmetic("remainder")
-    __pow__, __rpow__, __ipow__ = _arithmetic("power")
-    __and__, __rand__, __iand__ = _arithmetic("bitwise_and")
-    __or__, __ror__, __ior__ = _arithmetic("bitwise_or")
-    __xor__, __rxor__, __ixor__ = _arithmetic("bitwise_xor")
-    __lshift__, __rlshift__, __ilshift__ = _arithmetic("left_shift")
-    __rshift__, __rrshift__, __irshift__ = _arithmetic("right_shift")
-    __eq__ = _binary("equal")  # type: ignore[assignment]
-    __ne__ = _binary("not_equal")  # type: ignore[assignment]
-    __lt__ = _binary("less")
-    __le__ = _binary("less_equal")
-    __gt__ = _binary("greater")
-    __ge__ = _binary("greater_equal")
-    __neg__ = _unary("negative")
-    __pos__ = _unary("positive")
-    __abs__ = _unary("absolute")
-    __invert__ = _unary("invert")
+    __add__, __radd__, __iadd__ = _arithmetic("add", "add")
+    __sub__, __rsub__, __isub__ = _arithmetic("subtract", "sub")
+    __mul__, __rmul__, __imul__ = _arithmetic("multiply", "mul")
+    __truediv__, __rtruediv__, __itruediv__ = _arithmetic("divide", "truediv")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic("floor_divide", "floordiv")
+    __mod__, __rmod__, __imod__ = _arithmetic("remainder", "mod")
+    __pow__, __rpow__, __ipow__ = _arithmetic("power", "pow")
+    __and__, __rand__, __iand__ = _arithmetic("bitwise_and", "and")
+    __or__, __ror__, __ior__ = _arithmetic("bitwise_or", "or")
+    __xor__, __rxor__, __ixor__ = _arithmetic("bitwise_xor", "xor")
+    __lshift__, __rlshift__, __ilshift__ = _arithmetic("left_shift", "lshift")
+    __rshift__, __rrshift__, __irshift__ = _arithmetic("right_shift", "rshift")
+    __eq__ = _binary("equal", operator.eq)  # type: ignore[assignment]
+    __ne__ = _binary("not_equal", operator.ne)  # type: ignore[assignment]
+    __lt__ = _binary("less", operator.lt)
+    __le__ = _binary("less_equal", operator.le)
+    __gt__ = _binary("greater", operator.gt)
+    __ge__ = _binary("greater_equal", operator.ge)
+    __neg__ = _unary("negative", operator.neg)
+    __pos__ = _unary("positive", operator.pos)
+    __abs__ = _unary("absolute", operator.abs)
+    __invert__ = _unary("invert", operator.invert)
 
     def __divmod__(self, other: Any, /) -> tuple["DeviceArray", "DeviceArray"]:
         return self // other, self % other
@@ -392,13 +406,13 @@ class DeviceArray(NumericMethods):
         return other // self, other % self
 
     def __matmul__(self, other: Any, /) -> "DeviceArray":
-        return _products.operate(self, other)
+        return _operators.product(self, other)
 
     def __rmatmul__(self, other: Any, /) -> "DeviceArray":
-        return _products.operate(other, self)
+        return _operators.product(other, self)
 
     def __imatmul__(self, other: Any, /) -> "DeviceArray":
-        return _products.matmul(self, other, out=self)
+        return gpuarray.matmul(self, other, out=self)
 
     def conjugate(self) -> "DeviceArray":
         """The complex conjugate; a real array is its own, as in NumPy."""
@@ -409,7 +423,7 @@ class DeviceArray(NumericMethods):
 
     def dot(self, other: Any, /, out: "DeviceArray | None" = None) -> "DeviceArray":
         """The same as `gpuarray.dot(self, other, out)`."""
-        return _products.dot(self, other, out)
+        return gpuarray.dot(self, other, out)
 
     def hadamard(
         self, y: Any, alpha: Any = 1, beta: Any = 0, *, out: "DeviceArray | None" = None
@@ -427,30 +441,29 @@ class DeviceArray(NumericMethods):
         return _packed.mul8pk(self, b, out=out)
 
 
+def class_for(dtype: DType, shape: Shape, scalar: bool) -> type[DeviceArray]:
+    if scalar:
+        return _scalars.CLASSES[dtype.kind]
+    return _vector.DeviceVector if len(shape) == 1 else DeviceArray
+
+
 def wrap(view: View, scalar: bool = False) -> DeviceArray:
-    array = object.__new__(_vector.DeviceVector if len(view.shape) == 1 else DeviceArray)
+    array = object.__new__(class_for(view.dtype, view.shape, scalar))
     array._view = view
-    array._scalar = scalar
     return array
 
 
 # These modules need the class above, and it needs them only once its methods are called.
+from gpuarray import _scalars
+from gpuarray.ops import _public  # noqa: F401 (it must start before the modules that call it)
+
+# isort: split
 from gpuarray import _vector
-from gpuarray.interop import _callers, _dlpack, _files, _numpy, _standard
-from gpuarray.ops import (
-    _operators,
-    _printing,
-    _quick,
-)
-from gpuarray.ops.algebra import _products
-from gpuarray.ops.creation import (
-    _conversion,
-    _filled,
-)
+from gpuarray.interop import _callers, _dlpack, _numpy, _operators, _pickles, _standard
+from gpuarray.interop._float_errors import are_signalled
+from gpuarray.ops import _printing, _quick
+from gpuarray.ops.creation import _conversion, _filled
 from gpuarray.ops.elementwise import _ufunc
 from gpuarray.ops.indexing import _basic, _flat
-from gpuarray.ops.level1 import (
-    _hadamard,
-    _packed,
-)
+from gpuarray.ops.level1 import _hadamard, _packed
 from gpuarray.ops.shaping import _views

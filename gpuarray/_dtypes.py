@@ -33,16 +33,36 @@ _REAL_OF_COMPLEX = {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}
 _CANONICAL = {dtype: dtype for dtype in ALL}
 
 
+class NotForDevice(TypeError):
+    """What NumPy can hold or do and no device can. A public function then lets NumPy answer.
+
+    So a function raises it before it writes anything or uses up an iterator.
+    """
+
+
 def canonical(dtype: DTypeLike) -> DType:
-    """Return the canonical, native-endian object for `dtype`, or raise TypeError."""
+    """The canonical object for the dtype of some data, which may be in either byte order."""
     given = np.dtype(dtype)
     found = _CANONICAL.get(given if given.isnative else given.newbyteorder("="))
     if found is None:
-        raise TypeError(
+        raise NotForDevice(
             f"dtype {given} is not supported: a device holds bool, int8 to uint64, "
             "float16, float32, float64, complex64 and complex128"
         )
     return found
+
+
+def requested(dtype: DTypeLike) -> DType:
+    """The canonical object for a dtype that a caller asks for, byte order included."""
+    given = np.dtype(dtype)
+    if not given.isnative:
+        raise NotForDevice(f"a device has only the native byte order, not {given}")
+    return canonical(given)
+
+
+def is_held(dtype: DType) -> bool:
+    """Whether a device can hold an array of just this dtype."""
+    return dtype in _CANONICAL
 
 
 def real_counterpart(dtype: DType) -> DType:

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gpuarray.graph import _layout
 from gpuarray.graph._storage import View
 
@@ -65,6 +67,11 @@ class Flags:
         if _ATTRIBUTES.get(key) != "writeable":
             raise KeyError(f"only the flag WRITEABLE can be set, not {key!r}")
         self.writeable = value
+
+    def __eq__(self, other: object, /) -> bool:
+        if not isinstance(other, (Flags, type(np.empty(0).flags))):
+            return NotImplemented
+        return all(self[name] == other[name] for name in _SHOWN)  # type: ignore[index]
 
     def __repr__(self) -> str:
         return "".join(f"  {name} : {self[name]}\n" for name in _SHOWN)

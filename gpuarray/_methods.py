@@ -61,8 +61,10 @@ class NumericMethods:
 
     def sort(self: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
         """Sort in place, with the options of `gpuarray.sort`."""
-        self[...] = _sort(self, operator.index(axis), *arguments, **options)
+        with self._view.storage.engine.lock:
+            self[...] = _sort(self, operator.index(axis), *arguments, **options)
 
     def partition(self: Any, kth: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
         """Partition in place, with the options of `gpuarray.partition`."""
-        self[...] = _partition(self, kth, operator.index(axis), *arguments, **options)
+        with self._view.storage.engine.lock:
+            self[...] = _partition(self, kth, operator.index(axis), *arguments, **options)

@@ -55,7 +55,7 @@ class DeviceVector(DeviceArray):
     @classmethod
     def _of(cls, view: View) -> Self:
         vector = object.__new__(cls)
-        vector._view, vector._scalar = view, False
+        vector._view = view
         return vector
 
     @property

@@ -4,6 +4,7 @@ A vector's offset and increment are those of its view: `x[3::2]`, `x[::-1]`. Vec
 have one dtype and one length. Coefficients are host scalars or 0-d arrays.
 """
 
+from gpuarray.interop._publishing import publish as _publish
 from gpuarray.ops.level1._numbers import asum, dot, dotc, dotu, iamax, iamin, imax, imin, nrm2, sum
 from gpuarray.ops.level1._rotations import rot, rotg, rotm, rotmg
 from gpuarray.ops.level1._updates import axpby, axpy, copy, scal, swap
@@ -29,3 +30,5 @@ __all__ = [
     "sum",
     "swap",
 ]
+
+_publish(globals(), __all__)

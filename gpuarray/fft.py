@@ -1,5 +1,8 @@
 """Discrete Fourier transforms of any length, on the device, as in `numpy.fft`."""
 
+import numpy.fft as _numpys
+
+from gpuarray.interop._publishing import publish as _publish
 from gpuarray.ops.fourier._frequencies import fftfreq, fftshift, ifftshift, rfftfreq
 from gpuarray.ops.fourier._transforms import (
     fft,
@@ -38,3 +41,5 @@ __all__ = [
     "rfftfreq",
     "rfftn",
 ]
+
+_publish(globals(), __all__, _numpys)

@@ -4,8 +4,10 @@ Products and norms run on the device. Factorisations, and what needs them, call 
 the host and return device arrays; their docstrings say so.
 """
 
+import numpy.linalg as _numpys
 from numpy.linalg import LinAlgError
 
+from gpuarray.interop._publishing import publish as _publish
 from gpuarray.ops.algebra._factorisations import (
     cholesky,
     cond,
@@ -65,3 +67,5 @@ __all__ = [
     "vecdot",
     "vector_norm",
 ]
+
+_publish(globals(), __all__, _numpys)

@@ -4,11 +4,14 @@ With `SCIPY_ARRAY_API=1`, SciPy calls them for device arrays. float32 stays floa
 real dtypes give float64. Complex arguments go to SciPy on the host, with a warning.
 """
 
+from functools import partial as _partial
 from importlib import import_module as _import_module
+from types import SimpleNamespace as _Namespace
 from typing import Any
 
 from gpuarray._array import DeviceArray
-from gpuarray.interop._fallback import run_on_host as _run_on_host
+from gpuarray._dtypes import NotForDevice as _NotForDevice
+from gpuarray.interop._publishing import publish as _publish
 from gpuarray.ops.elementwise import _special
 from gpuarray.ops.elementwise._composing import as_array as _as_array
 
@@ -60,11 +63,13 @@ def ndtr(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArr
 
 def _call(name: str, x: Any, out: DeviceArray | None, options: dict[str, Any]) -> DeviceArray:
     x = _as_array(name, x, out, options.get("where"))
-    if x.dtype.kind != "c" or name in ("gammaln", "expit", "logit"):
-        return _special.apply_special(name, x, out, **options)
+    if x.dtype.kind == "c" and name not in ("gammaln", "expit", "logit"):
+        raise _NotForDevice(f"{name}: the device has no complex {name}")
+    return _special.apply_special(name, x, out, **options)
 
-    def on_host(z: Any, out: Any, **options: Any) -> Any:
-        return getattr(_import_module("scipy.special"), name)(z, out=out, **options)
 
-    result: DeviceArray = _run_on_host(f"complex {name}", on_host, (x, out), options)
-    return result
+def _in_scipy(name: str, *arguments: Any, **options: Any) -> Any:
+    return getattr(_import_module("scipy.special"), name)(*arguments, **options)
+
+
+_publish(globals(), __all__, _Namespace(**{name: _partial(_in_scipy, name) for name in __all__}))

@@ -68,6 +68,9 @@ class View:
     def restrided(self, shape: Shape, strides: Strides, move: int = 0) -> "View":
         return View(self.storage, self.dtype, shape, strides, self.offset + move, self.writeable)
 
+    def read_only(self) -> "View":
+        return View(self.storage, self.dtype, self.shape, self.strides, self.offset, False)
+
 
 def whole_view(engine: Engine, node: Node, strides: Strides) -> View:
     """A new storage for `node`, which has these `strides` or will be stored by them."""

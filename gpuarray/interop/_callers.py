@@ -1,20 +1,58 @@
-"""Callers that need NumPy's own arrays, and that NumPy's protocols don't tell apart."""
+"""What `numpy.asarray(x)` and its kin get, which depends on who asks.
 
-from types import FrameType
+A write to a host copy would be lost, so the user's own code gets a read-only one. Installed
+libraries get a writable one: they check `may_share_memory` and then use it as scratch space, or
+hand it to compiled code that refuses read-only memory. Those that write to their argument on
+purpose are listed here, and their writes land or raise.
+"""
+
+import weakref
+from pathlib import PurePath
+from types import FrameType, SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _transfer
 from gpuarray.graph._execute import store
 from gpuarray.graph._storage import View
-from gpuarray.interop._fallback import mapped
+from gpuarray.interop import _callee
+from gpuarray.interop._fallback import HOST_LIBRARIES, warn_of_fallback
+from gpuarray.interop._mirror import Mirror, protect
 
-_HOST_LIBRARIES = ("matplotlib.", "mpl_toolkits.", "pandas.", "scipy.", "sklearn.")
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
 _NDIMAGE_OUTPUTS = frozenset({"output", "distances", "indices"})
+# xarray's ways to the array that it holds.
+_XARRAY_ACCESSORS = frozenset({"_as_array_or_item", "to_numpy", "values"})
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
+
+
+def host_copy(
+    x: DeviceArray, dtype: DTypeLike | None, copy: bool | None, caller: FrameType | None
+) -> NDArray[Any]:
+    """What `x.__array__` returns to `caller`."""
+    refuse_lost_writes(caller)
+    if caller is not None and caller.f_code is _AS_STRIDED and x.size:
+        return _with_surroundings(x)
+    function = None if caller is None or x._scalar else _callee.callee(caller)
+    if isinstance(function, type) and issubclass(function, np.generic) and x.ndim:
+        name = function.__name__
+        warn_of_fallback(f"{name}(x) copies x to the host; x.astype({name}) stays on the device")
+    if copy or x._scalar or (dtype is not None and np.dtype(dtype) != x.dtype):
+        return np.asarray(x.get(), dtype)  # NumPy would make a new array too
+    if caller is not None and _writes_and_lets_go(function, caller):
+        return _written_back_when_dropped(x)
+    host = x.get()
+    if not _is_for_a_library(caller):
+        protect(host, x)
+    return host
+
+
+def to_numpy(x: DeviceArray, caller: FrameType | None) -> NDArray[Any]:
+    """A copy to keep, but xarray's method of that name shows the array that it holds."""
+    return host_copy(x, None, None, caller) if is_in("xarray.", caller) else x.get()
 
 
 def expects_host_results(caller: FrameType | None) -> bool:
@@ -23,16 +61,12 @@ def expects_host_results(caller: FrameType | None) -> bool:
     They hand what `numpy.sort` or `numpy.atleast_2d` returns to compiled code. For work on any
     array, SciPy and scikit-learn use `xp`.
     """
-    return _module(caller).startswith(_HOST_LIBRARIES)
-
-
-def _module(caller: FrameType | None) -> str:
-    return str(caller.f_globals.get("__name__")) if caller else ""
+    return is_in(HOST_LIBRARIES, caller)
 
 
 def refuse_lost_writes(caller: FrameType | None) -> None:
     """scipy.ndimage would write to a host copy of an output, and leave the array as it was."""
-    if caller is None or not _module(caller).startswith("scipy.ndimage."):
+    if caller is None or not is_in("scipy.ndimage.", caller):
         return
     code = caller.f_code
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
@@ -44,24 +78,68 @@ def refuse_lost_writes(caller: FrameType | None) -> None:
             )
 
 
-def downloaded(result: Any) -> Any:
-    def download(value: Any) -> Any:
-        if not isinstance(value, DeviceArray):
-            return value
-        return value.get()[()] if value._scalar else value.get()
+def refuse_numpys_shuffle(caller: FrameType | None) -> None:
+    """It swaps the rows of a foreign array through views, and so would repeat some."""
+    if caller is not None and "shuffle" in caller.f_code.co_names:
+        function = _callee.callee(caller)
+        if function is _callee.UNKNOWN or _package_of(function).startswith("numpy.random"):
+            raise TypeError(
+                "numpy.random can't shuffle the rows of a device array; use gp.random, or "
+                "x[...] = rng.permutation(x)"
+            )
 
-    return mapped(download, result)
+
+def _is_for_a_library(caller: FrameType | None) -> bool:
+    while caller is not None and _only_passes_on(caller):
+        caller = caller.f_back
+    if caller is None:
+        return False
+    if is_in((*HOST_LIBRARIES, "gpuarray."), caller):
+        return True
+    if not _INSTALLED.isdisjoint(PurePath(caller.f_code.co_filename).parts):
+        return True
+    # The user's line may call a library's compiled code.
+    function = _callee.callee(caller)
+    package = "builtins" if function is None else _package_of(function)
+    plain = package.partition(".")[0] in ("builtins", "functools", "numpy", "xarray")
+    return not plain or package.startswith("numpy.random")
 
 
-def host_copy(x: DeviceArray, caller: FrameType | None) -> NDArray[Any]:
-    """A copy of `x` for `caller`.
+def _only_passes_on(frame: FrameType) -> bool:
+    """Whether the frame hands its caller a view of what it gets, or may."""
+    package, name = _module(frame).partition(".")[0], frame.f_code.co_name
+    return (
+        package == "numpy"
+        or name == "__array__"
+        or (package == "xarray" and name in _XARRAY_ACCESSORS)
+    )
 
-    NumPy's `as_strided` doesn't dispatch, and reads the memory around a view: past the ends of a
-    plain copy. It gets the whole storage, read-only since a write would be lost.
+
+def _writes_and_lets_go(function: Any, caller: FrameType) -> bool:
+    """Whether compiled code may write to the array, and drops it before the call returns.
+
+    SciPy's sparse matrices sort and merge their values so. A Fortran routine whose result is
+    unused, as in the statement `daxpy(x, y)`, can only be there for what it writes.
     """
-    refuse_lost_writes(caller)
-    if caller is None or caller.f_code is not _AS_STRIDED or not x.size:
-        return x.get()
+    if type(function).__name__ == "fortran":
+        return _callee.drops_result(caller)
+    return _package_of(function) == "scipy.sparse._sparsetools"
+
+
+def _written_back_when_dropped(x: DeviceArray) -> NDArray[Any]:
+    mirror = Mirror(x)
+    owner = _Owner(__array_interface__=mirror.host.__array_interface__)  # which views keep alive
+    weakref.finalize(owner, mirror.write_back)
+    return np.asarray(owner)
+
+
+class _Owner(SimpleNamespace):
+    """A subclass can be weakly referenced."""
+
+
+def _with_surroundings(x: DeviceArray) -> NDArray[Any]:
+    """NumPy's `as_strided` doesn't dispatch, and reads the memory around a view: past the ends of
+    a plain copy. It gets the whole storage, read-only."""
     view = x._view
     engine = view.storage.engine
     with engine.lock:
@@ -69,3 +147,20 @@ def host_copy(x: DeviceArray, caller: FrameType | None) -> NDArray[Any]:
     whole = _transfer.download(View(view.storage, view.dtype, (length,), (1,), 0))
     whole.flags.writeable = False
     return np.ndarray(x.shape, x.dtype, whole, view.offset * x.itemsize, x.strides)
+
+
+def is_in(packages: str | tuple[str, ...], caller: FrameType | None) -> bool:
+    return _module(caller).startswith(packages)
+
+
+def _module(caller: FrameType | None) -> str:
+    return str(caller.f_globals.get("__name__")) if caller else ""
+
+
+def _package_of(function: Any) -> str:
+    """The module that defines a function, a method or a class, or "" if that is unknown."""
+    if function is _callee.UNKNOWN:
+        return ""
+    owner = getattr(function, "__objclass__", function)
+    module = getattr(owner, "__module__", None)
+    return module or type(getattr(function, "__self__", function)).__module__

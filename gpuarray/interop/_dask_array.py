@@ -61,7 +61,7 @@ class _BitGenerator(np.random.PCG64):
 def _create(function: Any, model: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """Dask's own constructors make chunks of the type of their argument named `model`."""
     if options.get(model) is None:
-        options[model] = gpuarray.zeros(())
+        options[model] = gpuarray.zeros(0)
     with dask.config.set({"array.backend": "numpy"}):
         return function(*arguments, **options)
 

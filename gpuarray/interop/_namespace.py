@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from gpuarray._array import DeviceArray
-from gpuarray.interop import _standard
-from gpuarray.interop._callers import downloaded
-from gpuarray.interop._fallback import Mirror, mapped, run_on_host, warn_of_fallback
+from gpuarray.interop import _passed_through, _standard
+from gpuarray.interop._fallback import run_on_host, warn_of_fallback
+from gpuarray.interop._mirror import Mirror, downloaded, leaves, mapped
 
 _SPECIAL = {
     "__array_api_version__": _standard.VERSION,
     "__array_namespace_info__": _standard.NamespaceInfo,
 }
 # Listed, because `from gpuarray import name` asks here before it looks for a submodule.
-_MODULES = {"char", "dtypes", "emath", "exceptions", "ma", "polynomial", "rec", "strings"}
-_MODULES |= {"typing"}
+_MODULES_WITHOUT_ARRAYS = {"dtypes", "exceptions", "typing"}
+_MODULES = {"char", "emath", "ma", "polynomial", "rec", "strings"}
 _WITHOUT_ARRAYS = {"base_repr", "binary_repr", "format_float_positional", "format_float_scientific"}
 _WITHOUT_ARRAYS |= {"datetime_data", "get_include", "getbufsize", "setbufsize"}
 _WITHOUT_ARRAYS |= {"show_config", "show_runtime"}
@@ -40,7 +40,9 @@ def __getattr__(name: str) -> Any:
         return _reading_iterator(name)
     if name == "testing":
         return _testing()
-    if name in _MODULES or name in _WITHOUT_ARRAYS:
+    if name in _MODULES:
+        return _passed_through.on_host_copies(getattr(np, name))
+    if name in _MODULES_WITHOUT_ARRAYS or name in _WITHOUT_ARRAYS:
         return getattr(np, name)
     found = vars(np).get(name) if name in np.__all__ and not name.startswith("_") else None
     if found is None or isinstance(found, ModuleType):
@@ -67,7 +69,7 @@ def _testing() -> ModuleType:
     def on_copies(check: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(check)
         def function(*arguments: Any, **options: Any) -> Any:
-            return check(*downloaded(arguments), **{k: downloaded(v) for k, v in options.items()})
+            return check(*downloaded(arguments), **downloaded(options))
 
         return function
 
@@ -92,7 +94,9 @@ def _reading_iterator(name: str) -> Callable[..., Any]:
 
     @wraps(original, updated=())
     def function(op: Any, *arguments: Any, **options: Any) -> Any:
-        warn_of_fallback(name)
+        if not any(isinstance(value, DeviceArray) for value in leaves(op)):
+            return original(op, *arguments, **options)
+        warn_of_fallback(f"{name} has no device version, so it reads copies on the host")
         try:
             return original(mapped(read_only, op), *arguments, **options)
         except ValueError as error:

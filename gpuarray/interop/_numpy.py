@@ -13,25 +13,14 @@ import gpuarray
 from gpuarray._array import DeviceArray
 from gpuarray.interop import _callers
 from gpuarray.interop._fallback import run_on_host
-from gpuarray.ops._containers import is_container, is_pandas
-from gpuarray.ops._operands import NotNumbersError
-from gpuarray.ops.creation._conversion import asarray
+from gpuarray.interop._mirror import downloaded
+from gpuarray.interop._traits import positional_names
+from gpuarray.ops import _public as ops
 
 _Function = Callable[..., Any]
-_WITH_OTHER_DATA = "{} of text, dates, objects or masked arrays"
-_WRITE_FIRST_ARGUMENT = {
-    np.copyto,
-    np.fill_diagonal,
-    np.place,
-    np.put,
-    np.put_along_axis,
-    np.putmask,
-}
 
 
-def array_ufunc(
-    array: DeviceArray, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: Any
-) -> Any:
+def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: Any) -> Any:
     outputs = options.get("out", ())
     if any(map(_is_foreign, (*inputs, *outputs))):
         return NotImplemented
@@ -42,14 +31,9 @@ def array_ufunc(
         function = getattr(gpuarray.special, name)
     if method != "__call__":
         name, function = f"{name}.{method}", getattr(function, method, None)
-    # What comes of a matrix must be a matrix, whose `*` is another product.
-    if function is not None and np.matrix not in map(type, inputs):
-        ours = {**options, "out": outputs[0]} if len(outputs) == 1 else options
-        try:
-            return _call(array, function, inputs, ours, inputs[:1] if method == "at" else outputs)
-        except NotNumbersError:
-            name = _WITH_OTHER_DATA.format(name)
-    return run_on_host(name, getattr(ufunc, method), inputs, options)
+    if function is None:
+        return run_on_host(name, getattr(ufunc, method), inputs, options)
+    return function(*inputs, **({**options, "out": outputs[0]} if len(outputs) == 1 else options))
 
 
 def array_function(
@@ -67,22 +51,19 @@ def array_function(
     if for_host:
         _callers.refuse_lost_writes(caller)
     with array.device:  # for `like=`, which leaves no array among the arguments
-        if function is not None:
-            try:
-                result = _call_like(array, original, function, arguments, options)
-            except NotNumbersError:
-                name = _WITH_OTHER_DATA.format(name)
-            else:
-                return _callers.downloaded(result) if for_host else result
-        return run_on_host(name, original, arguments, options, for_host=for_host)
+        if function is None:
+            return run_on_host(
+                name, original, arguments, options, "never" if for_host else "always"
+            )
+        if original is np.empty_like and _callers.is_in("dask.", caller):
+            # It asks for records, and after a TypeError keeps their fields on the device.
+            function = ops.empty_like
+        result = _call_like(original, function, arguments, options)
+        return downloaded(result) if for_host else result
 
 
 def _call_like(
-    array: DeviceArray,
-    original: _Function,
-    function: _Function,
-    arguments: tuple[Any, ...],
-    options: dict[str, Any],
+    original: _Function, function: _Function, arguments: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     """Call a device function with the arguments of NumPy's."""
     if options:
@@ -91,8 +72,7 @@ def _call_like(
             if name not in options:
                 break
             arguments += (options.pop(name),)
-    written = (*arguments[_written_by_position(original)], options.get("out"))
-    return _call(array, function, arguments, options, written)
+    return function(*arguments, **options)
 
 
 def _is_scipys(ufunc: np.ufunc) -> bool:
@@ -104,7 +84,9 @@ def _is_foreign(value: object) -> bool:
 
     pandas would decline it, for the sake of the device array.
     """
-    return is_container(value) and not is_pandas(value)
+    has_protocol = getattr(type(value), "__array_ufunc__", None) is not None
+    is_known = isinstance(value, (DeviceArray, np.ndarray)) or hasattr(value, "__pandas_priority__")
+    return has_protocol and not is_known
 
 
 @cache
@@ -117,52 +99,9 @@ def _device_version(original: _Function) -> _Function | None:
     return function
 
 
-def _positional_names(original: _Function) -> list[str]:
-    try:
-        theirs = inspect.signature(original).parameters.values()
-    except ValueError:  # before NumPy 2.4, functions written in C had no signature
-        return []
-    return [p.name for p in theirs if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-
-
-@cache
-def _written_by_position(original: _Function) -> slice:
-    if original in _WRITE_FIRST_ARGUMENT:
-        return slice(1)
-    names = _positional_names(original)
-    return slice(names.index("out"), names.index("out") + 1) if "out" in names else slice(0)
-
-
 @cache
 def _by_position(original: _Function, function: _Function) -> list[str]:
     """NumPy's names for the leading parameters, which `function` may name otherwise."""
-    names, ours = _positional_names(original), inspect.signature(function).parameters.values()
+    names, ours = positional_names(original), inspect.signature(function).parameters.values()
     required = (p.kind is p.POSITIONAL_OR_KEYWORD and p.default is p.empty for p in ours)
     return names[: sum(p.kind is p.POSITIONAL_ONLY for p in ours) + sum(required)]
-
-
-def _call(
-    array: DeviceArray,
-    function: _Function,
-    arguments: tuple[Any, ...],
-    options: dict[str, Any],
-    written: tuple[Any, ...],
-) -> Any:
-    """Call a device function. NumPy arrays that it writes go to the device and back."""
-    hosts = [value for value in written if isinstance(value, np.ndarray)]
-    if not hosts:
-        return function(*arguments, **options)
-    if not all(host.flags.writeable for host in hosts):
-        raise ValueError("the output array is read-only")
-    staged = [asarray(host, device=array.device) for host in hosts]
-    options = {key: _replaced(value, hosts, staged) for key, value in options.items()}
-    result = function(*_replaced(arguments, hosts, staged), **options)
-    for host, copy in zip(hosts, staged, strict=True):
-        host[...] = copy.get()
-    return _replaced(result, staged, hosts)
-
-
-def _replaced(value: Any, old: list[Any], new: list[Any]) -> Any:
-    if isinstance(value, tuple):
-        return tuple(_replaced(item, old, new) for item in value)
-    return next((b for a, b in zip(old, new, strict=True) if a is value), value)

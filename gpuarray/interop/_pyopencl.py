@@ -34,8 +34,6 @@ def from_pyopencl(array: cl.array.Array, /) -> DeviceArray:
         raise ValueError("from_pyopencl: the array has no queue; pass array.with_queue(queue)")
     device = Device.from_queue(array.queue)
     dtype = device._capabilities.require(array.dtype)
-    if not array.dtype.isnative:
-        raise TypeError(f"from_pyopencl: {array.dtype.str} is not in the device's byte order")
     if not array.size:
         return empty(array.shape, dtype, device=device)
     owner: Any = array.base_data  # a pool takes its buffer back once this object dies

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 import numpy as np
@@ -20,6 +20,7 @@ _TYPES: Mapping[str, tuple[DType, ...]] = {
     "real": (dt.FLOAT32, dt.FLOAT64),
     "complex": (dt.COMPLEX64, dt.COMPLEX128),
 }
+_FOLDER = Path(__file__).parent  # importlib.resources imports, which fails once Python is exiting
 _TYPES_LINE = re.compile(r"^// Types: (.*)", re.MULTILINE)
 _DEFINED_NAME = re.compile(r"^(?:INLINE .*?(\w+)\(|} (\w+);)", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
@@ -81,7 +82,7 @@ def _require(code: str, needed: dict[str, str], caller: str = "") -> None:
 def _library() -> dict[str, str]:
     """Every definition in library/ by name. Blank lines separate the definitions."""
     definitions: dict[str, str] = {}
-    for file in files(__package__).joinpath("library").iterdir():
+    for file in sorted((_FOLDER / "library").iterdir()):
         (kinds,) = _TYPES_LINE.findall(file.read_text(encoding="utf-8"))
         for dtype in (dtype for kind in kinds.split(", ") for dtype in _TYPES[kind]):
             for text in fill(f"library/{file.name}", type_values(dtype)).split("\n\n"):
@@ -96,5 +97,5 @@ def _library() -> dict[str, str]:
 @cache
 def _read(path: str) -> str:
     """A template without its opening comment, which describes the placeholders."""
-    text = files(__package__).joinpath(path).read_text(encoding="utf-8")
+    text = (_FOLDER / path).read_text(encoding="utf-8")
     return text.partition("\n\n")[2]

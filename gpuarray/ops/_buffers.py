@@ -2,7 +2,6 @@
 
 import operator
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray.graph import _export, _layout
@@ -17,8 +16,6 @@ def view_buffer(
 ) -> View:
     foreign = _foreign.inspect(buffer, device)
     found = foreign.engine.capabilities.require(dtype)
-    if not np.dtype(dtype).isnative:
-        raise TypeError(f"from_buffer: {np.dtype(dtype).str} is not in the device's byte order")
     n, offset, inc = operator.index(n), operator.index(offset), operator.index(inc)
     if n < 0:
         raise ValueError(f"from_buffer: n is {n}; it must not be negative")

@@ -9,6 +9,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.graph import _build, _transfer
 from gpuarray.graph._node import Node
+from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import ELEMENTWISE, WHERE, Op, small_power
@@ -52,6 +53,16 @@ def apply_op(engine: Engine, op: Op, output: DType, *operands: Node) -> Node:
 def select(engine: Engine, condition: Term, chosen: Term, other: Term, dtype: DType) -> Node:
     choices = as_node(engine, chosen, dtype), as_node(engine, other, dtype)
     return apply_op(engine, WHERE, dtype, as_node(engine, condition, dt.BOOL), *choices)
+
+
+def masked_write(view: View, condition: Term, chosen: Term) -> tuple[View, Node]:
+    """A target and a value for writing `chosen` where `condition` holds, and no other byte."""
+    engine, held = view.storage.engine, view.storage.node
+    value = as_node(engine, chosen, view.dtype)
+    if view.dtype is dt.BOOL and not (held.pending and held.dtype is dt.BOOL):
+        # Loading a bool makes its byte 0 or 1, which a view of another dtype would show.
+        view = View(view.storage, dt.UINT8, view.shape, view.strides, view.offset)
+    return view, select(engine, condition, value, _build.node_of(view), view.dtype)
 
 
 @cache

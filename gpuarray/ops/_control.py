@@ -48,6 +48,7 @@ def synchronize() -> None:
             for storage in storages:
                 _storage.deferred.pop(id(storage), None)
     for engine in open_engines():
+        engine.pass_lock()
         engine.wait(engine.marker(), "synchronize")
 
 

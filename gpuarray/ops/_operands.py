@@ -7,15 +7,15 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import inf
-from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
+import numpy.ma  # now, since an exiting Python imports nothing
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, Shape
+from gpuarray._dtypes import DType, NotForDevice, Shape
 from gpuarray.graph import _build, _layout, _node, _transfer
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
@@ -33,11 +33,11 @@ _HOST_SCALARS = (*PYTHON_NUMBERS, np.number, np.bool)
 SEQUENCES = (list, tuple, deque)
 _HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, *SEQUENCES, range, array.array)
 OPERAND_TYPES = (DeviceArray, *_HOST_TYPES)
+READ_ONLY = (
+    "read-only, as broadcast views are, and arrays made from a file map or a writable buffer; "
+    "write to a .copy(), or to the map or buffer itself"
+)
 _PACK_FLOAT = {dt.FLOAT32: struct.Struct("f").pack, dt.FLOAT64: struct.Struct("d").pack}
-
-
-class NotNumbersError(TypeError):
-    """Data that NumPy can hold and no device can: text, dates, objects or a mask."""
 
 
 def common_engine(name: str, arguments: Iterable[object]) -> Engine:
@@ -58,12 +58,10 @@ def common_engine(name: str, arguments: Iterable[object]) -> Engine:
 def host_array(name: str, data: object, dtype: DType | None = None) -> NDArray[Any]:
     """`data` as a NumPy array of numbers, converted to `dtype` if one is given."""
     if isinstance(data, np.ma.MaskedArray):
-        raise NotNumbersError(
-            f"{name}: a masked array would lose its mask; pass its .filled(value)"
-        )
+        raise NotForDevice(f"{name}: a masked array would lose its mask; pass its .filled(value)")
     host = np.asarray(data)
-    if host.dtype.kind not in "biufc" and not (dtype is not None and _holds_numbers(host)):
-        raise NotNumbersError(
+    if host.dtype.kind not in "biufc" and dtype is None:
+        raise NotForDevice(
             f"{name}: got {type(data).__name__} with dtype {host.dtype}; a device holds numbers"
         )
     # Python's integers are converted from the original, so that one out of range is an error.
@@ -73,7 +71,7 @@ def host_array(name: str, data: object, dtype: DType | None = None) -> NDArray[A
 def own_dtype(engine: Engine, data: object, host: NDArray[Any] | DeviceArray) -> DType:
     """The dtype for `data` on the device: its own, or the device's default for Python's numbers."""
     if hasattr(data, "dtype"):
-        return engine.capabilities.require(host.dtype)
+        return engine.capabilities.require(dt.canonical(host.dtype))
     return engine.capabilities.fit(dt.canonical(host.dtype))
 
 
@@ -94,11 +92,8 @@ def array_operand(name: str, engine: Engine, argument: object) -> DeviceArray:
     """Like `operand`, but a scalar becomes a 0-d array."""
     if isinstance(argument, DeviceArray):
         return argument
-    if isinstance(argument, SEQUENCES):
-        from gpuarray.ops.creation import _nested  # which is built on this module
-
-        if _nested.holds_arrays(argument):
-            return _nested.assemble_nested(name, argument, None, engine)
+    if isinstance(argument, SEQUENCES) and _nested.holds_arrays(argument):
+        return _nested.assemble_nested(name, argument, None, engine)
     host = host_array(name, argument)
     return wrap(_transfer.upload(engine, host, own_dtype(engine, argument, host)))
 
@@ -156,6 +151,19 @@ def _bytes_of(value: HostScalar, dtype: DType) -> bytes:
 _integer_bytes = lru_cache(1024)(_bytes_of)  # floats that are equal can differ, as 0 and -0 do
 
 
+def checked_for(dtype: DType, value: Any) -> Any:
+    """A scalar result that an element of `dtype` may not hold, as that element; else `value`.
+
+    NumPy refuses NaN and numbers out of range for a signed integer, so this waits for the value.
+    """
+    is_scalar = isinstance(value, DeviceArray) and value._scalar
+    if dtype.kind != "i" or not is_scalar or np.can_cast(value.dtype, dtype):
+        return value
+    element = np.empty((), dtype)
+    element[()] = value.get()[()]
+    return element[()]
+
+
 def as_node(engine: Engine, value: Term, dtype: DType) -> Node:
     if isinstance(value, Node):
         return _build.cast(engine, value, dtype)
@@ -190,7 +198,7 @@ def writeable_view(name: str, label: str, target: object) -> View:
             f"{name}: {label} is a scalar value, such as x[3]; pass a view, such as x[3:4]"
         )
     if not target._view.writeable:
-        raise ValueError(f"{name}: {label} is read-only")
+        raise ValueError(f"{name}: {label} is {READ_ONLY}")
     return target._view
 
 
@@ -216,7 +224,4 @@ def assign(engine: Engine, view: View, node: Node, *, deferred: bool = False) ->
         write(engine, (view,), (node,))
 
 
-def _holds_numbers(host: NDArray[Any]) -> bool:
-    """Fractions, huge integers and pandas' mixed columns are objects that a dtype can take."""
-    numbers = (Number, np.bool, DeviceArray)
-    return host.dtype.kind == "O" and all(isinstance(item, numbers) for item in host.flat)
+from gpuarray.ops.creation import _nested  # noqa: E402 (it is built on this module)

@@ -1,6 +1,5 @@
 """Python's binary operators, where the short path in `_quick` doesn't apply."""
 
-import operator
 from types import EllipsisType, NoneType
 from typing import Any
 
@@ -12,7 +11,6 @@ from gpuarray.graph._build import copy, node_of
 from gpuarray.graph._execute import store
 from gpuarray.ops import _operands, _quick
 from gpuarray.ops._compute import POWERS, compute
-from gpuarray.ops._containers import on_host
 from gpuarray.ops._operands import OPERAND_TYPES, PYTHON_NUMBERS
 
 _NEVER_EQUAL = (NoneType, EllipsisType, str, bytes, slice, type)
@@ -32,9 +30,6 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
     repeats = name == "multiply" and x._scalar and isinstance(other, _operands.SEQUENCES)
     if repeats or not isinstance(other, OPERAND_TYPES):  # [0] * x.sum() is a list
         return NotImplemented
-    if isinstance(other, np.matrix):  # whose `*` is another product, here and in what follows
-        method = operator.mul if name == "multiply" else getattr(np, name)
-        return method(other, on_host(x)) if reflected else method(on_host(x), other)
     engine = _operands.common_engine(name, (x, other))
     if type(other) not in PYTHON_NUMBERS:
         other = _operands.operand(name, engine, other)
@@ -59,8 +54,9 @@ def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
     if not isinstance(other, OPERAND_TYPES):
         if getattr(other, "__array_ufunc__", None) is None:
             return NotImplemented
-        # Such as a pandas column. With NotImplemented, Python would rebind x and not write to it.
-        return getattr(np, name)(x, other, out=(x,))
+        # With NotImplemented, Python would rebind x and not write to it.
+        if not hasattr(other, "__pandas_priority__"):  # whose bare values serve
+            return getattr(np, name)(x, other, out=(x,))
     view = _operands.writeable_view(name, "out", x)
     engine = _operands.common_engine(name, (x, other))
     other = _operands.operand(name, engine, other)

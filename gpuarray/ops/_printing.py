@@ -26,7 +26,7 @@ def array_str(x: DeviceArray) -> str:
 
 def array_repr(x: DeviceArray) -> str:
     options = np.get_printoptions()
-    prefix = f"{type(x).__name__}("
+    prefix = "DeviceVector(" if x.ndim == 1 else "DeviceArray("
     extras = []
     if x.size > options["threshold"] or (x.size == 0 and x.shape != (0,)):
         extras.append(f"shape={x.shape}")

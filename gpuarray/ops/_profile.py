@@ -14,6 +14,7 @@ __all__ = ["profile"]
 
 _HEADER = "line", "kind", "name", "calls", "µs", "GB/s", "source"
 _NUMERIC = "calls", "µs", "GB/s"
+_TITLES = {"kernel": "kernels", "wait": "waits", "compile": "compiles", "numpy": "NumPy's calls"}
 
 
 class Row(NamedTuple):
@@ -22,7 +23,7 @@ class Row(NamedTuple):
     file: str
     line: int
     source: str
-    kind: str  # "kernel", "wait" or "compile"
+    kind: str  # "kernel", "wait", "compile", or "numpy" for a call that NumPy answered
     name: str
     calls: int
     seconds: float  # a kernel's on the device, the others' on the host
@@ -74,18 +75,18 @@ class Profile:
 
     def _summary(self) -> str:
         parts = []
-        for kind in "kernel", "wait", "compile":
+        for kind, title in _TITLES.items():
             times = [record.seconds for record in self._records if record.kind == kind]
-            parts.append(f"{kind}s: {len(times)} in {1e3 * sum(times):.3f} ms")
+            parts.append(f"{title}: {len(times)} in {1e3 * sum(times):.3f} ms")
         return ", ".join(parts)
 
 
 @contextmanager
 def profile() -> Iterator[Profile]:
-    """Record each kernel, compile and wait, in any thread, against the line that caused it.
+    """Record each kernel, compile, wait and call that NumPy answers, by the line that caused it.
 
-    A kernel belongs to the line that needs its result. The block starts and ends with
-    `gp.synchronize()`, so work that is still pending at its end belongs to the `with` line.
+    It sees every thread. A kernel belongs to the line that needs its result. The block starts and
+    ends with `gp.synchronize()`, so work still pending at its end belongs to the `with` line.
 
     >>> x = gp.asarray([1.0, 2.0])
     >>> with gp.profile() as p:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray._array import DeviceArray, class_for
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _layout
 from gpuarray.graph._build import cast, defer_operation, node_of
@@ -65,7 +65,6 @@ def unary(name: str, x: DeviceArray) -> DeviceArray | None:
         a = view.storage.node if view.is_whole else node_of(view)
         operands = (cast(engine, a, form.inputs[0]) if casts else a,)
         result._view = defer_operation(engine, form, operands, shape, strides, most_weight)
-    result._scalar = not shape
     return result
 
 
@@ -118,7 +117,6 @@ def binary(
             operands = cast(engine, operands[0], first), cast(engine, operands[1], second)
         result = _new(array_class)
         result._view = defer_operation(engine, form, operands, shape, strides, most_weight)
-    result._scalar = not shape
     return result
 
 
@@ -154,8 +152,6 @@ def _recipe(
     name: str, device: Capabilities, operands: list[tuple[Any, Layout | None]]
 ) -> _Recipe | None:
     """Each operand is a promotion key, with a layout if it is an array."""
-    from gpuarray._vector import DeviceVector
-
     layouts = tuple(layout for _, layout in operands if layout is not None)
     try:
         form = plain_form(name, tuple(key for key, _ in operands), device)
@@ -177,7 +173,7 @@ def _recipe(
         shape,
         _layout.dense_strides(shape, _layout.result_order(shape, layouts)),
         MOST_WEIGHT if all(own == shape for own, _ in layouts) else CHEAP_WEIGHT,
-        DeviceVector if len(shape) == 1 else DeviceArray,
+        class_for(form.output, shape, scalar=not shape),
         casts,
         constant_class,
         pack,

@@ -6,7 +6,7 @@ from typing import Literal
 import pyopencl as cl
 from numpy.typing import DTypeLike
 
-from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType, canonical
+from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType, requested
 
 # "gpu": many work-items, each with one 16-byte pack.
 # "cpu-items": chunks shared by a few work-items, which the compiler turns into SIMD lanes.
@@ -42,7 +42,7 @@ class Capabilities:
 
     def require(self, dtype: DTypeLike) -> DType:
         """Return the canonical form of a dtype that the user asked for, or raise TypeError."""
-        found = canonical(dtype)
+        found = requested(dtype)
         if not self.float64 and found in SINGLE_OF_DOUBLE:
             raise TypeError(
                 f"{self.name} has no double precision, so it can't hold {found}; "

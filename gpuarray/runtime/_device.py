@@ -1,6 +1,5 @@
 """Devices as users see them, and the choice of the current one."""
 
-import atexit
 import dataclasses
 import os
 import weakref
@@ -12,7 +11,7 @@ from typing import Any, Self
 import pyopencl as cl
 
 from gpuarray._dtypes import COMPLEX128, FLOAT64, INT64, DType
-from gpuarray.runtime import _capabilities, _discovery, _fork
+from gpuarray.runtime import _capabilities, _discovery, _exit, _fork
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 from gpuarray.runtime._locks import new_lock
@@ -176,11 +175,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
 
-@atexit.register
-def _drain_devices() -> None:
-    for reference in _open_by_queue.valuerefs():
-        if (device := reference()) and device._opened:  # in a forked child, none is open
-            device._opened.drain()
+def _engines_at_exit() -> list[Engine]:
+    alive = (reference() for reference in _open_by_queue.valuerefs())
+    return [device._opened for device in alive if device and device._opened]  # none after a fork
+
+
+_exit.close_at_exit(_engines_at_exit)
 
 
 @cache

@@ -12,7 +12,7 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from gpuarray.runtime import _fork, _recording
+from gpuarray.runtime import _exit, _fork, _recording
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import counters
 from gpuarray.runtime._locks import new_lock
@@ -36,7 +36,6 @@ TICKETS = 8192
 _ZERO = np.zeros(1, np.uint32)
 _SMALL_UPLOAD_BYTES = 64 << 10
 _MOST_SMALL_UPLOADS = 64  # that may be under way
-_DRAIN_SECONDS = 30.0  # work that waits for a caller's event may never start
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +56,7 @@ class Engine:
         # for that while it holds the GIL.
         self._uploads: deque[Event] = deque()
         self.latest: Event | None = None  # of the last kernel
-        self._drain_seconds = _DRAIN_SECONDS
+        self._drain_seconds = _exit.PATIENCE_SECONDS
         self.device = device
         self.queue = queue
         self.context = queue.context  # on Intel's runtime, a queue doesn't keep its context valid
@@ -146,6 +145,7 @@ class Engine:
 
     def upload(self, buffer: Buffer, host: NDArray[Any]) -> None:
         """Copy a contiguous host array to the start of `buffer`. The caller may then change it."""
+        self.pass_lock()
         if host.nbytes <= _SMALL_UPLOAD_BYTES:  # so that the host need not wait for earlier work
             event = cl.enqueue_copy(self.queue, buffer, host.tobytes(), is_blocking=False)
             self._uploads.append(event)
@@ -190,6 +190,11 @@ class Engine:
                 self._staging.give_back(slot)
 
         return finish
+
+    def pass_lock(self) -> None:
+        """Before a call of the driver that needs no lock. At exit, other threads stop here."""
+        with self.lock:
+            pass
 
     def wait(self, event: Event, purpose: str) -> None:
         if recordings:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from gpuarray.runtime import _binaries, _recording
+from gpuarray.runtime import _binaries, _exit, _recording
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._counters import counters
 
@@ -48,6 +48,7 @@ class Programs:
         """Return a kernel that takes buffers, then one struct of `argument_bytes`."""
         entry = self._built.get(source)
         if entry is None:
+            _exit.allow_imports()
             with _recording.timed("compile", name):
                 entry = self._built[source] = self._build(source), {}
             if len(self._built) > MOST_PROGRAMS:
@@ -56,6 +57,7 @@ class Programs:
         program, kernels = entry
         kernel = kernels.get(name)
         if kernel is None:
+            _exit.allow_imports()
             try:
                 kernel = _create_kernel(program, name, argument_bytes)
             except (OSError, sqlite3.Error, pickle.UnpicklingError, EOFError):

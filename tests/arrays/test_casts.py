@@ -47,9 +47,9 @@ def test_any_byte_viewed_as_bool_counts_once():
     assert int(gp.asarray([0, 2, 255], gp.uint8).view(bool).sum()) == 2
 
 
-def test_bytes_are_numpys_or_an_error():
+def test_bytes_are_numpys():
     host = np.array([[1, 2], [3, 4]], np.int32)
     for key in (..., 0, (1, 0)):
         assert bytes(gp.asarray(host)[key]) == bytes(host[key])
-    with pytest.raises(TypeError, match="native byte order"):
-        gp.asarray(host).astype(host.dtype.newbyteorder())
+    with pytest.warns(gp.HostFallbackWarning, match="native byte order"):
+        assert gp.asarray(host).astype(">i4").tobytes() == host.astype(">i4").tobytes()

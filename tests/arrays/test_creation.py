@@ -52,9 +52,9 @@ def test_host_data_gets_numpys_dtype(data):
         (np.zeros(1, "f4,f4"), "f0"),
     ],
 )
-def test_unsupported_data_is_named(data, message):
+def test_a_function_that_numpy_lacks_names_unsupported_data(data, message):
     with pytest.raises(TypeError, match=message):
-        gp.asarray(data)
+        gp.hadamard(data, 2)
 
 
 def test_copy_false_is_refused_across_the_bus():

@@ -97,9 +97,9 @@ def test_nrm2_keeps_its_accuracy_over_the_whole_range(dtype):
     pattern = np.array([2, -3, 0, 6], dtype) * (1 if dtype in REAL else 1j)
     for exponent in [*range(info.minexp - info.nmant, info.maxexp - 3, info.maxexp // 16), -1]:
         unit = real_of(dtype)(2.0**exponent)
-        assert_close(gp.nrm2(pattern * unit), 7 * unit, ARITHMETIC_ERROR)
-    assert_equal(gp.nrm2(np.array([info.max, info.tiny], dtype)), info.max)
-    assert_equal(gp.nrm2(np.array([info.max, info.max], dtype)), real_of(dtype)(np.inf))
+        assert_close(gp.nrm2(gp.asarray(pattern * unit)), 7 * unit, ARITHMETIC_ERROR)
+    assert_equal(gp.nrm2(gp.array([info.max, info.tiny], dtype)), info.max)
+    assert_equal(gp.nrm2(gp.array([info.max, info.max], dtype)), real_of(dtype)(np.inf))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -108,14 +108,15 @@ def test_nrm2_of_mixed_sizes(dtype):
     for exponent in range(info.minexp + 8, info.maxexp - 16, info.maxexp // 64):
         shape = rng.normal(size=500) * 2.0 ** rng.integers(-4, 4, 500)
         expected = dtype(np.linalg.norm(shape.astype(dtype).astype(float)) * 2.0**exponent)
-        assert_close(gp.nrm2(np.ldexp(shape.astype(dtype), exponent)), expected, ARITHMETIC_ERROR)
+        x = gp.asarray(np.ldexp(shape.astype(dtype), exponent))
+        assert_close(gp.nrm2(x), expected, ARITHMETIC_ERROR)
 
 
 def test_float16_rounds_once():
     x = np.array([400, 3, 400], np.float16)
-    assert_equal(gp.blas.dot(x, np.array([250, 7, -250], np.float16)), np.float16(21))
-    assert_equal(gp.blas.sum(np.ones(5000, np.float16)), np.float16(5000))
-    assert_equal(gp.nrm2(np.full(2500, 12, np.float16)), np.float16(600))
+    assert_equal(gp.blas.dot(x, gp.asarray([250, 7, -250], np.float16)), np.float16(21))
+    assert_equal(gp.blas.sum(gp.ones(5000, np.float16)), np.float16(5000))
+    assert_equal(gp.nrm2(gp.full(2500, 12, np.float16)), np.float16(600))
 
 
 def test_a_long_float32_sum_keeps_its_accuracy_and_its_bits():

@@ -103,7 +103,7 @@ def test_whole_array_comparisons(a, b):
 
 def test_real_if_close():
     for host in np.array([1 + 1e-15j, 2]), np.array([1 + 1e-10j, 2]):
-        assert_equal(gp.real_if_close(host), np.real_if_close(host))
+        assert_equal(gp.real_if_close(gp.asarray(host)), np.real_if_close(host))
 
 
 def test_piecewise_calls_each_function_with_its_own_elements():

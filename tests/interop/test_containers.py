@@ -47,8 +47,8 @@ def test_labels_are_kept_and_aligned(call):
 
 def test_an_output_on_the_device_is_written_or_refused():
     out = gp.zeros(4)
-    assert gp.add(COLUMN, 1, out=out) is out
-    with pytest.raises(TypeError, match="Series computes this itself"):
+    gp.add(COLUMN, 1, out=out)
+    with pytest.raises(ValueError, match="'out' parameter is not supported"):
         gp.cumsum(COLUMN, out=out)
     assert_equal(out, COLUMN.to_numpy() + 1)
 

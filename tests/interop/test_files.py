@@ -71,10 +71,15 @@ def test_npy_files_are_numpys(tmp_path):
     np.save(tmp_path / "theirs", host)
     assert (tmp_path / "ours.npy").read_bytes() == (tmp_path / "theirs.npy").read_bytes()
     np.save(tmp_path / "swapped", host.astype(">f4"))
-    for mode in None, "r":
-        assert_equal(gp.load(tmp_path / "swapped.npy", mode), host)
-    with pytest.raises(ValueError, match="don't reach the file"):
-        gp.load(tmp_path / "ours.npy", mmap_mode="r+")
+    assert_equal(gp.load(tmp_path / "swapped.npy"), host)
+
+
+def test_a_map_of_a_file_is_numpys(tmp_path):
+    np.save(tmp_path / "a", np.zeros(2))
+    gp.load(tmp_path / "a.npy", mmap_mode="r+")[0] = 1
+    assert np.load(tmp_path / "a.npy").tolist() == [1, 0]
+    with pytest.raises(ValueError, match="read-only"):
+        gp.load(tmp_path / "a.npy", mmap_mode="r")[1] = 1
 
 
 @pytest.mark.parametrize("save", [gp.savez, gp.savez_compressed])

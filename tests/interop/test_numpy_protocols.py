@@ -249,7 +249,7 @@ def test_the_array_can_go_by_numpys_keyword(name):
     ],
 )
 def test_numpy_takes_back_a_call_whose_data_no_device_holds(call):
-    with on_host("text, dates, objects"):
+    with on_host("a device holds"):
         np.testing.assert_array_equal(call(gp.asarray(HOST)), call(HOST), strict=True)
 
 

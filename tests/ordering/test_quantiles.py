@@ -53,15 +53,15 @@ def test_percentiles(data, case, keepdims, q):
 @pytest.mark.parametrize("dtype", [np.int16, np.float16, np.float32])
 def test_result_dtypes(dtype):
     host = (np.random.default_rng(0).normal(size=10) * 99).astype(dtype)
-    assert_equal(gp.median(host), np.median(host))
+    assert_equal(gp.median(gp.asarray(host)), np.median(host))
     for q in 0.3, 1, np.float32(0.3), [0.3], []:
-        assert_equal(gp.quantile(host, q), np.quantile(host, q))
+        assert_equal(gp.quantile(gp.asarray(host), q), np.quantile(host, q))
 
 
 def test_medians_of_complex_numbers_and_booleans():
     for dtype in np.complex64, np.bool:
         host = small_values(6, dtype)
-        assert_equal(gp.median(host), np.median(host))
+        assert_equal(gp.median(gp.asarray(host)), np.median(host))
 
 
 def test_long_rows_with_gaps():
@@ -79,7 +79,7 @@ def test_extremes():
     # NumPy's own difference of these two wraps around.
     assert gp.quantile(np.array([-30_000, 30_000], np.int16), 0.25).item() == -15_000
     assert_equal(gp.median(np.empty((0, 2)), 0), np.full(2, np.nan))
-    assert_equal(gp.nanquantile(np.empty(0), 0.5), np.nan)
+    assert_equal(gp.nanquantile(gp.empty(0), 0.5), np.nan)
 
 
 @given(st.integers(0, 99), st.sampled_from(["quantile", "nanquantile"]), st.booleans())

@@ -49,7 +49,9 @@ def test_any_length_and_layout(data, n, shape, right):
 def test_a_number_keeps_its_precision(value, dtype):
     table = np.array([0, 0.1, 0.5, 3, 44, 255], dtype)
     for side in "left", "right":
-        assert_equal(gp.searchsorted(table, value, side), np.searchsorted(table, value, side))
+        assert_equal(
+            gp.searchsorted(gp.asarray(table), value, side), np.searchsorted(table, value, side)
+        )
 
 
 def test_a_search_fuses_and_ignores_later_writes():

@@ -63,7 +63,7 @@ def test_variance_is_accurate_on_hard_data(dtype):
     for values in noise + offset, spike, np.sort(noise) + 100, noise * 1e-15, np.full(999, 0.1):
         host = values.astype(dtype)
         shifted = host.astype(np.longdouble) - np.median(host)
-        assert_close(gp.var(host), shifted.var().astype(dtype), 2)
+        assert_close(gp.var(gp.asarray(host)), shifted.var().astype(dtype), 2)
 
 
 @pytest.mark.usefixtures("one_pass")

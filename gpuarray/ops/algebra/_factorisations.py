@@ -8,6 +8,7 @@ import numpy as np
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _transfer
 from gpuarray.ops import _operands
+from gpuarray.runtime import _recording
 from gpuarray.runtime._engine import Engine
 
 
@@ -124,7 +125,9 @@ def on_host(function: Callable[..., Any], *operands: Any, **options: Any) -> Any
     for value, host in zip(operands, hosts, strict=True):
         _operands.own_dtype(engine, value, host)  # refuses what the device couldn't hold
     options = {key: v.get() if isinstance(v, DeviceArray) else v for key, v in options.items()}
-    return _uploaded(engine, function(*hosts, **options))
+    with _recording.timed("numpy", name):
+        result = function(*hosts, **options)
+    return _uploaded(engine, result)
 
 
 def _array_from_host(function: Callable[..., Any], *operands: Any, **options: Any) -> DeviceArray:

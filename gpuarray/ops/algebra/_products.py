@@ -13,7 +13,6 @@ from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _layout
 from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands
-from gpuarray.ops._containers import hand_over_ufunc, is_container
 from gpuarray.ops.algebra._contraction import Labels, contract, label_sizes
 from gpuarray.ops.algebra._contraction import sum_of_products as sum_of_products
 from gpuarray.ops.reductions import _folds
@@ -66,9 +65,6 @@ def matmul(
         return _matmul_along(axes, x1, x2, out, dtype=dtype, casting=casting)
     if out is None and dtype is None and (result := _dot_like_vectors(x1, x2)) is not None:
         return result
-    if not isinstance(x1, DeviceArray) and is_container(x1) and out is None and dtype is None:
-        labelled: DeviceArray = hand_over_ufunc(np.matmul, (x1, x2))
-        return labelled
     x, y = _arrays("matmul", x1, x2, out)
     a, b = x._view.shape, y._view.shape
     signature = _stacked("matmul", a, b, len(a) > 1, len(b) > 1)
@@ -89,12 +85,6 @@ def _matmul_along(axes: Sequence[Any], x1: Any, x2: Any, out: Out, **options: An
     _operands.writeable_view("matmul", "out", target)
     matmul(x, y, moveaxis(target, axes[2], last[2]), **options)
     return target
-
-
-def operate(x1: Any, x2: Any) -> DeviceArray:
-    """The operator `@`. It leaves other libraries' arrays and operators to their own methods."""
-    known = isinstance(x1, _operands.OPERAND_TYPES) and isinstance(x2, _operands.OPERAND_TYPES)
-    return matmul(x1, x2) if known else NotImplemented
 
 
 def matvec(

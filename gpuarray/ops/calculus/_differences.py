@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-import gpuarray as gp
 from gpuarray._array import DeviceArray, wrap
+from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.indexing._keys import sliced
 from gpuarray.ops.reductions._folds import arrays
@@ -84,7 +85,9 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * np.
     x = as_array("unwrap", p, discont, period)
     steps = diff(x, axis=axis)
     axis = normalize_axis_index(axis, x.ndim)
-    result = gp.empty_like(x, gp.result_type(steps, period))
+    engine = x._view.storage.engine
+    dtype = _operands.result_type(engine, [steps, _operands.operand("unwrap", engine, period)])
+    result = gp.empty_like(x, dtype)
     whole = result.dtype.kind in "iu"
     half = period // 2 if whole else period / 2
     reduced = (steps + half) % period - half

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.graph._layout import normalise_axes
+from gpuarray.ops import _public as gp
 from gpuarray.ops.calculus._differences import cut, diff
 from gpuarray.ops.elementwise._composing import as_array
 

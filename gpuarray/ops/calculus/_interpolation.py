@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _build
 from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import COSTLY, FROM_PARTS, Op
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.reductions._folds import arrays
 

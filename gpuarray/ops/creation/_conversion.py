@@ -1,5 +1,8 @@
 """Arrays from data, copies, casts, and transfers to the host and between devices."""
 
+import ctypes
+import mmap
+from array import array as PythonArray
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -23,6 +26,7 @@ from gpuarray.runtime._foreign import PyopenclArray
 
 __all__ = ["array", "asarray", "asnumpy", "astype", "copy"]
 
+_BUFFERS = bytearray, memoryview, PythonArray, mmap.mmap, ctypes.Array
 _LARGEST_BLOCK = 1 << 16  # elements that iteration downloads at a time
 
 
@@ -38,6 +42,7 @@ def asarray(
 
     A device array that needs no change is returned itself, on its own device. Lists that hold
     device arrays are put together there. A pyopencl array is shared, as by `from_pyopencl`.
+    Where NumPy would write through to a file map or a buffer, the result is read-only.
 
     >>> gp.asarray([1, 2], dtype=gp.float32)
     DeviceVector([1., 2.], dtype=float32)
@@ -64,7 +69,21 @@ def asarray(
     with np.errstate(all="ignore"):
         host = _operands.host_array("asarray", a, wanted)
         found = _operands.own_dtype(engine, a, host) if wanted is None else wanted
-        return wrap(_transfer.upload(engine, host, found, order or "K"))
+        view = _transfer.upload(engine, host, found, order or "K")
+    in_place = (
+        not copy
+        and is_shared_memory(a)
+        and not host.flags.owndata
+        and (order not in ("C", "F") or host.flags[order])  # type: ignore[index]
+    )
+    return wrap(view.read_only() if in_place else view)
+
+
+def is_shared_memory(source: object) -> bool:
+    """Whether `source` is a file map or a writable buffer, which exist to be written through."""
+    if isinstance(source, np.memmap):
+        return source.mode is not None  # a copy of a map keeps the class
+    return isinstance(source, _BUFFERS) and not memoryview(source).readonly
 
 
 def array(
@@ -98,11 +117,6 @@ def astype(
     if casting != "unsafe" and not np.can_cast(x.dtype, dtype, casting):
         raise TypeError(
             f"astype: cannot cast {x.dtype} to {np.dtype(dtype)} by the rule {casting!r}"
-        )
-    if not np.dtype(dtype).isnative:  # asked for to write a file, which would get other bytes
-        raise TypeError(
-            f"astype: a device has only the native byte order, not {np.dtype(dtype)}; "
-            "convert gp.asnumpy(x)"
         )
     if device is not None and device is not x.device:
         return asarray(x, dtype, order, device=device)

@@ -165,6 +165,7 @@ def full_like(
     engine = chosen_engine(name, device, [a, fill_value])
     model: Any = a._view if isinstance(a, DeviceArray) else _operands.host_array(name, a)
     if dtype is None:
+        dt.requested(model.dtype)  # a model asks for its byte order too
         dtype = _operands.own_dtype(engine, a, model)
     sizes, steps = model.shape if shape is None else as_shape(shape), model.strides
     if isinstance(model, np.ndarray):

@@ -44,6 +44,8 @@ def assemble_nested(
     shape = shape_and_leaves(name, obj, leaves)
     engine = engine or _operands.common_engine(name, leaves)
     wanted = None if dtype is None else engine.capabilities.require(dtype)
+    if wanted is not None:
+        leaves = [_operands.checked_for(wanted, leaf) for leaf in leaves]
     sources, found = sources_and_dtypes(name, engine, leaves, wanted)
     if wanted is None:
         wanted = common_dtype(engine, found)

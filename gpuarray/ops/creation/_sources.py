@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray
-from gpuarray.ops.creation._conversion import array, asarray
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import NotForDevice
+from gpuarray.ops.creation._conversion import array, asarray, is_shared_memory
 from gpuarray.ops.creation._nested import holds_arrays
 from gpuarray.ops.elementwise._functions import isfinite
 from gpuarray.runtime._device import Device
@@ -66,6 +68,8 @@ def require(
         raise ValueError("require: an array can't be asked for in both C and Fortran order")
     order = "C" if "C" in flags else "F" if "F" in flags else None
     x = asarray(a, dtype, order)
+    if "W" in flags and not x._view.writeable and is_shared_memory(a):
+        raise NotForDevice("require: writes to a device array can't reach a file map or a buffer")
     if ("W" in flags and not x._view.writeable) or ("O" in flags and not x._view.is_whole):
         return x.copy(order or "A")
     return x
@@ -81,10 +85,14 @@ def frombuffer(
 ) -> DeviceArray:
     """Upload `count` elements from `offset` bytes into a host buffer. Unlike NumPy's, it copies.
 
+    So the result is read-only if the buffer could be written. `.copy()` gives one that isn't.
+
     >>> gp.frombuffer(b"abc", gp.uint8, offset=1).tolist()
     [98, 99]
     """
-    return asarray(np.frombuffer(buffer, dtype, count, offset), device=device)
+    host = np.frombuffer(buffer, dt.requested(dtype), count, offset)
+    x = asarray(host, device=device)
+    return wrap(x._view.read_only()) if host.flags.writeable else x
 
 
 def fromiter(
@@ -95,11 +103,12 @@ def fromiter(
     >>> gp.fromiter((n * n for n in range(3)), gp.int8).tolist()
     [0, 1, 4]
     """
+    item = np.dtype(dtype)
+    dt.requested(item.base)
     items = islice(iter, None if count < 0 else count)
     first = list(islice(items, 1))
     if not holds_arrays(first):
         return asarray(np.fromiter(chain(first, items), dtype, count), device=device)
-    item = np.dtype(dtype)
     x = asarray([*first, *items], item.base, device=device)
     if len(x) < count or x.shape[1:] != item.shape:
         raise ValueError(

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _transfer
+from gpuarray.ops import _public as gp
 from gpuarray.ops.creation._filled import chosen_engine, host_number
 from gpuarray.ops.elementwise._functions import cos, sqrt
 from gpuarray.runtime._device import Device

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import WHERE
 from gpuarray.ops import _compute, _operands
-from gpuarray.ops._containers import hand_over, is_container
-from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay
+from gpuarray.ops import _public as gp
+from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.elementwise._results import deliver, targets_of
 from gpuarray.runtime._capabilities import Capabilities
@@ -52,7 +51,6 @@ def _where_form(device: Capabilities, *keys: Any) -> Form:
     return form_of(WHERE, (dt.BOOL, dtype, dtype), dtype)
 
 
-@host_scalars_stay
 def clip(
     a: Any,
     min: Any = None,
@@ -76,8 +74,6 @@ def clip(
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("clip: a limit is given twice, as min or max and as a_min or a_max")
     low, high = a_min if min is None else min, a_max if max is None else max
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(clip, {**locals(), "min": low, "max": high, "a_min": None, "a_max": None})
     usual = out is None and where is True and dtype is None and (casting, order) == _USUAL
     real = isinstance(a, DeviceArray) and a.dtype.kind == "f"
     if usual and real and type(low) in (int, float) and type(high) in (int, float):

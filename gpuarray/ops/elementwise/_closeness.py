@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import MODERATE, Op
 from gpuarray.ops import _operands
-from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay, parts
+from gpuarray.ops import _public as gp
+from gpuarray.ops.elementwise._composing import as_array, parts
 from gpuarray.ops.elementwise._quick_forms import applied
 
 __all__ = ["allclose", "array_equal", "array_equiv", "isclose", "real_if_close"]
@@ -22,7 +22,6 @@ _CLOSE = Op(
 _CLOSE_FORMS = {d: form_of(_CLOSE, (d,) * 4, dt.BOOL) for d in (dt.FLOAT32, dt.FLOAT64)}
 
 
-@host_scalars_stay
 def isclose(
     a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False
 ) -> DeviceArray:

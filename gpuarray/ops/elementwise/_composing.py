@@ -1,10 +1,7 @@
 """What the functions that are composed from ufuncs share."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
-
-import numpy as np
+from typing import Any
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
@@ -13,26 +10,6 @@ from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import FROM_PARTS, IMAG_PART, REAL_PART, Op
 from gpuarray.ops import _operands
 from gpuarray.ops.elementwise._quick_forms import applied
-
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
-
-def host_scalars_stay(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """With only host scalars as arguments, return what NumPy's function of that name does."""
-    on_host = getattr(np, function.__name__)
-
-    @wraps(function)
-    def choosing(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Any:
-        for value in (*arguments, *options.values()):
-            if isinstance(value, DeviceArray) or not (
-                value is None or _operands.is_host_scalar(value)
-            ):
-                return function(*arguments, **options)
-        with np.errstate(all="ignore"):
-            return on_host(*arguments, **options)
-
-    return choosing
 
 
 def as_array(name: str, value: Any, *others: Any) -> DeviceArray:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape
@@ -17,6 +16,7 @@ from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._reducers import FOLDABLE
 from gpuarray.kernels._segments import combination, fold_ends
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import compute
 from gpuarray.ops._operands import Term
 from gpuarray.ops.elementwise._composing import as_array

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _build, _layout
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import FINITE
 from gpuarray.ops import _operands
-from gpuarray.ops._containers import hand_over, is_container
-from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay, part_by_part, parts
+from gpuarray.ops import _public as gp
+from gpuarray.ops.elementwise._composing import as_array, part_by_part, parts
 from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.elementwise._results import deliver
 
@@ -32,15 +31,12 @@ __all__ = [
 ]
 
 
-@host_scalars_stay
 def round(a: Any, decimals: int = 0, out: DeviceArray | None = None) -> DeviceArray:
     """Round to `decimals` places, which may be negative. A half goes to the even neighbour.
 
     >>> gp.round(gp.asarray([0.125, 2.5, 1234.0]), 2).tolist()
     [0.12, 2.5, 1234.0]
     """
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(round, locals())
     decimals = operator.index(decimals)
     a = as_array("round", a, out)
     if a.dtype.kind in "iu":
@@ -80,7 +76,6 @@ def fix(x: Any, out: DeviceArray | None = None) -> DeviceArray:
     return result
 
 
-@host_scalars_stay
 def nan_to_num(
     x: Any, copy: bool | None = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> DeviceArray:
@@ -104,13 +99,12 @@ def nan_to_num(
         if not _layout.broadcasts_to(getattr(value, "shape", ()), array.shape):
             raise ValueError(f"nan_to_num: a replacement doesn't broadcast to {array.shape}")
     form = form_of(FINITE, (real,) * 4, real)
-    result = part_by_part(lambda part: applied(engine, form, (part, *values)), array)
-    # An array from the host can't be changed in place, so it is refused; a list is converted.
-    in_place = not copy and isinstance(x, DeviceArray | np.ndarray) and not array._scalar
-    return _written("nan_to_num", result, x) if in_place else result
+    with engine.lock:
+        result = part_by_part(lambda part: applied(engine, form, (part, *values)), array)
+        in_place = not copy and array is x and not array._scalar
+        return _written("nan_to_num", result, x) if in_place else result
 
 
-@host_scalars_stay
 def angle(z: Any, deg: bool = False) -> DeviceArray:
     """The angle from the positive real axis, from -pi to pi, or in degrees with `deg`."""
     z = as_array("angle", z)
@@ -119,7 +113,6 @@ def angle(z: Any, deg: bool = False) -> DeviceArray:
     return radians * (180 / math.pi) if deg else radians
 
 
-@host_scalars_stay
 def sinc(x: Any) -> DeviceArray:
     """`sin(pi * x) / (pi * x)`, and 1 at 0."""
     turned = math.pi * as_array("sinc", x)
@@ -127,13 +120,11 @@ def sinc(x: Any) -> DeviceArray:
     return result
 
 
-@host_scalars_stay
 def isposinf(x: Any, out: DeviceArray | None = None) -> DeviceArray:
     """Whether each element is positive infinity."""
     return _is_infinity("isposinf", x, math.inf, out)
 
 
-@host_scalars_stay
 def isneginf(x: Any, out: DeviceArray | None = None) -> DeviceArray:
     """Whether each element is negative infinity."""
     return _is_infinity("isneginf", x, -math.inf, out)
@@ -147,7 +138,6 @@ def _is_infinity(name: str, x: Any, infinity: float, out: DeviceArray | None) ->
     return result
 
 
-@host_scalars_stay
 def iscomplex(x: Any) -> DeviceArray:
     """Whether each element has an imaginary part other than zero."""
     x = as_array("iscomplex", x)
@@ -155,7 +145,6 @@ def iscomplex(x: Any) -> DeviceArray:
     return result
 
 
-@host_scalars_stay
 def isreal(x: Any) -> DeviceArray:
     """Whether each element's imaginary part is zero."""
     return ~iscomplex(x)

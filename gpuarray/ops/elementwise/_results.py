@@ -9,7 +9,7 @@ from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.graph._write import write
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import select
+from gpuarray.ops._compute import masked_write, select
 from gpuarray.ops._operands import Operand, Term
 from gpuarray.runtime._engine import Engine
 
@@ -64,8 +64,9 @@ def deliver(
     values: list[Node] = []
     for node, target in zip(nodes, targets, strict=True):
         if target is not None:
-            views.append(_operands.writeable_view(name, "out", target))
-            values.append(_value_for(name, engine, views[-1], node, mask, casting))
+            view, value = _assignment(name, engine, target, node, mask, casting)
+            views.append(view)
+            values.append(value)
     shape = views[0].shape
     if views[-1].shape != shape:
         raise ValueError(f"{name}: the outputs have shapes {shape} and {views[-1].shape}")
@@ -77,16 +78,17 @@ def deliver(
     return results
 
 
-def _value_for(
-    name: str, engine: Engine, view: View, node: Node, mask: Operand | None, casting: Any
-) -> Node:
+def _assignment(
+    name: str, engine: Engine, target: Any, node: Node, mask: Operand | None, casting: Any
+) -> tuple[View, Node]:
+    view = _operands.writeable_view(name, "out", target)
     _operands.check_output(name, view, node.shape, node.dtype, casting)
     _operands.warn_if_imaginary_lost(node.dtype, view.dtype)
     if mask is None:
-        return _build.cast(engine, node, view.dtype)
-    node = select(engine, _operands.term(mask), node, _build.node_of(view), view.dtype)
+        return view, _build.cast(engine, node, view.dtype)
+    view, node = masked_write(view, _operands.term(mask), node)
     _operands.check_output(name, view, node.shape, node.dtype, casting)
-    return node
+    return view, node
 
 
 def _new(

@@ -12,14 +12,13 @@ from gpuarray.kernels._operations import SPECIAL
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops._operands import Term
-from gpuarray.ops.elementwise._composing import as_array, host_scalars_stay
+from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.elementwise._results import evaluate, targets_of
 from gpuarray.runtime._engine import Engine
 
 __all__ = ["i0"]
 
 
-@host_scalars_stay
 def i0(x: Any) -> DeviceArray:
     """The modified Bessel function of the first kind and order 0.
 

@@ -12,7 +12,7 @@ from gpuarray._dtypes import DType
 from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import ELEMENTWISE, PAIRS
 from gpuarray.kernels._reducers import FOLDABLE
-from gpuarray.ops import _containers, _operands, _quick
+from gpuarray.ops import _operands, _quick
 from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.ops._operands import Term
 from gpuarray.ops.elementwise import _folding
@@ -78,15 +78,6 @@ class ufunc:
         if plain and order == "K" and (result := _quick.call(name, *arguments)) is not None:
             return result
         targets = targets_of(name, out, self.nout)
-        if not targets and where is True:
-            if all(map(_operands.is_host_scalar, arguments)):
-                with np.errstate(all="ignore"):
-                    return self._rule(*arguments, dtype=dtype, casting=casting, order=order)
-            if any(map(_containers.is_container, arguments)):
-                options = {} if dtype is None else {"dtype": dtype}  # Dask refuses the others
-                options |= {} if casting == "same_kind" else {"casting": casting}
-                options |= {} if order == "K" else {"order": order}
-                return _containers.hand_over_ufunc(self._rule, arguments, **options)
 
         def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:
             wanted = None if dtype is None else engine.capabilities.require(dtype)

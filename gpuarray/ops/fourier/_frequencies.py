@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-import gpuarray as gp
 from gpuarray._array import DeviceArray
 from gpuarray.graph._layout import normalise_axes
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.runtime._device import Device
 
 

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _build
 from gpuarray.graph._storage import View
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import select
+from gpuarray.ops._compute import masked_write
 from gpuarray.ops._operands import Operand
 from gpuarray.ops.creation._conversion import asarray, converted
 from gpuarray.ops.indexing import _keys, _masked, _places
@@ -41,7 +43,7 @@ def get_item(x: DeviceArray, key: Any) -> DeviceArray:
 
 def set_item(x: DeviceArray, key: Any, value: Any) -> None:
     if not x._view.writeable:
-        raise ValueError("assignment destination is read-only")
+        raise ValueError(f"assignment destination is {_operands.READ_ONLY}")
     view, kind = x._view, type(key)
     engine = view.storage.engine
     if (kind is slice or kind is int) and view.shape:
@@ -59,6 +61,8 @@ def set_item(x: DeviceArray, key: Any, value: Any) -> None:
             with engine.lock:
                 _set_picked(parts, source, len(view.shape) == x.ndim)
             return
+    if isinstance(source, DeviceArray) and source._view.dtype is not view.dtype:
+        source = _operands.checked_for(view.dtype, source)
     if isinstance(source, DeviceArray):
         if _same_view(source._view, view):  # the end of `x[1:] += y`
             return
@@ -78,7 +82,8 @@ def assigned_value(name: str, x: DeviceArray, value: Any) -> Operand:
             _operands.common_engine(name, (x, value))
             _operands.warn_if_imaginary_lost(theirs.dtype, own.dtype)
     elif type(value) is not float and not _operands.is_host_scalar(value):
-        value = asarray(value, x.dtype, device=x.device)
+        bare = value.data if isinstance(value, np.ma.MaskedArray) else value  # as NumPy assigns
+        value = asarray(bare, x.dtype, device=x.device)
     source: Operand = value
     return source
 
@@ -127,9 +132,8 @@ def _fill_masked(parts: Key, mask: View, source: Operand) -> None:
         source = source[(slice(None),) * parts.place + (0, ...)]
         source = source[(slice(None),) * pick.axis + (None,) * pick.span + (...,)]
     mask = mask.restrided(mask.shape + (1,) * after, mask.strides + (0,) * after)
-    condition, chosen = _build.node_of(mask), _operands.term(source)
-    node = select(engine, condition, chosen, _build.node_of(view), view.dtype)
-    _operands.assign(engine, view, node, deferred=True)
+    target, node = masked_write(view, _build.node_of(mask), _operands.term(source))
+    _operands.assign(engine, target, node, deferred=True)
 
 
 def _lone_mask(parts: Key) -> View | None:

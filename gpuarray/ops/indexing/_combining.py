@@ -5,7 +5,6 @@ from functools import cache
 from math import prod
 from typing import Any
 
-import gpuarray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape
@@ -16,6 +15,7 @@ from gpuarray.kernels import _combine, _reducers
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import _resolve, compute, select
 from gpuarray.ops.creation._conversion import converted
 from gpuarray.ops.indexing import _bounds, _keys
@@ -140,7 +140,9 @@ def _combine_places(form: Form, places: Places, values: Node) -> None:
         own = compute(engine, "negative", own)
     wide = _uniform(name, _bin_dtype(view.dtype))
     work = _combine.into_bins(wide, places.shape, size, wide.output, device)
-    if work is not None and (device.kernel_shape == "gpu" or work.rows > 1):
+    # Bins rewrite every element, and that would make the byte of a bool 0 or 1.
+    binned = work is not None and (device.kernel_shape == "gpu" or work.rows > 1)
+    if work is not None and binned and view.dtype is not dt.BOOL:
         elements = [places.positions(), _build.cast(engine, own, wide.output)]
         bins = _binned(engine, name, work, elements, size, wide.output)
         new = _build.node_of(bins.restrided(view.shape, _layout.dense_strides(view.shape)))
@@ -179,7 +181,7 @@ def _update(
         work = _combine.atomically(form, shape, device)
     else:
         keys, data = (_flattened(engine, node, shape) for node in (places, values))
-        order = _build.node_of(gpuarray.argsort(wrap(keys), stable=True)._view)
+        order = _build.node_of(gp.argsort(wrap(keys), stable=True)._view)
         places, values = _build.gather(keys, order), _build.gather(data, order)
         shape = keys.shape
         work = _combine.by_runs(form, view.dtype, shape, device)

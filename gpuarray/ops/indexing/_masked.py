@@ -10,7 +10,7 @@ from gpuarray.graph._storage import View
 from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._expression import operands_first
 from gpuarray.kernels._operations import HARMLESS
-from gpuarray.ops._compute import select
+from gpuarray.ops._compute import masked_write
 from gpuarray.ops.indexing import _distances
 from gpuarray.ops.indexing._masks import selection_of
 
@@ -47,9 +47,8 @@ def write(view: View, mask: View, source: View) -> None:
     if view.is_whole and (size <= _SMALL or selection.count >= _LEAST_SHARE * size):
         everywhere = _unmasked(values, selection.identity, view)
         if everywhere is not None:
-            old, condition = _build.node_of(view), _build.node_of(mask)
-            new = select(engine, condition, everywhere, old, view.dtype)
-            _write.update(engine, view, new, fleeting=(values,))
+            target, new = masked_write(view, _build.node_of(mask), everywhere)
+            _write.update(engine, target, new, fleeting=(values,))
             return
     places = _distances.addresses(view, _distances.within(view, selection.positions()))
     scatter = ByElement("scatter", source.shape, 2)

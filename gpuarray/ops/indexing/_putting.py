@@ -1,42 +1,20 @@
 """Writing to an array in place, at positions or where a mask is true."""
 
-from collections.abc import Callable
-from functools import wraps
 from math import prod
-from typing import Any, ParamSpec
-
-import numpy as np
+from typing import Any
 
 from gpuarray import _array
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import Shape
 from gpuarray.ops import _operands
-from gpuarray.ops._compute import select
-from gpuarray.ops._containers import on_host
+from gpuarray.ops._compute import masked_write
 from gpuarray.ops.creation import _filled
 from gpuarray.ops.indexing import _basic, _masks, _places, _taking
 from gpuarray.ops.indexing._keys import Pick
 
 __all__ = ["fill_diagonal", "place", "put", "put_along_axis", "putmask"]
 
-_Arguments = ParamSpec("_Arguments")
 
-
-def _numpy_arrays_too(function: Callable[_Arguments, None]) -> Callable[_Arguments, None]:
-    """Leave a NumPy array, such as one that SciPy returned, to NumPy's function of that name."""
-
-    @wraps(function)
-    def choosing(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> None:
-        if arguments and isinstance(arguments[0], np.ndarray):
-            keywords = {key: on_host(value) for key, value in options.items()}
-            getattr(np, function.__name__)(*map(on_host, arguments), **keywords)
-        else:
-            function(*arguments, **options)
-
-    return choosing
-
-
-@_numpy_arrays_too
 def put(a: DeviceArray, ind: Any, v: Any, mode: str = "raise") -> None:
     """Write `v`, repeated as needed, at the flat positions `ind`. The last of equal ones wins.
 
@@ -57,7 +35,6 @@ def put(a: DeviceArray, ind: Any, v: Any, mode: str = "raise") -> None:
             _places.Places(view, [pick], 0).write(_cycled(values, index.shape))
 
 
-@_numpy_arrays_too
 def put_along_axis(arr: DeviceArray, indices: Any, values: Any, axis: int | None) -> None:
     """Write `values` to the places that `take_along_axis` would read."""
     name = "put_along_axis"
@@ -68,7 +45,6 @@ def put_along_axis(arr: DeviceArray, indices: Any, values: Any, axis: int | None
         _places.Places(view, picks, 0).write(source)
 
 
-@_numpy_arrays_too
 def putmask(a: DeviceArray, /, mask: Any, values: Any) -> None:
     """Where `mask` is true, write the element of `values`, repeated as needed, at that position."""
     view = _operands.writeable_view("putmask", "a", a)
@@ -77,11 +53,9 @@ def putmask(a: DeviceArray, /, mask: Any, values: Any) -> None:
     if source.size:
         source = _cycled(source, a.shape)
         with engine.lock:
-            condition, new, old = map(_operands.term, (chosen, source, a))
-            _operands.assign(engine, view, select(engine, condition, new, old, a.dtype))
+            _operands.assign(engine, *masked_write(view, *map(_operands.term, (chosen, source))))
 
 
-@_numpy_arrays_too
 def place(arr: DeviceArray, mask: Any, vals: Any) -> None:
     """Write `vals` in order, repeated as needed, to the places where `mask` is true. This waits."""
     view = _operands.writeable_view("place", "arr", arr)
@@ -94,7 +68,6 @@ def place(arr: DeviceArray, mask: Any, vals: Any) -> None:
             arr[chosen] = _cycled(source, (count,))
 
 
-@_numpy_arrays_too
 def fill_diagonal(a: DeviceArray, val: Any, wrap: bool = False) -> None:
     """Write `val`, repeated as needed, to the main diagonal.
 

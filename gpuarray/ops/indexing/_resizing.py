@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-import gpuarray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _build, _node
 from gpuarray.kernels._elements import ByElement
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.creation import _conversion, _filled
 from gpuarray.ops.indexing import _basic, _keys, _places, _putting, _selecting
@@ -90,7 +90,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> DeviceAr
         _insertion_point(int(extreme), axis, size)
     places = _conversion.asarray(index, dt.INT64, device=x.device)
     places = places + (places < 0) * size
-    places[gpuarray.argsort(places, stable=True)] += _putting.positions(x, range(count))
+    places[gp.argsort(places, stable=True)] += _putting.positions(x, range(count))
     old = _filled.ones(size + count, dt.BOOL, device=x.device)
     old[places] = False
     result[(*before, places)] = source
@@ -151,7 +151,7 @@ def _survivors(x: DeviceArray, size: int, removed: range) -> DeviceArray:
     if len(removed) < 2 or removed.step == 1:
         return kept + after * len(removed)
     passed = (kept - removed.start) // (removed.step - 1) + 1
-    skipped: DeviceArray = gpuarray.minimum(passed, len(removed))
+    skipped: DeviceArray = gp.minimum(passed, len(removed))
     return kept + after * skipped
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType
@@ -18,6 +17,7 @@ from gpuarray.graph import _build
 from gpuarray.graph._node import Node
 from gpuarray.kernels._order_operations import BIN, NESTED_BIN
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.indexing._combining import totals
 from gpuarray.ops.ordering import _edges, _rows
@@ -145,7 +145,7 @@ def _of_points(
     counts = _fitted(counts, dt.FLOAT64)
     if density:
         total = counts.sum()
-        for widths in gpuarray.meshgrid(*map(_widths, edges), sparse=True, indexing="ij"):
+        for widths in gp.meshgrid(*map(_widths, edges), sparse=True, indexing="ij"):
             counts = counts / widths
         counts = counts / total
     return counts, edges
@@ -158,7 +158,7 @@ def _totals(
     dtype = dt.INT64 if weights is None else weights.dtype
     engine.pool.check_size(prod(shape) * dtype.itemsize)
     if 0 in shape or not values[0].size:
-        return gpuarray.zeros(shape, dtype, device=engine.device)
+        return gp.zeros(shape, dtype, device=engine.device)
     with engine.lock:
         bins = _bins(values[0], edges[0])
         for x, own in zip(values[1:], edges[1:], strict=True):

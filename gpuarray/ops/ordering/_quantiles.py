@@ -8,12 +8,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-import gpuarray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType, Shape
 from gpuarray.graph import _layout
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops.ordering import _rows
 from gpuarray.ops.ordering._selection import order_statistics
 from gpuarray.ops.reductions._folds import Axes, arrays, deliver_array
@@ -170,7 +170,7 @@ class _Samples:
         result = found[..., :1].astype(dt.accumulator(dtype), copy=False)
         if self.skips_nan or count % 2 == 0:
             mean = (result + found[..., 1:2]) / 2
-            result = gpuarray.where(count & 1, result, mean) if self.skips_nan else mean
+            result = gp.where(count & 1, result, mean) if self.skips_nan else mean
         return self._deliver(result.astype(dtype, copy=False), found, ())
 
     def quantile(self, q: Any, whole: int, method: str, weights: Any) -> DeviceArray:
@@ -205,7 +205,7 @@ class _Samples:
         self, q: NDArray[Any], method: _Method, dtype: DType
     ) -> tuple[DeviceArray, DeviceArray]:
         count, n = self._count(), len(q)
-        xp: Any = gpuarray if self.skips_nan else np
+        xp: Any = gp if self.skips_nan else np
         if self.skips_nan:
             fractions = self._on_device(q)
             position = method.position(xp, count.astype(fractions.dtype), fractions)
@@ -236,7 +236,7 @@ class _Samples:
         elif self.axis is None:
             raise TypeError(f"{self.name}: weights differ in shape from a, so axis must be given")
         elif given.shape == tuple(x.shape[d] for d in self.axes):
-            given = gpuarray.broadcast_to(given.reshape(-1), self.rows.shape)
+            given = gp.broadcast_to(given.reshape(-1), self.rows.shape)
         else:
             raise ValueError(
                 f"{self.name}: weights of shape {given.shape} match neither the array's "
@@ -245,13 +245,13 @@ class _Samples:
         wanted, last = self._on_device(q)[:, None], self.rows.ndim - 1
         order = _rows.sorting_order(self.rows, last)
         values = _rows.rearranged(self.rows, order, last)
-        absent = gpuarray.isnan(values) & self.skips_nan
-        ordered = gpuarray.where(absent, 0, _rows.rearranged(given, order, last))
+        absent = gp.isnan(values) & self.skips_nan
+        ordered = gp.where(absent, 0, _rows.rearranged(given, order, last))
         # A value without weight is never chosen, however the running sums around it round.
-        totals = gpuarray.cumsum(ordered, last, self.floating)
-        totals = gpuarray.where(ordered == 0, -np.inf, totals)
+        totals = gp.cumsum(ordered, last, self.floating)
+        totals = gp.where(ordered == 0, -np.inf, totals)
         total = totals.max(axis=-1, keepdims=True)
-        if (given < 0).any() | ~(gpuarray.isfinite(total) | absent[..., :1]).all():
+        if (given < 0).any() | ~(gp.isfinite(total) | absent[..., :1]).all():
             raise ValueError(f"{self.name}: weights must be finite, non-negative and not all zero")
         reached = (totals / total).astype(wanted.dtype)[..., None, :]
         return _rows.rearranged(values, (reached >= wanted).argmax(axis=-1), last), values
@@ -259,8 +259,8 @@ class _Samples:
     def _ranked(self, ranks: list[Any], count: Any) -> DeviceArray:
         """Each sample's values at `ranks`, and then its last value if NaN spreads."""
         if self.skips_nan:
-            valid = gpuarray.minimum(gpuarray.concatenate(ranks, axis=-1), count - 1)
-            return order_statistics(self.rows, gpuarray.maximum(valid, 0))
+            valid = gp.minimum(gp.concatenate(ranks, axis=-1), count - 1)
+            return order_statistics(self.rows, gp.maximum(valid, 0))
         joined = np.concatenate([*ranks, count] if self.spreads_nan else ranks, axis=None)
         valid = self._on_device(np.maximum(np.minimum(joined, count - 1), 0))
         return order_statistics(self.rows, valid)
@@ -273,25 +273,25 @@ class _Samples:
         """The number of values in each sample: an array if NaN is left out, or else an int."""
         if not self.skips_nan:
             return self.length
-        return self.length - gpuarray.isnan(self.rows).sum(axis=-1, keepdims=True)
+        return self.length - gp.isnan(self.rows).sum(axis=-1, keepdims=True)
 
     def _on_device(self, values: Any) -> DeviceArray:
         return values if isinstance(values, DeviceArray) else _rows.uploaded(self.engine, values)
 
     def _undefined(self, leading: Shape, dtype: DType) -> DeviceArray:
-        result = gpuarray.full((*leading, *self.shape), np.nan, dtype, device=self.x.device)
+        result = gp.full((*leading, *self.shape), np.nan, dtype, device=self.x.device)
         return deliver_array(self.name, result, self.out)
 
     def _deliver(self, result: DeviceArray, found: DeviceArray, leading: Shape) -> DeviceArray:
         """Both have a row for each sample. That of `found` ends with its last value in order."""
         if self.spreads_nan:
             last = found[..., -1:]
-            result = gpuarray.where(last != last, last, result)
+            result = gp.where(last != last, last, result)
         else:
             result = result.copy()  # a view would keep all of `found`
         shape = (*leading, *self.shape)
         if result.ndim > 1 or result.shape != shape:
-            result = gpuarray.moveaxis(result, -1, 0).reshape(shape)
+            result = gp.moveaxis(result, -1, 0).reshape(shape)
         return deliver_array(self.name, result, self.out)
 
 

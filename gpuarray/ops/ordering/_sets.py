@@ -4,12 +4,12 @@ import operator
 from math import prod
 from typing import Any, NamedTuple
 
-import gpuarray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _build, _execute, _layout, _node
 from gpuarray.kernels._order_operations import BOUNDS_RUN
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.ordering import _rows
 from gpuarray.ops.ordering._searching import bisect, isin
@@ -76,10 +76,10 @@ def unique(
         runs = runs or _runs_of_values(x, bool(return_index or return_inverse), bool(equal_nan))
         values, shape = runs.values(), x.shape
     else:
-        slices = gpuarray.moveaxis(x, along, 0)
+        slices = gp.moveaxis(x, along, 0)
         runs = _runs_of_rows(slices.reshape(len(slices), prod(slices.shape[1:])))
         firsts = runs.indices().reshape(-1, *[1] * (x.ndim - 1))
-        values = gpuarray.moveaxis(_rows.rearranged(slices, firsts, 0), 0, along)
+        values = gp.moveaxis(_rows.rearranged(slices, firsts, 0), 0, along)
         shape = (len(slices),)
     extras = [
         *([runs.indices()] if return_index else []),
@@ -119,7 +119,7 @@ def intersect1d(
         values = _distinct(a)
         return values[isin(values, b)]
     values, positions = unique(a, return_index=True)
-    shared = gpuarray.flatnonzero(isin(values, b))
+    shared = gp.flatnonzero(isin(values, b))
     values, positions = (_rows.rearranged(v, shared, 0) for v in (values, positions))
     table, order = _rows.sorted_with_order(b)
     others = _rows.rearranged(order, bisect(table, values, False), 0)
@@ -128,7 +128,7 @@ def intersect1d(
 
 def union1d(ar1: Any, ar2: Any) -> DeviceArray:
     """Return the sorted values that either array holds."""
-    return _distinct(gpuarray.concatenate(_promoted("union1d", ar1, ar2)))
+    return _distinct(gp.concatenate(_promoted("union1d", ar1, ar2)))
 
 
 def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
@@ -142,7 +142,7 @@ def setxor1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
     """Return the sorted values that just one of the arrays holds."""
     a, b = _promoted("setxor1d", ar1, ar2)
     parts = setdiff1d(a, b, assume_unique), setdiff1d(b, a, assume_unique)
-    return _rows.sorted_values(gpuarray.concatenate(parts), 0)
+    return _rows.sorted_values(gp.concatenate(parts), 0)
 
 
 class _Runs:
@@ -153,7 +153,7 @@ class _Runs:
 
     def __init__(self, items: DeviceArray, order: DeviceArray, bounds: DeviceArray) -> None:
         self._items, self._order, self._bounds = items, order, bounds
-        places = gpuarray.flatnonzero(bounds)
+        places = gp.flatnonzero(bounds)
         self._starts, self._ends = places[:-1], places[1:]
 
     def values(self) -> DeviceArray:
@@ -163,7 +163,7 @@ class _Runs:
         return _stored(_rows.rearranged(self._order, self._starts, 0).astype(dt.INT64))
 
     def inverse(self) -> DeviceArray:
-        return _rows.restored(gpuarray.cumsum(self._bounds)[:-1] - 1, self._order)
+        return _rows.restored(gp.cumsum(self._bounds)[:-1] - 1, self._order)
 
     def counts(self) -> DeviceArray:
         return self._ends - self._starts
@@ -174,7 +174,7 @@ def _runs_of_values(x: DeviceArray, ordered: bool, equal_nan: bool) -> _Runs:
     x = x if x.ndim == 1 else x.reshape(-1)
     items, order = _rows.sorted_with_order(x) if ordered else [_rows.sorted_values(x, 0)] * 2
     if x.size == 0:
-        return _Runs(items, order, gpuarray.ones(1, dt.BOOL, device=x.device))
+        return _Runs(items, order, gp.ones(1, dt.BOOL, device=x.device))
     engine, table = _rows.engine_of(x), items.astype(_rows.compared_dtype(x.dtype), copy=False)
     with engine.lock:
         bounds = apply_op(
@@ -196,7 +196,7 @@ def _runs_of_rows(table: DeviceArray) -> _Runs:
         ranks = _runs_of_values(keys, ordered=True, equal_nan=True).inverse().reshape(keys.shape)
         keys = ranks[:, ::2] * _MOST_PAIRED
         keys[:, : ranks.shape[1] // 2] += ranks[:, 1::2]
-    place = gpuarray.arange(length + 1, device=table.device)
+    place = gp.arange(length + 1, device=table.device)
     bounds = (place == 0) | (place == length)
     if table.size == 0:
         return _Runs(table, place[:-1], bounds)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _build
+from gpuarray.ops import _public as gp
 from gpuarray.ops.indexing._combining import totals
 from gpuarray.ops.ordering import _rows
 
@@ -23,13 +23,13 @@ class Tally:
         self._x, self._low = x, low
         with engine.lock:
             self._counts = wrap(totals(engine, _build.node_of(self._bins()._view), None, span))
-        self._used = gpuarray.flatnonzero(self._counts)
+        self._used = gp.flatnonzero(self._counts)
 
     def values(self) -> DeviceArray:
         return (self._used + self._low).astype(self._x.dtype)
 
     def inverse(self) -> DeviceArray:
-        return _rows.rearranged(gpuarray.cumsum(self._counts != 0), self._bins(), 0) - 1
+        return _rows.rearranged(gp.cumsum(self._counts != 0), self._bins(), 0) - 1
 
     def counts(self) -> DeviceArray:
         return _rows.rearranged(self._counts, self._used, 0)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
 from gpuarray.graph import _build, _layout
 from gpuarray.kernels._operations import FROM_PARTS
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.elementwise._composing import parts
 from gpuarray.ops.reductions import _folds

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops.elementwise._composing import as_array, part_by_part
 
 __all__ = ["corrcoef", "cov"]

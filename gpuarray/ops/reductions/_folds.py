@@ -20,7 +20,6 @@ from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
-from gpuarray.ops._containers import hand_over, is_container
 from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.indexing._known import selections
 from gpuarray.runtime._capabilities import Capabilities
@@ -58,8 +57,6 @@ def sum(
     >>> gp.sum(gp.arange(6).reshape(2, 3), axis=1).tolist()
     [3, 12]
     """
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(sum, locals())
     return Call("sum", a, axis, out, keepdims, where).fold("add", dtype, initial)
 
 
@@ -73,8 +70,6 @@ def prod(
     where: Any = True,
 ) -> DeviceArray:
     """Multiply over `axis`."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(prod, locals())
     return Call("prod", a, axis, out, keepdims, where).fold("multiply", dtype, initial)
 
 
@@ -87,8 +82,6 @@ def max(
     where: Any = True,
 ) -> DeviceArray:
     """The largest value over `axis`, or NaN if there is one."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(max, locals())
     return Call("max", a, axis, out, keepdims, where).fold("maximum", None, initial)
 
 
@@ -101,8 +94,6 @@ def min(
     where: Any = True,
 ) -> DeviceArray:
     """The smallest value over `axis`, or NaN if there is one."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(min, locals())
     return Call("min", a, axis, out, keepdims, where).fold("minimum", None, initial)
 
 
@@ -118,8 +109,6 @@ def any(
     where: Any = True,
 ) -> DeviceArray:
     """Whether any element over `axis` is nonzero."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(any, locals())
     return Call("any", a, axis, out, keepdims, where).fold("add", dt.BOOL, None)
 
 
@@ -132,8 +121,6 @@ def all(
     where: Any = True,
 ) -> DeviceArray:
     """Whether all elements over `axis` are nonzero."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(all, locals())
     return Call("all", a, axis, out, keepdims, where).fold("multiply", dt.BOOL, None)
 
 
@@ -153,8 +140,6 @@ def mean(
     where: Any = True,
 ) -> DeviceArray:
     """The average over `axis`; NaN where there are no elements."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(mean, locals())
     return Call("mean", a, axis, out, keepdims, where).mean(dtype)
 
 
@@ -162,8 +147,6 @@ def argmax(
     a: Any, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
 ) -> DeviceArray:
     """The position of the first NaN, or else of the first largest value."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(argmax, locals())
     return Call("argmax", a, _one_axis(axis), out, keepdims, True).search(highest=True)
 
 
@@ -171,8 +154,6 @@ def argmin(
     a: Any, axis: int | None = None, out: DeviceArray | None = None, *, keepdims: bool = False
 ) -> DeviceArray:
     """The position of the first NaN, or else of the first smallest value."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(argmin, locals())
     return Call("argmin", a, _one_axis(axis), out, keepdims, True).search(highest=False)
 
 

@@ -4,15 +4,14 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
 from gpuarray.graph import _build
 from gpuarray.kernels import _reducers
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import compute
-from gpuarray.ops._containers import hand_over, is_container
 from gpuarray.ops.elementwise._composing import parts
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._averages import sum_both
@@ -44,8 +43,6 @@ def var(
     >>> float(gp.var(gp.asarray([1.0, 2.0, 6.0]), ddof=1))
     7.0
     """
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(var, locals())
     return spread("var", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
@@ -62,8 +59,6 @@ def std(
     correction: float | None = None,
 ) -> DeviceArray:
     """The square root of `var`."""
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(std, locals())
     return spread("std", a, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._averages import sum_both
@@ -88,7 +89,7 @@ def nanargmax(
 ) -> DeviceArray:
     """`argmax`, with NaN taken as -inf. This waits, to raise ValueError for a slice of only NaN."""
     return _folds.argmax(
-        _searchable("nanargmax", a, axis, out, -gp.inf), axis, out, keepdims=keepdims
+        _searchable("nanargmax", a, axis, out, -np.inf), axis, out, keepdims=keepdims
     )
 
 
@@ -97,7 +98,7 @@ def nanargmin(
 ) -> DeviceArray:
     """`argmin`, with NaN taken as inf. This waits, to raise ValueError for a slice of only NaN."""
     return _folds.argmin(
-        _searchable("nanargmin", a, axis, out, gp.inf), axis, out, keepdims=keepdims
+        _searchable("nanargmin", a, axis, out, np.inf), axis, out, keepdims=keepdims
     )
 
 

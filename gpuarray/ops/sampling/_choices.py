@@ -1,17 +1,18 @@
 """Choosing and rearranging the items of an array."""
 
 import operator
+from contextlib import suppress
 from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
-from gpuarray._dtypes import Shape
+from gpuarray._dtypes import NotForDevice, Shape
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops.sampling import _draws
 from gpuarray.ops.sampling._distributions import Distributions
 from gpuarray.ops.sampling._integers import integers
@@ -73,8 +74,8 @@ class Choices(Distributions):
             return
         if not x.ndim:
             raise TypeError("shuffle: x must have at least one axis")
-        _operands.writeable_view("shuffle", "x", x)
-        x[...] = self.permutation(x, axis)
+        with _operands.writeable_view("shuffle", "x", x).storage.engine.lock:
+            x[...] = self.permutation(x, axis)
 
     def _order(self, count: int, taken: int) -> DeviceArray:
         if count > _MOST_TO_SORT:
@@ -124,6 +125,7 @@ def _chances(p: Any, count: int, needed: int) -> Any:
 def _take(given: Any, items: Any, places: DeviceArray, axis: int) -> Any:
     if items is None:
         return places
-    if items.dtype.kind in "biufc":  # "clip" needs no wait for a check
-        return gp.take(given, places, axis, mode="clip")
+    if isinstance(items, DeviceArray) or type(items) in (np.ndarray, np.memmap):
+        with suppress(NotForDevice):
+            return gp.take(given, places, axis, mode="clip")  # which needs no wait for a check
     return items.take(places.get(), axis)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-import gpuarray as gp
 from gpuarray._array import DeviceArray
+from gpuarray._dtypes import NotForDevice
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.sampling._choices import Choices
 from gpuarray.ops.sampling._integers import integers
@@ -59,26 +60,28 @@ class Generator(Choices, Vectors):
         """Uniform integers from `low` up to `high`, or from 0 up to `low`."""
         return integers("integers", self._bits, low, high, size, dtype, endpoint)
 
-    def permuted(
-        self, x: Any, *, axis: int | None = None, out: DeviceArray | None = None
-    ) -> DeviceArray:
+    def permuted(self, x: Any, *, axis: int | None = None, out: Any = None) -> Any:
         """A copy of `x` with each line along `axis`, or else all of it, in an order of its own."""
-        array = as_array("permuted", x, out)
+        try:
+            array = as_array("permuted", x, out)
+        except NotForDevice:
+            return self._host.permuted(x, axis=axis, out=out)
+        if isinstance(out, np.ndarray):
+            return self._host.permuted(gp.asnumpy(array), axis=axis, out=out)
         if (
             out is not None
             and _operands.writeable_view("permuted", "out", out).shape != array.shape
         ):
             raise ValueError(f"permuted: out has shape {out.shape}, not {array.shape}")
-        with array.device:
+        with array.device, array._view.storage.engine.lock:  # `out` may be `x`
             if axis is None:
                 result: DeviceArray = self.permutation(array.reshape(-1)).reshape(array.shape)
             else:
                 axis = normalize_axis_index(axis, array.ndim, "permuted")
                 result = gp.take_along_axis(array, self._orders(array.shape, axis), axis)
-        if out is None:
-            return result
-        gp.copyto(out, result, casting="safe")
-        return out
+            if out is not None:
+                gp.copyto(out, result, casting="safe")
+        return result if out is None else out
 
 
 def default_rng(seed: Any = None) -> Generator:

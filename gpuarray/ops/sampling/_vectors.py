@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops.sampling import _draws
 from gpuarray.ops.sampling._distributions import Distributions
 from gpuarray.ops.sampling._parameters import parameter, refuse, widened

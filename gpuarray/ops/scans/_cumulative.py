@@ -16,7 +16,6 @@ from gpuarray.kernels._scaled_product import scaled_product
 from gpuarray.kernels._scan import Scan
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
-from gpuarray.ops._containers import hand_over, is_container
 from gpuarray.ops.reductions import _folds
 from gpuarray.runtime._engine import Engine
 
@@ -33,8 +32,6 @@ def cumsum(
     >>> gp.cumsum(gp.arange(6).reshape(2, 3), axis=1).tolist()
     [[0, 1, 3], [3, 7, 12]]
     """
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(cumsum, locals())
     return _running("cumsum", "add", a, axis, dtype, out)
 
 
@@ -45,8 +42,6 @@ def cumprod(
 
     Unlike NumPy's, a product that overflows or underflows recovers if later factors bring it back.
     """
-    if not isinstance(a, DeviceArray) and is_container(a):
-        return hand_over(cumprod, locals())
     return _running("cumprod", "multiply", a, axis, dtype, out)
 
 

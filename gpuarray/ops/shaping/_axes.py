@@ -156,8 +156,7 @@ def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> DeviceA
     >>> gp.diagonal(gp.arange(6).reshape(2, 3), 1).tolist()
     [1, 5]
     """
-    view = diagonal_view(with_axes("diagonal", a, 2)._view, offset, axis1, axis2)
-    return wrap(View(view.storage, view.dtype, view.shape, view.strides, view.offset, False))
+    return wrap(diagonal_view(with_axes("diagonal", a, 2)._view, offset, axis1, axis2).read_only())
 
 
 def diagonal_view(view: View, offset: int = 0, axis1: int = 0, axis2: int = 1) -> View:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpuarray._array import DeviceArray
-from gpuarray._dtypes import Shape
+from gpuarray._dtypes import NotForDevice, Shape
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._filled import arange
 from gpuarray.ops.creation._grids import bounds_of
@@ -47,12 +47,14 @@ class _Joiner:
         return join(self._name, parts, raised, axis, weak=True)
 
     def _parse(self, directive: str) -> list[int]:
+        if directive in ("r", "c"):
+            raise NotForDevice(f"{self._name}: a device has no matrix class")
         try:
             return [int(number) for number in directive.split(",", 2)]
         except ValueError:
             raise ValueError(
                 f"{self._name}: a directive is up to three integers, such as '0,2,1', "
-                f"not {directive!r}; there is no matrix class for 'r' and 'c'"
+                f"not {directive!r}"
             ) from None
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
-from gpuarray.ops.creation._conversion import asnumpy
-from gpuarray.ops.elementwise._choices import where as choose
+from gpuarray.ops._compute import masked_write
+from gpuarray.ops.indexing._places import fitted
 
 __all__ = ["copyto"]
 
@@ -20,10 +19,6 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
     >>> x.tolist()
     [7.0, 0.0, 7.0]
     """
-    if isinstance(dst, np.ndarray):
-        src, where = (asnumpy(v) if isinstance(v, DeviceArray) else v for v in (src, where))
-        np.copyto(dst, src, casting, where)
-        return
     view = _operands.writeable_view("copyto", "dst", dst)
     engine = _operands.common_engine("copyto", (dst, src, where))
     if type(src) in _operands.PYTHON_NUMBERS:
@@ -33,8 +28,12 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
     else:
         source = _operands.array_operand("copyto", engine, src)
         _operands.check_output("copyto", view, (), source.dtype, casting)
-    if where is not True:
-        mask = _operands.mask_operand("copyto", engine, where)
-        _operands.check_output("copyto", view, getattr(mask, "shape", ()), view.dtype, casting)
-        source = choose(mask, source.astype(view.dtype), dst)
-    dst[...] = source
+        source = source if source.dtype is view.dtype else source.astype(view.dtype)
+    if where is True:
+        dst[...] = source
+        return
+    mask = _operands.mask_operand("copyto", engine, where)
+    _operands.check_output("copyto", view, getattr(mask, "shape", ()), view.dtype, casting)
+    with engine.lock:
+        target, node = masked_write(view, *map(_operands.term, (mask, fitted(source, view.shape))))
+        _operands.assign(engine, target, node, deferred=True)

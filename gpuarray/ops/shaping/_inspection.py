@@ -60,7 +60,7 @@ def _compare(test: Any, a: Any, b: Any, max_work: int) -> bool:
         return bool(test(a, b, max_work))
     if len(on_device) == 1 or a._scalar or b._scalar or not _same_buffer(a._view, b._view):
         return False
-    return bool(test(_stand_in(a), _stand_in(b), max_work))
+    return bool(test(layout_of(a), layout_of(b), max_work))
 
 
 def _same_buffer(a: View, b: View) -> bool:
@@ -70,8 +70,8 @@ def _same_buffer(a: View, b: View) -> bool:
     return first is second or (first.exported and first.buffer.int_ptr == second.buffer.int_ptr)
 
 
-def _stand_in(x: DeviceArray) -> NDArray[Any]:
-    """The layout of `x` for NumPy's overlap solver. It has no data, and must never be read."""
+def layout_of(x: DeviceArray) -> NDArray[Any]:
+    """A NumPy array with the layout and offset of `x`. It has no data, and must never be read."""
     memory = x._view.storage.node.memory
     start = _PRETENDED_ADDRESS + (memory.origin if memory else 0) + x._view.offset * x.itemsize
     layout = {"shape": x.shape, "strides": x.strides, "typestr": x.dtype.str}

@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-import gpuarray as gp
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import Shape, Strides
+from gpuarray._dtypes import NotForDevice, Shape, Strides
 from gpuarray.graph import _build, _layout, _node
 from gpuarray.kernels._operations import Op
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.ops.creation import _nested
 from gpuarray.ops.creation._assembly import Piece, index_along, laid_over
@@ -51,13 +51,13 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> De
     """Return `array` with margins, without waiting.
 
     `pad_width` is a width, a (before, after) pair, a pair for each axis, or a dict of these by
-    axis. The modes and their keywords are NumPy's, except that `mode` can't be a function.
+    axis. The modes and their keywords are NumPy's. A function as `mode` runs in NumPy.
 
     >>> gp.pad(gp.arange(1, 4), (2, 1), "reflect").tolist()
     [3, 2, 1, 2, 3, 2]
     """
     if callable(mode):
-        raise TypeError("pad: a function can't run on the device; pass the name of a mode")
+        raise NotForDevice("pad: a function can't run on the device")
     if mode not in _OPTION:
         raise ValueError(f"pad: mode {mode!r} is not supported; choose from {', '.join(_OPTION)}")
     keyword, default = _OPTION[mode]
@@ -91,7 +91,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> De
 
 def _with_constants(x: DeviceArray, widths: _Pairs, values: Any, order: str) -> DeviceArray:
     engine, (shape, strides) = x._view.storage.engine, _padded_layout(x, widths, order)
-    pairs = _pairs(values, x)
+    pairs = [[_operands.checked_for(x.dtype, v) for v in pair] for pair in _pairs(values, x)]
     with engine.lock:
         node = _operands.as_node(engine, _operands.term(pairs[0][0]) if pairs else 0, x.dtype)
         # In a corner, the later axis wins.

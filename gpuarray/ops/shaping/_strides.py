@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from math import prod
 from typing import Any
 
-import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from gpuarray._array import DeviceArray, wrap
@@ -31,11 +30,6 @@ def as_strided(
     >>> gp.lib.stride_tricks.as_strided(gp.arange(4), (3, 2), (8, 8)).tolist()
     [[0, 1], [1, 2], [2, 3]]
     """
-    if isinstance(x, np.ndarray) and not x.flags.forc:
-        raise ValueError(
-            "as_strided: uploading closes the gaps in this NumPy array, which changes its strides; "
-            "call gp.asarray first, and use the strides of the result"
-        )
     view = shareable(x)
     sizes, itemsize = view.shape if shape is None else as_shape(shape), view.dtype.itemsize
     if strides is None:

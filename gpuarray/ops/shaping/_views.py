@@ -5,7 +5,6 @@ from functools import lru_cache
 from math import prod
 from typing import Any
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
@@ -91,8 +90,6 @@ def imag(val: Any) -> DeviceArray:
 
 def reinterpret(x: DeviceArray, dtype: DTypeLike) -> DeviceArray:
     view = shareable(x)
-    if not np.dtype(dtype).isnative:
-        raise TypeError(f"view: a device has only the native byte order, not {np.dtype(dtype).str}")
     new = view.storage.engine.capabilities.require(dtype)
     old_size, size = view.dtype.itemsize, new.itemsize
     shape, strides = list(view.shape), [stride * old_size for stride in view.strides]

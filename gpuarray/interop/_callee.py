@@ -1,0 +1,69 @@
+"""Which function a frame is calling. Compiled code has no frame of its own to tell by."""
+
+import dis
+import inspect
+from functools import lru_cache
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+import numpy as np
+
+UNKNOWN: Any = object()
+_CALLS = ("CALL", "PRECALL")  # Python 3.11 may make a call from the second
+
+
+def callee(frame: FrameType) -> Any:
+    """The function, if the call names it as `a.b.c`; else UNKNOWN. None if there is no call.
+
+    Looking it up runs no property of the user's.
+    """
+    path = _site(frame.f_code, frame.f_lasti)[0]
+    if not path:
+        return None if path is None else UNKNOWN
+    scopes = frame.f_locals, frame.f_globals, frame.f_builtins
+    found = next((scope[path[0]] for scope in scopes if path[0] in scope), UNKNOWN)
+    for name in path[1:]:
+        if isinstance(found, (ModuleType, np.dtype)) or (name == "dtype" and _is_array(found)):
+            found = getattr(found, name, UNKNOWN)
+        else:
+            found = inspect.getattr_static(found, name, UNKNOWN)
+    return UNKNOWN if inspect.isdatadescriptor(found) else found
+
+
+def drops_result(frame: FrameType) -> bool:
+    """Whether the call is a statement, and so is made for what it changes."""
+    return _site(frame.f_code, frame.f_lasti)[1]
+
+
+def _is_array(value: object) -> bool:
+    return hasattr(type(value), "__array_namespace__")
+
+
+@lru_cache(1024)
+def _site(code: CodeType, offset: int) -> tuple[tuple[str, ...] | None, bool]:
+    """The names that lead to the function called at `offset`, and whether that is a statement."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    here = max(n for n, step in enumerate(steps) if step.offset <= offset)
+    if not steps[here].opname.startswith(_CALLS) or "INTRINSIC" in steps[here].opname:
+        return None, False
+    after = here + 1 + (steps[here].opname == "PRECALL")
+    dropped = steps[after].opname == "POP_TOP"
+    start, end = _span(steps[here])
+    # The function's expression is the longest that starts with the call and ends before it.
+    spans = [(_span(step), n) for n, step in enumerate(steps[:here]) if step.opname != "PUSH_NULL"]
+    inner = [(last, n) for (first, last), n in spans if first == start and last < end]
+    path: list[str] = []
+    for step in steps[max(inner)[1] :: -1] if inner else ():
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            path.append(step.argval)
+        elif step.opname.endswith(("_NAME", "_GLOBAL", "_DEREF")) or "LOAD_FAST" in step.opname:
+            name = step.argval if isinstance(step.argval, str) else step.argval[-1]
+            return (name, *reversed(path)), dropped
+        elif step.opname != "PUSH_NULL":
+            break
+    return (), dropped
+
+
+def _span(step: dis.Instruction) -> tuple[tuple[int, int], tuple[int, int]]:
+    line, end_line, column, end_column = (n or 0 for n in step.positions or (0, 0, 0, 0))
+    return (line, column), (end_line, end_column)

@@ -1,0 +1,128 @@
+"""Host copies of device arrays whose writes are written back, or else refused."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.graph import _layout, _transfer
+from gpuarray.graph._storage import View
+from gpuarray.ops.shaping._copying import copyto
+
+
+class Mirror:
+    """A host copy of a device array with the same strides, so that its views can be mapped back."""
+
+    def __init__(self, array: DeviceArray) -> None:
+        self.array, view = array, array._view
+        self._low, high = 0, -1
+        if array.size:
+            self._low, high = _layout.extent(view.shape, view.strides, view.offset)
+        whole = View(view.storage, view.dtype, (high + 1 - self._low,), (1,), self._low)
+        self.span = _transfer.download(whole)
+        self._before = self.span.copy()
+        host = self._laid_out(self.span)
+        self.host = host[()] if array._scalar else host
+
+    def write_back(self) -> None:
+        """Only changed elements are written, since another thread may have written the others."""
+        if not np.array_equal(self.span.view(np.uint8), self._before.view(np.uint8)):
+            copyto(self.array, self.host, where=changed(self._laid_out(self._before), self.host))
+
+    def view_like(self, host: NDArray[Any]) -> DeviceArray | None:
+        """The view on the device that matches a view of the copy, if a device can have it."""
+        start = host.ctypes.data - self.span.ctypes.data + self._low * self.span.itemsize
+        if any(n % host.itemsize for n in (start, *host.strides)):
+            return None
+        offset, *strides = (n // host.itemsize for n in (start, *host.strides))
+        storage, dtype = self.array._view.storage, dt.canonical(host.dtype)
+        return wrap(View(storage, dtype, host.shape, tuple(strides), offset, host.flags.writeable))
+
+    def _laid_out(self, span: NDArray[Any]) -> NDArray[Any]:
+        view, first = self.array._view, span[self.array._view.offset - self._low :]
+        return np.lib.stride_tricks.as_strided(
+            first, view.shape, self.array.strides, False, view.writeable
+        )
+
+
+def changed(before: NDArray[Any], after: NDArray[Any]) -> Any:
+    """Whether each element's bits differ."""
+    if before.dtype.kind == "c":
+        return changed(before.real, after.real) | changed(before.imag, after.imag)
+    bits = f"u{before.itemsize}"
+    return before.view(bits) != after.view(bits)
+
+
+# By the id of a storage: a reference whose callback tells of its end, and its protected copies.
+_protected: dict[int, tuple[object, list["weakref.ref[NDArray[Any]]"]]] = {}
+
+
+def protect(host: NDArray[Any], source: DeviceArray) -> None:
+    """Make a copy read-only for as long as a write to it would be missed in `source`'s storage.
+
+    That ends with the storage, as it does at once in `numpy.asarray(x + 1)`.
+    """
+    host.flags.writeable = False
+    view, memory = source._view, source._view.storage.node.memory
+    if not view.writeable or (memory is not None and memory.exported):
+        return
+    key = id(view.storage)
+    if key not in _protected:
+        _protected[key] = weakref.ref(view.storage, _release(key)), []
+    copies = _protected[key][1]
+    copies[:] = [*filter(lambda copy: copy() is not None, copies), weakref.ref(host)]
+
+
+def _release(key: int) -> Callable[[object], None]:
+    forget = _protected.pop  # which outlives the module when the interpreter exits
+
+    def release(_: object) -> None:
+        copies = [host for reference in forget(key)[1] if (host := reference()) is not None]
+        if len(copies) == 1:  # several would have to see each other's writes
+            copies[0].flags.writeable = True
+
+    return release
+
+
+def mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    """Apply `function` to the leaves of nested lists, tuples and dicts.
+
+    One in which nothing changes is returned itself, since NumPy's functions may rely on that.
+    """
+    if not _is_branch(value):
+        return function(value)
+    old = list(value.values()) if type(value) is dict else value
+    new = [mapped(function, item) for item in old]
+    if all(a is b for a, b in zip(old, new, strict=True)):
+        return value
+    if type(value) is dict:
+        return dict(zip(value, new, strict=True))
+    return getattr(value, "_make", type(value))(new)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if _is_branch(value):
+        for item in value.values() if type(value) is dict else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def _is_branch(value: object) -> bool:
+    is_named_tuple = isinstance(value, tuple) and hasattr(value, "_make")
+    return type(value) in (list, tuple, dict) or is_named_tuple
+
+
+def downloaded(value: Any) -> Any:
+    """`value` with NumPy's arrays and scalars in place of the device's."""
+
+    def download(leaf: Any) -> Any:
+        if not isinstance(leaf, DeviceArray):
+            return leaf
+        return leaf.get()[()] if leaf._scalar else leaf.get()
+
+    return mapped(download, value)

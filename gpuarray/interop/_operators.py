@@ -1,0 +1,97 @@
+"""The array's operators and converting methods, behind the rule of `_rule.py`."""
+
+import operator
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from gpuarray._array import DeviceArray
+from gpuarray.interop._float_errors import are_signalled
+from gpuarray.interop._rule import Call
+from gpuarray.ops import _operators
+from gpuarray.ops import _public as ops
+from gpuarray.ops._operands import OPERAND_TYPES, PYTHON_NUMBERS
+from gpuarray.ops.algebra import _products
+from gpuarray.ops.creation import _conversion
+from gpuarray.ops.elementwise._ufunc import UFUNCS
+from gpuarray.ops.shaping import _views
+
+_Operator = Callable[..., Any]
+
+
+def binary(name: str, python: _Operator, x: DeviceArray, other: Any, reflected: bool) -> Any:
+    """`name` is the operator's ufunc, and `python` is the operator itself."""
+    if _needs_no_rule(other):
+        return _operators.operate(name, x, other, reflected)
+    return _binary_call(name, python).answer((other, x) if reflected else (x, other), {})
+
+
+def in_place(name: str, python: _Operator, x: DeviceArray, other: Any) -> Any:
+    if _needs_no_rule(other):
+        return _operators.operate_in_place(name, x, other)
+    return _in_place_call(name, python).answer((x, other), {})
+
+
+def unary(name: str, python: _Operator, x: DeviceArray) -> Any:
+    return _unary_call(name, python).answer((x,), {})
+
+
+def product(a: Any, b: Any) -> DeviceArray:
+    """The operator `@`. It leaves other libraries' arrays and operators to their own methods."""
+    known = isinstance(a, OPERAND_TYPES) and isinstance(b, OPERAND_TYPES)
+    result: DeviceArray = _PRODUCT.answer((a, b), {}) if known else NotImplemented
+    return result
+
+
+def signal_cast(value: Any, target: DeviceArray) -> None:
+    """Signal the floating-point errors of assigning `value`."""
+    is_scalar = ops.isscalar(value)  # for an integer element, the assignment has its own errors
+    if getattr(value, "dtype", None) != target.dtype and not (
+        is_scalar and target.dtype.kind in "iu"
+    ):
+        _CAST.answer((value, target.dtype), {"device": target.device})
+
+
+def _needs_no_rule(other: object) -> bool:
+    """Other libraries' objects get their turn through Python's own protocol."""
+    if type(other) in PYTHON_NUMBERS or isinstance(other, DeviceArray):
+        return not are_signalled()
+    return not isinstance(other, OPERAND_TYPES) or isinstance(other, (str, bytes))
+
+
+@cache
+def _binary_call(name: str, python: _Operator) -> Call:
+    def on_device(a: Any, b: Any) -> Any:
+        if isinstance(a, DeviceArray):
+            return _operators.operate(name, a, b)
+        return _operators.operate(name, b, a, reflected=True)
+
+    return Call(name, on_device, python, ufunc=True)
+
+
+@cache
+def _in_place_call(name: str, python: _Operator) -> Call:
+    return Call(name, partial(_operators.operate_in_place, name), python, ufunc=True)
+
+
+@cache
+def _unary_call(name: str, python: _Operator) -> Call:
+    return Call(name, UFUNCS[name], python, ufunc=True)
+
+
+def _numpys_astype(x: Any, *arguments: Any, **options: Any) -> Any:
+    """NumPy's function lacks the method's `order` and `casting`."""
+    array = x if isinstance(x, (np.ndarray, np.generic)) else np.asarray(x)
+    return array.astype(*arguments, **options)
+
+
+def _numpys_view(x: Any, dtype: Any) -> Any:
+    return x.view(dtype)
+
+
+_PRODUCT = Call("matmul", _products.matmul, operator.matmul)
+_CAST = Call("asarray", _conversion.asarray, np.asarray)
+ASTYPE = Call("astype", _conversion.astype, _numpys_astype)
+VIEW = Call("view", _views.reinterpret, _numpys_view)

@@ -1,0 +1,90 @@
+"""The public objects, which put the device's functions behind the rule of `_rule.py`.
+
+Type checkers and doctests see the device's own functions, which have the same signatures.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cache, wraps
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from gpuarray.interop._float_errors import are_signalled
+from gpuarray.interop._operators import ASTYPE
+from gpuarray.interop._rule import NO_OUTPUT, Call
+from gpuarray.ops import _public as ops
+from gpuarray.ops import _quick
+
+
+def publish_top_level(namespace: dict[str, Any]) -> None:
+    publish(namespace, (name for name in vars(ops) if not name.startswith("_")), np)
+    namespace["astype"] = public_function(ASTYPE, "gpuarray")
+
+
+def publish(namespace: dict[str, Any], names: Iterable[str], numpys: object = None) -> None:
+    """Replace some of a module's objects. The module `numpys` has NumPy's of the same names."""
+    module, aliases = namespace["__name__"], {}
+    for name in names:
+        ours, theirs = namespace[name], getattr(numpys, name, None)
+        if isinstance(ours, ops.ufunc):
+            namespace[name] = _public_ufunc(ours)
+        elif isinstance(ours, FunctionType):
+            if (ours, theirs) not in aliases:
+                aliases[ours, theirs] = public_function(Call(name, ours, theirs), module)
+            namespace[name] = aliases[ours, theirs]
+        elif name in ("c_", "mgrid", "ogrid", "r_"):
+            namespace[name] = _Subscripted(name, ours, theirs)
+
+
+def public_function(call: Call, module: str) -> Callable[..., Any]:
+    answer = call.answer
+
+    @wraps(call.on_device)
+    def function(*arguments: Any, **options: Any) -> Any:
+        return answer(arguments, options)
+
+    function.__name__ = function.__qualname__ = call.name
+    function.__module__ = module  # pickles name a function by its public path
+    return function
+
+
+class _Subscripted:
+    def __init__(self, name: str, ours: Any, theirs: Any) -> None:
+        self.__doc__ = ours.__doc__
+        self._call = Call(name, ours.__getitem__, theirs.__getitem__)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._call.answer((key,), {})
+
+
+class _Ufunc(ops.ufunc):
+    __module__ = "gpuarray"
+
+    def __init__(self, ours: ops.ufunc) -> None:
+        name = ours.__name__
+        super().__init__(name)
+        theirs = getattr(np, name)
+        self._call = Call(name, ours, theirs, ufunc=True, written=slice(self.nin, None))
+        for method, written in _OUTPUTS.items():
+            pair = getattr(ours, method), getattr(theirs, method)
+            call = Call(f"{name}.{method}", *pair, ufunc=True, written=written)
+            setattr(self, method, public_function(call, "gpuarray"))
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if not options and len(arguments) == self.nin and not are_signalled():
+            result = _quick.call(self.__name__, *arguments)
+            if result is not None:
+                return result
+        return self._call.answer(arguments, options)
+
+
+# Where each method's output stands among its positional arguments.
+_OUTPUTS = {
+    "accumulate": slice(3, 4),
+    "at": slice(0, 1),
+    "outer": NO_OUTPUT,
+    "reduce": slice(3, 4),
+    "reduceat": slice(4, 5),
+}
+_public_ufunc = cache(_Ufunc)

@@ -1,0 +1,225 @@
+"""The one rule for whether the device or NumPy answers a call. docs/compatibility.md states it.
+
+Every public function, ufunc, method and operator passes through `Call`. The functions in `ops`
+know nothing of it: they give device arrays, or raise NotForDevice.
+"""
+
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray._dtypes import NotForDevice
+from gpuarray._scalars import CLASSES
+from gpuarray._vector import DeviceVector
+from gpuarray.interop import _float_errors, _traits
+from gpuarray.interop._fallback import Upload, run_on_host
+from gpuarray.interop._float_errors import are_signalled
+from gpuarray.interop._mirror import changed, downloaded, leaves, mapped
+from gpuarray.ops import _operands
+from gpuarray.ops import _public as ops
+from gpuarray.ops.indexing._flat import FlatIterator
+from gpuarray.ops.shaping._inspection import layout_of
+
+_ON_DEVICE = frozenset({DeviceArray, DeviceVector, *CLASSES.values()})
+_HOST_SCALARS = frozenset({bool, int, float, complex, type(None), *(d.type for d in dt.ALL)})
+# The types of argument that the rule has nothing to say about.
+_ORDINARY = _ON_DEVICE | _HOST_SCALARS | {str, type, slice, list, tuple, *map(type, dt.ALL)}
+NO_OUTPUT = slice(sys.maxsize, None)
+
+
+class Call:
+    """One function in its two versions. Without `in_numpy`, only the device can answer."""
+
+    def __init__(
+        self,
+        name: str,
+        on_device: Callable[..., Any],
+        in_numpy: Callable[..., Any] | None,
+        *,
+        ufunc: bool = False,
+        written: slice | None = None,
+    ) -> None:
+        """`written` is where the outputs stand among the positional arguments."""
+        self.name, self.on_device, self.in_numpy = name, on_device, in_numpy
+        self.is_ufunc = ufunc
+        if written is not None:
+            self._written = written
+
+    def answer(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        given = (*arguments, *options.values()) if options else arguments
+        kinds = {*map(type, given)}
+        if list in kinds or tuple in kinds:
+            for value in given:
+                if type(value) is list or type(value) is tuple:
+                    kinds.update(map(type, value))
+        try:
+            if kinds <= _ORDINARY and not (kinds.isdisjoint(_ON_DEVICE) or are_signalled()):
+                if len(arguments) <= self._written.start and "out" not in options:
+                    return self.on_device(*arguments, **options)
+                return self._writing(arguments, options)
+            return self._decide(arguments, options, kinds)
+        except NotForDevice as error:
+            if self.in_numpy is None:
+                raise
+            reason = str(error).removeprefix(f"{self.name}: ")
+        if self.name.endswith("_like") and arguments and isinstance(arguments[0], DeviceArray):
+            arguments = layout_of(arguments[0]), *arguments[1:]
+        return self._numpy(arguments, options, "if mixed", reason)
+
+    def _decide(self, arguments: tuple[Any, ...], options: dict[str, Any], kinds: set[type]) -> Any:
+        name = self.name
+        if self.in_numpy is None:
+            return self._device(arguments, options, kinds)
+        if kinds <= _HOST_SCALARS and (self.is_ufunc or name in _traits.ELEMENTWISE):
+            with np.errstate(all=None if are_signalled() else "ignore"):
+                return self._numpy(arguments, options, "never")
+        converts = name in _traits.CONVERSIONS and not options.get("subok")
+        foreign = () if converts else [kind for kind in kinds - _ORDINARY if _has_own_ways(kind)]
+        if any(issubclass(kind, np.ma.MaskedArray) for kind in foreign):
+            raise NotForDevice("a device holds no masks")
+        if any(map(self._takes_device_arrays, foreign)):
+            return self.in_numpy(*arguments, **options)
+        if self._gives_back_host_data(arguments, options, bool(foreign)):
+            return self._numpy(arguments, options, "never")
+        if any(issubclass(kind, np.ndarray) for kind in foreign):
+            return self._numpy(arguments, options, "always", "NumPy keeps an array's subclass")
+        if foreign and (self.is_ufunc or name in _traits.LABELLED):
+            return self._numpy(arguments, options, "always")
+        if name in _traits.VIEWS_OF_EACH and any(isinstance(a, np.ndarray) for a in arguments):
+            return self._views_of_each(arguments, options)
+        return self._device(arguments, options, kinds)
+
+    def _takes_device_arrays(self, kind: type) -> bool:
+        """Whether NumPy hands this call to a library that can hold device arrays, as Dask can."""
+        if issubclass(kind, np.ndarray) or hasattr(kind, "__pandas_priority__"):
+            return False
+        dispatches = hasattr(self.in_numpy, "_implementation") or isinstance(
+            self.in_numpy, np.ufunc
+        )
+        return self.is_ufunc or (dispatches and hasattr(kind, "__array_function__"))
+
+    def _gives_back_host_data(
+        self, arguments: tuple[Any, ...], options: dict[str, Any], foreign: bool
+    ) -> bool:
+        """Whether NumPy would write to an argument on the host, or return a view of one."""
+        name = self.name
+        if name in _traits.GIVES_BACK and _traits.GIVES_BACK[name](*arguments, **options):
+            return True
+        if name not in _traits.VIEWS and name not in _traits.WRITE_FIRST_ARGUMENT:
+            return False
+        first = arguments[0] if arguments else options.get(self._parameters[0])
+        return isinstance(first, np.ndarray) or (foreign and _has_own_ways(type(first)))
+
+    def _views_of_each(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        """Each side views its own arrays, and sees only the shapes of the other side's."""
+        if self.name == "meshgrid" and options.get("copy", True):
+            return self.on_device(*arguments, **options)
+        on_host = [isinstance(value, np.ndarray) for value in arguments]
+        if all(on_host):
+            return self._numpy(arguments, options, "never")
+        engine = _operands.common_engine(self.name, arguments)
+        pairs = list(zip(arguments, on_host, strict=True))
+        zero = ops.zeros((), dt.INT8, device=engine.device)
+        ours = self.on_device(
+            *(ops.broadcast_to(zero, a.shape) if host else a for a, host in pairs), **options
+        )
+        stand_ins = (a if host else np.broadcast_to(0, ops.shape(a)) for a, host in pairs)
+        theirs = self._numpy(tuple(stand_ins), options, "never")
+        return tuple(b if host else a for a, b, host in zip(ours, theirs, on_host, strict=True))
+
+    def _numpy(
+        self,
+        arguments: tuple[Any, ...],
+        options: dict[str, Any],
+        upload: Upload,
+        reason: str | None = None,
+    ) -> Any:
+        assert self.in_numpy is not None
+        return run_on_host(self.name, self.in_numpy, arguments, _for_numpy(options), upload, reason)
+
+    def _device(self, arguments: tuple[Any, ...], options: dict[str, Any], kinds: set[type]) -> Any:
+        if any(kind.__module__.startswith("xarray.") for kind in kinds):
+            arguments = mapped(_bare, arguments)
+        work = partial(self._writing, arguments, options)
+        if are_signalled() and self._computes() and _float_errors.is_callers_work():
+            assert self.in_numpy is not None
+            elementwise = self.is_ufunc and "." not in self.name
+            result = _float_errors.checked(
+                self.name, work, self.in_numpy, arguments, _for_numpy(options), elementwise
+            )
+        else:
+            result = work()
+        if kinds.isdisjoint(_ON_DEVICE) and any(map(_is_device_scalar, leaves(result))):
+            given = leaves((arguments, options))
+            if not any(isinstance(value, (DeviceArray, FlatIterator)) for value in given):
+                return mapped(lambda v: downloaded(v) if _is_device_scalar(v) else v, result)
+        return result
+
+    def _computes(self) -> bool:
+        return self.in_numpy is not None and (self.is_ufunc or self.name in _traits.ARITHMETIC)
+
+    def _writing(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        """The device's answer. NumPy arrays that it writes go to the device and back."""
+        written = [*leaves((arguments[self._written], options.get("out")))]
+        hosts = [value for value in written if isinstance(value, np.ndarray)]
+        if not hosts or self.in_numpy is None:
+            # The function may read what it writes, and no thread's write may come in between.
+            locks = (v._view.storage.engine.lock for v in written if isinstance(v, DeviceArray))
+            with next(locks, None) or nullcontext():
+                return self.on_device(*arguments, **options)
+        if not all(host.flags.writeable for host in hosts):
+            raise ValueError(f"{self.name}: the output array is read-only")
+        device = _operands.common_engine(self.name, leaves((arguments, options))).device
+        before = [np.array(host, dt.requested(host.dtype)) for host in hosts]
+        staged = [ops.asarray(host, device=device) for host in before]
+        arguments, options = _replaced((arguments, options), hosts, staged)
+        result = self.on_device(*arguments, **options)
+        for host, old, new in zip(hosts, before, map(ops.asnumpy, staged), strict=True):
+            np.copyto(host, new, where=changed(old, new))  # another thread may write the rest
+        return _replaced(result, staged, hosts)
+
+    @cached_property
+    def _parameters(self) -> list[str]:
+        return _traits.positional_names(self.on_device)
+
+    @cached_property
+    def _written(self) -> slice:
+        if self.name in _traits.WRITE_FIRST_ARGUMENT:
+            return slice(0, 1)
+        names = self._parameters
+        return slice(names.index("out"), names.index("out") + 1) if "out" in names else NO_OUTPUT
+
+
+def _has_own_ways(kind: type) -> bool:
+    """Whether NumPy may treat an object otherwise than as its bare values.
+
+    A subclass or another library's array may skip NaN, align labels, carry units or stay lazy.
+    """
+    if issubclass(kind, np.ndarray):
+        return kind is not np.ndarray and kind is not np.memmap
+    protocols = getattr(kind, "__array_ufunc__", None), getattr(kind, "__array_function__", None)
+    return any(protocols) and not issubclass(kind, DeviceArray)
+
+
+def _bare(value: Any) -> Any:
+    """The device array that an xarray object holds, which would else pass through the host."""
+    is_xarray = type(value).__module__.startswith("xarray.") and hasattr(value, "shape")
+    return value.data if is_xarray and isinstance(value.data, DeviceArray) else value
+
+
+def _for_numpy(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key != "device"}
+
+
+def _is_device_scalar(value: object) -> bool:
+    return isinstance(value, DeviceArray) and value._scalar
+
+
+def _replaced(value: Any, old: list[Any], new: list[Any]) -> Any:
+    return mapped(lambda v: next((b for a, b in zip(old, new, strict=True) if a is v), v), value)
