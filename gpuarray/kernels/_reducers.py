@@ -36,6 +36,7 @@ class Reducer:
     output: DType
     accumulator_bytes: int  # at most
     positional: bool = False  # the order of the elements matters
+    rounds: bool = False  # it defines ROUNDS, for a scan
     scaled: str = "total"  # C for the result
 
 
@@ -54,6 +55,11 @@ def fold(name: str, dtype: DType) -> Reducer:
     identity = _neutral(name, dtype)
     source = _fill("fold", dtype, identity=identity, combined=_c(name, dtype, dtype, "a", "b"))
     return Reducer(name, source, dtype, dtype, dtype.itemsize)
+
+
+@cache
+def running_sum(dtype: DType) -> Reducer:
+    return Reducer("sum", _fill("running_sum", dtype), dtype, dtype, dtype.itemsize, rounds=True)
 
 
 @cache

@@ -15,9 +15,10 @@ def scaled_product(dtype: DType) -> Reducer:
     """For float32, float64 and the complex dtypes."""
     is_complex = dtype.kind == "c"
     values = _templates.type_values(dtype) | {
+        "is_real": str(int(not is_complex)),
         "one": f"({C_TYPE[dtype]})(1, 0)" if is_complex else "1",
         "product": c_expression(form_of(ELEMENTWISE["multiply"], (dtype, dtype), dtype), "ab"),
         "size": "fmax(fabs(a.x), fabs(a.y))" if is_complex else "fabs(a)",
     }
     source = _templates.fill("reducers/scaled_product.cl", values)
-    return Reducer("product", source, dtype, dtype, 2 * dtype.itemsize)
+    return Reducer("product", source, dtype, dtype, 2 * dtype.itemsize, rounds=not is_complex)

@@ -40,8 +40,7 @@ _CHAINED_LOCAL_BYTES = 32768
 _FAN_BITS = 4
 _CPU_STRIP = 64  # neighbouring lines that advance together
 _CPU_BATCH = 16384  # elements that hide the cost of starting a work-group
-# The error term of a sum is rounded too, which would show after more runs than this.
-_CPU_PART_RUNS = 4096
+_CPU_PART_RUNS = 4096  # in each of the parts of a line that the cores share
 
 
 class Scan(NamedTuple):
@@ -111,7 +110,7 @@ def _plan(steps: Steps, scan: Scan, layouts: tuple[Layout, ...], device: Capabil
             Launch(name, launches[0].groups, size, words((fields | {"writing": 0}).values())),
             Launch("carry", ceil_divide(lines * team, size), size, carry_fields, fused=False),
         )
-        scratch_bytes = lines * splits * scan.reducer.accumulator_bytes
+        scratch_bytes = 3 * lines * splits * scan.reducer.accumulator_bytes
     argument_bytes = expression.argument_bytes(2, len(fields))
     return Plan(source, tuple(launches), (0,) * len(layouts), argument_bytes, scratch_bytes)
 
@@ -148,7 +147,8 @@ def _depth(
     local_bytes: int,
     device: Capabilities,
 ) -> int:
-    room = min(local_bytes, device.local_bytes * 2 // 3) // (size * scan.reducer.accumulator_bytes)
+    cell_bytes = scan.reducer.accumulator_bytes * (2 if scan.reducer.rounds else 1)
+    room = min(local_bytes, device.local_bytes * 2 // 3) // (size * cell_bytes)
     elements = _addressing.affordable_lanes(expression, min(most * lanes, _GPU_MOST_ELEMENTS))
     return max(1, min(room, elements // lanes))
 

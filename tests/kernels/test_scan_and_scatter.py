@@ -6,6 +6,7 @@ import pytest
 import gpuarray as gp
 from gpuarray.kernels import _addressing
 from support.compare import SUM_ERROR, assert_close, assert_equal
+from support.scans import check_monotonic
 from support.strategies import Twin, small_values
 
 VARIANTS = {
@@ -84,3 +85,8 @@ def test_64_bit_indices(monkeypatch):
     x = gp.asarray(host).T
     assert_equal(gp.cumsum(x), host.T.cumsum())
     assert_equal(x[x > 0], host.T[host.T > 0])
+
+
+@pytest.mark.parametrize(("shape", "axis"), [(300_001, 0), ((3, 140_001), 1), ((9001, 5), 0)])
+def test_running_values_move_only_with_their_elements(shape, axis):
+    check_monotonic(shape, axis)

@@ -7,6 +7,7 @@ import gpuarray as gp
 from gpuarray.kernels import _scan
 from support.compare import SUM_ERROR, assert_close, assert_equal, assert_same_bits
 from support.counting import counted
+from support.scans import check_monotonic
 from support.strategies import Twin, small_values
 
 
@@ -44,3 +45,8 @@ def test_a_deep_tree_gives_the_same_bits_on_every_run(monkeypatch):
 def test_narrow_totals_and_several_axes():
     host = small_values((300, 900), np.int16)
     assert_equal(gp.cumsum(gp.asarray(host).T, dtype=np.int16), host.T.cumsum(dtype=np.int16))
+
+
+def test_running_values_move_only_with_their_elements(monkeypatch):
+    monkeypatch.setattr(_scan, "_FAN_BITS", 2)
+    check_monotonic(700_001, 0)

@@ -52,6 +52,21 @@ INLINE acc_t include(acc_t acc, $T value, index_t position) {
     return merge(acc, factor);
 }
 
+#if $is_real
+#define ROUNDS
+// For a scan; see scan_common.cl. Sizes are compared only where the exponents allow it.
+INLINE acc_t between(acc_t start, acc_t end, acc_t part, acc_t whole) {
+    acc_t acc = merge(start, part);
+    const $R own = size_of(part.value), all = size_of(whole.value);
+    const $R size = size_of(acc.value), limit = size_of(end.value);
+    const bool beyond = (own <= all && size > limit) || (own >= all && size < limit);
+    if (beyond && part.exponent == whole.exponent && acc.exponent == end.exponent) {
+        acc.value = copysign(end.value, acc.value);
+    }
+    return acc;
+}
+#endif
+
 INLINE $T conclude(acc_t acc) {
     return acc.exponent == 0 ? acc.value : unscaled(acc.value, acc.exponent);
 }

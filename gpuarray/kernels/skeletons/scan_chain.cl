@@ -50,8 +50,9 @@ INLINE acc_t merge_all(const local acc_t *accs, int count) {
     return acc;
 }
 
-// Publishes the tile's total and returns that of the earlier tiles. `found` holds GROUP of them.
-INLINE acc_t look_back(acc_t own, global ulong *board, int tiles, int tile, local acc_t *found) {
+// Publishes the tile's total, and leaves that of its earlier siblings at each level in `found`,
+// which holds GROUP values.
+INLINE void look_back(acc_t own, global ulong *board, int tiles, int tile, local acc_t *found) {
     const int self = get_local_id(0);
     const int level = self >> FAN_BITS;
     const int index = level < LEVELS ? tile >> level * FAN_BITS : 0;
@@ -74,9 +75,13 @@ INLINE acc_t look_back(acc_t own, global ulong *board, int tiles, int tile, loca
     }
     if (sibling == 0) found[self + FAN - 1] = merge_all(found + self, earlier);
     barrier(CLK_LOCAL_MEM_FENCE);
-    acc_t acc = identity();
+}
+
+// A running value within the tile, as one of the line. The levels come in the order in which their
+// totals were formed.
+INLINE acc_t after_earlier_tiles(acc_t acc, const local acc_t *found) {
     #pragma unroll
-    for (int higher = LEVELS; higher > 0; higher--) acc = merge(acc, found[higher * FAN - 1]);
+    for (int level = 1; level <= LEVELS; level++) acc = merge(found[level * FAN - 1], acc);
     return acc;
 }
 

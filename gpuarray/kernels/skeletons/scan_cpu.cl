@@ -10,10 +10,10 @@
 kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void $name(
     $parameters
-    global acc_t *partials,
+    global part_t *parts,
     const args_t args
 ) {
-    acc_t accs[STRIP];
+    acc_t totals[STRIP], losses[STRIP];
     const index_t split = get_group_id(0) / args.batches;
     const index_t batch = get_group_id(0) - split * args.batches;
     const index_t last_line = min((batch + 1) * args.batch, args.lines);
@@ -21,10 +21,7 @@ void $name(
     for (index_t strip = batch * args.batch; strip < last_line; strip += args.width) {
         const index_t width = min(args.width, last_line - strip);
         for (index_t column = 0; column < width; column++) {
-            accs[column] = identity();
-            if (args.writing && args.splits > 1) {
-                accs[column] = partials[(strip + column) * args.splits + split];
-            }
+            totals[column] = losses[column] = identity();
         }
         for (index_t item = split * args.chunk; item < last_item; item++) {
             for (index_t column = 0; column < width; column++) {
@@ -33,17 +30,33 @@ void $name(
                 rest = item;
                 $locate_row
                 const index_t end = min((pack + 1) * RUN, args.length);
-                const acc_t before = accs[column];
-                run_t run = empty_run();
-                for (index_t i = pack * RUN; i < end; i++) {
-                    run = include(run, $element, i);
-                    if (args.writing) out0[i * $step] = result_of(before, run);
+                const acc_t total = totals[column], lost = losses[column];
+                acc_t run = identity();
+                if (!args.writing) {
+#ifdef ROUNDS
+                    // Intel's compiler would reorder the sum, which must match the second pass.
+                    #pragma clang loop vectorize(disable)
+#endif
+                    for (index_t i = pack * RUN; i < end; i++) run = include(run, $element, i);
+                } else {
+                    const global part_t *part = parts + (strip + column) * args.splits + split;
+                    const bool alone = args.splits == 1;
+                    const acc_t start = alone ? identity() : part->start;
+                    const acc_t finish = alone ? identity() : part->end;
+                    const acc_t whole = alone ? identity() : part->whole;
+                    for (index_t i = pack * RUN; i < end; i++) {
+                        run = include(run, $element, i);
+                        acc_t acc = extended(total, lost, run);
+                        if (!alone) acc = between(start, finish, acc, whole);
+                        out0[i * $step] = result_of(acc);
+                    }
                 }
-                accs[column] = merge(before, close_run(run));
+                totals[column] = extended(total, lost, run);
+                losses[column] = lost_in(total, lost, run);
             }
         }
         for (index_t column = 0; column < width && !args.writing; column++) {
-            partials[(strip + column) * args.splits + split] = accs[column];
+            parts[(strip + column) * args.splits + split].whole = totals[column];
         }
     }
 }

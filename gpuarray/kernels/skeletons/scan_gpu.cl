@@ -19,15 +19,18 @@
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
     $parameters
-    global acc_t *partials,
+    global part_t *parts,
     const args_t args
 ) {
     local acc_t shared[DEPTH * PITCH];
+#ifdef ROUNDS
+    local acc_t ends[DEPTH * PITCH];
+#endif
     const int self = get_local_id(0);
 #if LEVELS
     local acc_t found[GROUP];
     local int ticket;
-    if (self == 0) ticket = atomic_inc((global int *)partials);
+    if (self == 0) ticket = atomic_inc((global int *)parts);
     barrier(CLK_LOCAL_MEM_FENCE);
     const bool writing = true, active = true;
     const int team = GROUP, spacing = 1, member = self;
@@ -50,8 +53,7 @@ void $name(
     const index_t end = min((split + 1) * args.chunk, args.items);
     index_t rest = line;
     $locate_line
-    acc_t carried = identity(), total;
-    if (!LEVELS && writing && args.splits > 1) carried = partials[line * args.splits + split];
+    acc_t carried = identity(), lost = identity();
     for (index_t tile = split * args.chunk; tile < end; tile += DEPTH * team) {
         // All loads come before any use, so that they are in flight together.
         $declare_packs
@@ -77,14 +79,14 @@ void $name(
                 $load_packs
             }
         }
-        run_t runs[DEPTH][LANES];
+        acc_t runs[DEPTH][LANES];
         #pragma unroll
         for (int j = 0; j < DEPTH; j++) {
             const index_t item = tile + j * team + member;
             rest = min(item, end - 1);
             $locate_row
             const index_t first = pack * LANES - ($head);
-            run_t run = empty_run();
+            acc_t run = identity();
             #pragma unroll
             for (int k = 0; k < LANES; k++) {
                 const index_t i = clamp(first + k, (index_t)0, length - 1);
@@ -92,35 +94,45 @@ void $name(
                 runs[j][k] = run;
             }
         }
-        if (!writing) {
-            #pragma unroll
-            for (int j = 0; j < DEPTH; j++) carried = merge(carried, close_run(runs[j][LANES - 1]));
-            continue;
-        }
         int cells[DEPTH];
         #pragma unroll
         for (int j = 0; j < DEPTH; j++) {
             const uint place = j * team + member;
             cells[j] = place % DEPTH * PITCH + self + ((int)(place / DEPTH) - member) * spacing;
-            shared[cells[j]] = close_run(runs[j][LANES - 1]);
+            shared[cells[j]] = runs[j][LANES - 1];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         const acc_t first_total = shared[self];
-        acc_t acc = first_total;
+        acc_t own = first_total, start, total;
         #pragma unroll
-        for (int j = 1; j < DEPTH; j++) acc = merge(acc, shared[j * PITCH + self]);
-        acc = scan_team(acc, &total, shared, member, team, spacing);
+        for (int j = 1; j < DEPTH; j++) own = merge(own, shared[j * PITCH + self]);
+        acc_t finish = scan_team(own, &start, &total, shared, member, team, spacing);
 #if LEVELS
-        carried = look_back(total, (global ulong *)partials, args.splits, split, found);
+        look_back(total, (global ulong *)parts, args.splits, split, found);
+        start = after_earlier_tiles(start, found);
+        finish = after_earlier_tiles(finish, found);
+#else
+        start = extended(carried, lost, start);
+        finish = extended(carried, lost, finish);
+        const acc_t next = extended(carried, lost, total);
+        lost = lost_in(carried, lost, total);
+        carried = next;
+        if (!writing) continue;
+        if (args.splits > 1) {
+            const global part_t *part = parts + line * args.splits + split;
+            start = between(part->start, part->end, start, part->whole);
+            finish = between(part->start, part->end, finish, part->whole);
+        }
 #endif
-        acc = merge(carried, acc);
-        carried = merge(carried, total);
+        acc_t acc = first_total, edge = start;
         #pragma unroll
         for (int j = 0; j < DEPTH; j++) {
-            acc_t own = first_total;
-            if (j > 0) own = shared[j * PITCH + self];
-            shared[j * PITCH + self] = acc;
-            acc = merge(acc, own);
+            if (j > 0) acc = merge(acc, shared[j * PITCH + self]);
+            shared[j * PITCH + self] = edge;
+            edge = between(start, finish, acc, own);
+#ifdef ROUNDS
+            ends[j * PITCH + self] = edge;
+#endif
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         #pragma unroll
@@ -129,17 +141,20 @@ void $name(
             if (active && rest < end) {
                 $locate_row
                 const acc_t before = shared[cells[j]];
+#ifdef ROUNDS
+                const acc_t after = ends[cells[j]];
+#endif
                 pack_$Result results;
                 #pragma unroll
-                for (int k = 0; k < LANES; k++) results.lane[k] = result_of(before, runs[j][k]);
+                for (int k = 0; k < LANES; k++) {
+                    results.lane[k] =
+                        result_of(between(before, after, runs[j][k], runs[j][LANES - 1]));
+                }
                 store_within_$Result(out0, $step, pack * LANES - ($head), length, results);
             }
         }
         if (LEVELS) break;
         rejoin();
     }
-    if (!writing) {
-        scan_team(carried, &total, shared, member, team, spacing);
-        if (active && member == 0) partials[line * args.splits + split] = total;
-    }
+    if (!writing && active && member == 0) parts[line * args.splits + split].whole = carried;
 }

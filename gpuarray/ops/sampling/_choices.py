@@ -17,7 +17,6 @@ from gpuarray.ops.sampling import _draws
 from gpuarray.ops.sampling._distributions import Distributions
 from gpuarray.ops.sampling._integers import integers
 from gpuarray.ops.sampling._parameters import parameter, refuse, widened
-from gpuarray.ops.scans._cumulative import accumulate_by
 
 _MOST_TO_SORT = 4096  # items; more are permuted by a cipher, which needs no pass over memory
 
@@ -91,8 +90,6 @@ class Choices(Distributions):
     def _weighted(self, chances: DeviceArray, shape: Shape, replace: bool) -> DeviceArray:
         if replace:
             totals = gp.cumsum(chances)
-            # A parallel sum may round differently after an item that has no chance.
-            totals = accumulate_by("maximum", gp.where(chances > 0, totals, 0))
             return gp.searchsorted(totals / totals[-1], self.random(shape), side="right")
         # Items arrive in the order of exponential clocks, whose rates are their chances.
         arrivals = gp.log(self.standard_exponential(chances.shape)) - gp.log(chances)

@@ -21,13 +21,16 @@ from gpuarray.runtime._engine import Engine
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
 
+_INEXACT_REDUCERS = {"add": _reducers.running_sum, "multiply": scaled_product}
+
 
 def cumsum(
     a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: DeviceArray | None = None
 ) -> DeviceArray:
     """The running sum along `axis`, or over the flattened array, without waiting.
 
-    Rounding errors don't build up with the length, as they do in NumPy.
+    Rounding errors don't build up with the length, as they do in NumPy. As there, a zero adds
+    nothing, and the sum of non-negative values never decreases.
 
     >>> gp.cumsum(gp.arange(6).reshape(2, 3), axis=1).tolist()
     [[0, 1, 3], [3, 7, 12]]
@@ -127,8 +130,8 @@ def scan(engine: Engine, op: str, node: Node, axis: int | None, target: View) ->
     if 0 in node.shape:
         return
     wide = dt.accumulator(node.dtype)
-    scaled = op == "multiply" and wide.kind in "fc"
-    reducer = scaled_product(wide) if scaled else _reducers.fold(op, wide)
+    inexact = _INEXACT_REDUCERS.get(op) if wide.kind in "fc" else None
+    reducer = inexact(wide) if inexact else _reducers.fold(op, wide)
     strides = target.strides
     if axis is None:
         strides = tuple(stride * strides[0] for stride in _layout.dense_strides(node.shape))
