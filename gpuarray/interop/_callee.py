@@ -2,6 +2,8 @@
 
 import dis
 import inspect
+import sys
+from collections import ChainMap
 from functools import lru_cache
 from types import CodeType, FrameType, ModuleType
 from typing import Any
@@ -20,8 +22,7 @@ def callee(frame: FrameType) -> Any:
     path = _site(frame.f_code, frame.f_lasti)[0]
     if not path:
         return None if path is None else UNKNOWN
-    scopes = frame.f_locals, frame.f_globals, frame.f_builtins
-    found = next((scope[path[0]] for scope in scopes if path[0] in scope), UNKNOWN)
+    found = _variable(frame, path[0])
     for name in path[1:]:
         if isinstance(found, (ModuleType, np.dtype)) or (name == "dtype" and _is_array(found)):
             found = getattr(found, name, UNKNOWN)
@@ -33,6 +34,20 @@ def callee(frame: FrameType) -> Any:
 def drops_result(frame: FrameType) -> bool:
     """Whether the call is a statement, and so is made for what it changes."""
     return _site(frame.f_code, frame.f_lasti)[1]
+
+
+def _variable(frame: FrameType, name: str) -> Any:
+    code = frame.f_code
+    own = *code.co_varnames, *code.co_cellvars, *code.co_freevars
+    in_function = code.co_flags & inspect.CO_OPTIMIZED
+    scope = {} if in_function and name not in own else frame.f_locals
+    found = ChainMap(scope, frame.f_globals, frame.f_builtins).get(name, UNKNOWN)
+    # Before Python 3.13 the frame keeps this copy of its variables, which would keep arrays alive
+    # after their `del`. Only the frame and this function hold it, unless the user called `locals`.
+    if in_function and type(scope) is dict and sys.getrefcount(scope) <= 3:
+        for key in own:
+            scope.pop(key, None)
+    return found
 
 
 def _is_array(value: object) -> bool:

@@ -90,14 +90,17 @@ def refuse_numpys_shuffle(caller: FrameType | None) -> None:
 
 
 def _is_for_a_library(caller: FrameType | None) -> bool:
+    passer = None
     while caller is not None and _only_passes_on(caller):
-        caller = caller.f_back
+        passer, caller = caller, caller.f_back
     if caller is None:
         return False
     if is_in((*HOST_LIBRARIES, "gpuarray."), caller):
         return True
     if not _INSTALLED.isdisjoint(PurePath(caller.f_code.co_filename).parts):
         return True
+    if passer is not None and passer.f_code.co_name in _XARRAY_ACCESSORS:
+        return False
     # The user's line may call a library's compiled code.
     function = _callee.callee(caller)
     package = "builtins" if function is None else _package_of(function)

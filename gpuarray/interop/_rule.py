@@ -70,7 +70,8 @@ class Call:
             reason = str(error).removeprefix(f"{self.name}: ")
         if self.name.endswith("_like") and arguments and isinstance(arguments[0], DeviceArray):
             arguments = layout_of(arguments[0]), *arguments[1:]
-        return self._numpy(arguments, options, "if mixed", reason)
+        converts = options.get("dtype") is not None  # perhaps to numbers
+        return self._numpy(arguments, options, "always" if converts else "if mixed", reason)
 
     def _decide(self, arguments: tuple[Any, ...], options: dict[str, Any], kinds: set[type]) -> Any:
         name = self.name
@@ -83,6 +84,9 @@ class Call:
         foreign = () if converts else [kind for kind in kinds - _ORDINARY if _has_own_ways(kind)]
         if any(issubclass(kind, np.ma.MaskedArray) for kind in foreign):
             raise NotForDevice("a device holds no masks")
+        for value in () if converts else (*arguments, *options.values()):
+            if isinstance(value, (np.ndarray, np.generic)) and not isinstance(value, str):
+                dt.canonical(value.dtype)  # which raises NotForDevice
         if any(map(self._takes_device_arrays, foreign)):
             return self.in_numpy(*arguments, **options)
         if self._gives_back_host_data(arguments, options, bool(foreign)):

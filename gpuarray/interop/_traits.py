@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from gpuarray._array import DeviceArray
+
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -24,10 +26,10 @@ VIEWS = _names(
 VIEWS_OF_EACH = _names("atleast_1d atleast_2d atleast_3d broadcast_arrays ix_ meshgrid")
 # They leave the work to a pandas or xarray object's own methods, or wrap the result in its class.
 LABELLED = _names(
-    """all amax amin any argmax argmin argpartition argsort around choose clip compress cumprod
-    cumsum delete diagflat ediff1d eig eigh fix insert isneginf isposinf isreal lstsq matmul matvec
-    max mean min nonzero pinv prod ptp qr repeat round searchsorted std sum svd take
-    take_along_axis var vecdot vecmat"""
+    """all amax amin any argmax argmin argpartition argsort around cholesky choose clip compress
+    cumprod cumsum delete diagflat ediff1d eig eigh fix insert inv isneginf isposinf isreal lstsq
+    matmul matvec max mean min nonzero pinv prod ptp qr repeat round searchsorted solve std sum svd
+    take take_along_axis var vecdot vecmat"""
 ) | _names("erf erfc expit gamma gammaln logit ndtr")  # SciPy's ufuncs
 # They make a plain array of anything, and so are the way to the device.
 CONVERSIONS = _names(
@@ -62,6 +64,10 @@ def _einsum_gives_view(*operands: Any, **options: Any) -> bool:
     return np.shares_memory(one, np.einsum(*stand_ins))
 
 
+def _is(number: int, value: object) -> bool:
+    return isinstance(value, (int, np.integer)) and value == number
+
+
 def _is_array(value: object) -> bool:
     return isinstance(value, np.ndarray)
 
@@ -70,10 +76,12 @@ def _is_array(value: object) -> bool:
 # arguments under NumPy's names.
 GIVES_BACK: dict[str, Callable[..., bool]] = {
     "diag": lambda v, k=0: _is_array(v) and v.ndim == 2,
-    "diff": lambda a, n=1, *_, **__: type(n) is int and n == 0 and not hasattr(a, "_view"),
+    "diff": lambda a, n=1, *_, **__: _is(0, n) and not isinstance(a, DeviceArray),
     "einsum": _einsum_gives_view,
-    "matrix_power": lambda a, n: _is_array(a) and type(n) is int and n == 1,
+    "matrix_power": lambda a, n: _is_array(a) and _is(1, n),
     "nan_to_num": lambda x, copy=True, *_, **__: _is_array(x) and not copy,
+    "polyder": lambda p, m=1: _is_array(p) and _is(0, m),
+    "polyint": lambda p, m=1, k=None: _is_array(p) and _is(0, m),
     "trim_zeros": lambda filt, *_, **__: isinstance(filt, (list, tuple)),
 }
 

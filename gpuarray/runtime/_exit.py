@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 PATIENCE_SECONDS = 30.0  # work that waits for a caller's event may never start
 _IMPORTED_BY_A_BUILD = sys.stdlib_module_names | {"numpy", "pyopencl", "pytools", "siphash24"}
+_IMPORT_SETTINGS = "meta_path", "path", "path_hooks", "path_importer_cache"
 _modules: dict[str, ModuleType] = {}
+_settings: dict[str, object] = {}
 
 
 class _LastStep:
@@ -36,10 +38,11 @@ def close_at_exit(engines: Callable[[], Iterable["Engine"]]) -> None:
 
 
 def allow_imports() -> None:
-    """pyopencl imports as it builds, but an exiting Python empties `sys.modules` before it calls
-    the last finalisers."""
+    """pyopencl imports as it builds, but an exiting Python takes its import system apart before it
+    calls the last finalisers."""
     if sys.is_finalizing():
         sys.modules.update(_modules)
+        vars(sys).update(_settings)
         cl._PYOPENCL_NO_CACHE = True  # its database may be closed
 
 
@@ -53,6 +56,7 @@ def _close(engines: list["Engine"]) -> None:
         for name, module in list(sys.modules.items())
         if name.partition(".")[0] in _IMPORTED_BY_A_BUILD
     )
+    _settings.update((name, getattr(sys, name)) for name in _IMPORT_SETTINGS)
     end = time.monotonic() + PATIENCE_SECONDS
     for engine in engines:
         engine.lock.acquire(timeout=max(0, end - time.monotonic()))

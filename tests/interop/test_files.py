@@ -106,3 +106,14 @@ def test_tofile_writes_what_numpy_writes(sep, tmp_path):
     host.tofile(tmp_path / "theirs", sep)
     gp.asarray(host).tofile(tmp_path / "ours", sep)
     assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
+
+
+def test_an_array_that_does_not_fit_opens_and_raises_until_it_does():
+    stored = pickle.dumps(gp.arange(5000))
+    gp.memory_limit(0)
+    x = pickle.loads(stored)
+    with pytest.raises(MemoryError):
+        x.sum()
+    gp.memory_limit(None)
+    assert_equal(x, np.arange(5000))
+    assert isinstance(x, gp.DeviceVector)

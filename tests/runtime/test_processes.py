@@ -219,3 +219,65 @@ def test_only_a_whole_binary_under_its_own_name_is_read(tmp_path, damage):
     assert _binaries.read(moved) is None
     path.write_bytes(damage(moved.read_bytes()))
     assert _binaries.read(path) is None
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "float(gp.ones(10**5).sum())",
+        "gp.asarray(numpy.ones(10**6))",
+        "gp.synchronize()",
+        "gp.evaluate(gp.ones(10**6) * 2).wait()",
+    ],
+)
+def test_a_process_ends_cleanly_while_a_daemon_thread_works(work):
+    code = f"""
+        import numpy, threading
+        started = threading.Event()
+        def work():
+            while True:
+                {work}
+                started.set()
+        gp.zeros(1)
+        threading.Thread(target=work, daemon=True).start()
+        started.wait()
+    """
+    assert output(start(code)) == ""
+
+
+def test_an_earlier_exit_handler_can_wait_for_a_daemon_thread():
+    code = """
+        import atexit, threading
+        go = threading.Event()
+        atexit.register(lambda: (go.set(), worker.join()))
+        import gpuarray as gp
+        x = gp.asarray([1.0, 2.0])
+        worker = threading.Thread(target=lambda: (go.wait(), print(x.tolist())), daemon=True)
+        worker.start()
+    """
+    assert output(start(code, "")) == "[1.0, 2.0]\n"
+
+
+def test_a_finaliser_can_compile_while_python_exits():
+    code = """
+        class Log:
+            def __del__(self):
+                print(self.values.tolist(), gp.sort([self.values.sum(), 2]).tolist())
+        log = Log()
+        log.values = gp.asarray([1.0, 2.0]) * 7 - 1
+    """
+    assert output(start(code)) == "[6.0, 13.0] [2.0, 19.0]\n"
+
+
+def test_a_forked_pool_reports_the_error_and_loses_no_array():
+    code = """
+        import copy, multiprocessing, operator
+        x = gp.asarray([1.0, 2.0])
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            try:
+                pool.map(len, [x])
+            except RuntimeError as error:
+                print("spawn" in str(error))
+            print(pool.apply(operator.itemgetter(0), [[x]]).tolist())
+    """
+    assert output(start(code)) == "True\n[1.0, 2.0]\n"

@@ -89,3 +89,29 @@ def test_a_thread_that_waits_lets_the_others_work(wait, threads, default_device)
         gate.set_status(cl.command_execution_status.COMPLETE)
     waiter.result(60)
     assert float(other) == 5
+
+
+@pytest.mark.filterwarnings("ignore::gpuarray.HostFallbackWarning")
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x, own, value: gp.copyto(x, value, where=own),
+        lambda x, own, value: gp.putmask(x, own, value),
+        lambda x, own, value: gp.add(value, 0, out=x, where=own),
+        lambda x, own, value: (x.__setitem__(own, value), gp.nan_to_num(x, copy=False)),
+        lambda x, own, value: (x.__setitem__(own, value), gp.round(x, out=x)),
+        lambda x, own, value: (x.__setitem__(own, value), x[:, None].sort()),
+        lambda x, own, value: (x.__setitem__(own, value), gp.random.shuffle(x[None])),
+        lambda x, own, value: gp.apply_along_axis(np.putmask, 0, x, own, value),
+    ],
+)
+def test_a_call_that_reads_and_writes_keeps_the_writes_of_other_threads(write, threads):
+    x = gp.zeros(64)
+
+    def work(number):
+        own = np.arange(64) % THREADS == number
+        for value in range(1, 40):
+            write(x, own, value)
+            assert (x.get()[own] == value).all()
+
+    list(threads.map(work, range(THREADS)))

@@ -41,6 +41,8 @@ def assemble_nested(
 ) -> DeviceArray:
     """The array that `obj` describes, by default on the device of the arrays in it."""
     leaves: list[Any] = []
+    if dtype is not None:
+        dt.requested(dtype)  # first, since NumPy's arrays of objects may be ragged
     shape = shape_and_leaves(name, obj, leaves)
     engine = engine or _operands.common_engine(name, leaves)
     wanted = None if dtype is None else engine.capabilities.require(dtype)
