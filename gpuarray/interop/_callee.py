@@ -3,7 +3,6 @@
 import dis
 import inspect
 import sys
-from collections import ChainMap
 from functools import lru_cache
 from types import CodeType, FrameType, ModuleType
 from typing import Any
@@ -41,7 +40,8 @@ def _variable(frame: FrameType, name: str) -> Any:
     own = *code.co_varnames, *code.co_cellvars, *code.co_freevars
     in_function = code.co_flags & inspect.CO_OPTIMIZED
     scope = {} if in_function and name not in own else frame.f_locals
-    found = ChainMap(scope, frame.f_globals, frame.f_builtins).get(name, UNKNOWN)
+    outer = frame.f_globals if name in frame.f_globals else frame.f_builtins
+    found = scope.get(name, outer.get(name, UNKNOWN))
     # Before Python 3.13 the frame keeps this copy of its variables, which would keep arrays alive
     # after their `del`. Only the frame and this function hold it, unless the user called `locals`.
     if in_function and type(scope) is dict and sys.getrefcount(scope) <= 3:

@@ -7,7 +7,6 @@ purpose are listed here, and their writes land or raise.
 """
 
 import weakref
-from pathlib import PurePath
 from types import FrameType, SimpleNamespace
 from typing import Any
 
@@ -22,7 +21,7 @@ from gpuarray.interop import _callee
 from gpuarray.interop._fallback import HOST_LIBRARIES, warn_of_fallback
 from gpuarray.interop._mirror import Mirror, protect
 
-_INSTALLED = frozenset({"site-packages", "dist-packages"})
+_INSTALLED = "site-packages", "dist-packages"
 _NDIMAGE_OUTPUTS = frozenset({"output", "distances", "indices"})
 # xarray's ways to the array that it holds.
 _XARRAY_ACCESSORS = frozenset({"_as_array_or_item", "to_numpy", "values"})
@@ -45,7 +44,7 @@ def host_copy(
     if caller is not None and _writes_and_lets_go(function, caller):
         return _written_back_when_dropped(x)
     host = x.get()
-    if not _is_for_a_library(caller):
+    if not _is_for_a_library(caller, function):
         protect(host, x)
     return host
 
@@ -89,7 +88,8 @@ def refuse_numpys_shuffle(caller: FrameType | None) -> None:
             )
 
 
-def _is_for_a_library(caller: FrameType | None) -> bool:
+def _is_for_a_library(caller: FrameType | None, function: Any) -> bool:
+    """`function` is what `caller` is calling."""
     passer = None
     while caller is not None and _only_passes_on(caller):
         passer, caller = caller, caller.f_back
@@ -97,12 +97,12 @@ def _is_for_a_library(caller: FrameType | None) -> bool:
         return False
     if is_in((*HOST_LIBRARIES, "gpuarray."), caller):
         return True
-    if not _INSTALLED.isdisjoint(PurePath(caller.f_code.co_filename).parts):
+    if any(folder in caller.f_code.co_filename for folder in _INSTALLED):
         return True
     if passer is not None and passer.f_code.co_name in _XARRAY_ACCESSORS:
         return False
     # The user's line may call a library's compiled code.
-    function = _callee.callee(caller)
+    function = function if passer is None else _callee.callee(caller)
     package = "builtins" if function is None else _package_of(function)
     plain = package.partition(".")[0] in ("builtins", "functools", "numpy", "xarray")
     return not plain or package.startswith("numpy.random")

@@ -25,8 +25,10 @@ from gpuarray.ops import _operands
 from gpuarray.ops import _public as ops
 from gpuarray.ops.indexing._flat import FlatIterator
 from gpuarray.ops.shaping._inspection import layout_of
+from gpuarray.runtime._recording import recordings
 
-_ON_DEVICE = frozenset({DeviceArray, DeviceVector, *CLASSES.values()})
+_ARRAYS = frozenset({DeviceArray, DeviceVector})
+_ON_DEVICE = _ARRAYS | {*CLASSES.values()}
 _HOST_SCALARS = frozenset({bool, int, float, complex, type(None), *(d.type for d in dt.ALL)})
 # The types of argument that the rule has nothing to say about.
 _ORDINARY = _ON_DEVICE | _HOST_SCALARS | {str, type, slice, list, tuple, *map(type, dt.ALL)}
@@ -60,8 +62,6 @@ class Call:
                     kinds.update(map(type, value))
         try:
             if kinds <= _ORDINARY and not (kinds.isdisjoint(_ON_DEVICE) or are_signalled()):
-                if len(arguments) <= self._written.start and "out" not in options:
-                    return self.on_device(*arguments, **options)
                 return self._writing(arguments, options)
             return self._decide(arguments, options, kinds)
         except NotForDevice as error:
@@ -74,28 +74,46 @@ class Call:
         return self._numpy(arguments, options, "always" if converts else "if mixed", reason)
 
     def _decide(self, arguments: tuple[Any, ...], options: dict[str, Any], kinds: set[type]) -> Any:
-        name = self.name
-        if self.in_numpy is None:
+        name, in_numpy = self.name, self.in_numpy
+        if in_numpy is None:
             return self._device(arguments, options, kinds)
         if kinds <= _HOST_SCALARS and (self.is_ufunc or name in _traits.ELEMENTWISE):
             with np.errstate(all=None if are_signalled() else "ignore"):
-                return self._numpy(arguments, options, "never")
-        converts = name in _traits.CONVERSIONS and not options.get("subok")
-        foreign = () if converts else [kind for kind in kinds - _ORDINARY if _has_own_ways(kind)]
+                if recordings:
+                    return self._numpy(arguments, options, "never")
+                return in_numpy(*arguments, **options)
+        unusual = kinds - _ORDINARY
+        if unusual and (name not in _traits.CONVERSIONS or options.get("subok")):
+            for value in (*arguments, *options.values()):
+                if isinstance(value, (np.ndarray, np.generic)) and not isinstance(value, str):
+                    dt.canonical(value.dtype)  # which raises NotForDevice
+            if foreign := [*filter(_has_own_ways, unusual)]:
+                return self._with_foreign(arguments, options, kinds, foreign)
+        if self._gives_back_host_data(arguments, options):
+            return self._numpy(arguments, options, "never")
+        if name in _traits.VIEWS_OF_EACH and any(isinstance(a, np.ndarray) for a in arguments):
+            return self._views_of_each(arguments, options)
+        return self._device(arguments, options, kinds)
+
+    def _with_foreign(
+        self,
+        arguments: tuple[Any, ...],
+        options: dict[str, Any],
+        kinds: set[type],
+        foreign: list[type],
+    ) -> Any:
+        assert self.in_numpy is not None
         if any(issubclass(kind, np.ma.MaskedArray) for kind in foreign):
             raise NotForDevice("a device holds no masks")
-        for value in () if converts else (*arguments, *options.values()):
-            if isinstance(value, (np.ndarray, np.generic)) and not isinstance(value, str):
-                dt.canonical(value.dtype)  # which raises NotForDevice
         if any(map(self._takes_device_arrays, foreign)):
             return self.in_numpy(*arguments, **options)
-        if self._gives_back_host_data(arguments, options, bool(foreign)):
+        if self._gives_back_host_data(arguments, options):
             return self._numpy(arguments, options, "never")
         if any(issubclass(kind, np.ndarray) for kind in foreign):
             return self._numpy(arguments, options, "always", "NumPy keeps an array's subclass")
-        if foreign and (self.is_ufunc or name in _traits.LABELLED):
+        if self.is_ufunc or self.name in _traits.LABELLED:
             return self._numpy(arguments, options, "always")
-        if name in _traits.VIEWS_OF_EACH and any(isinstance(a, np.ndarray) for a in arguments):
+        if self.name in _traits.VIEWS_OF_EACH:
             return self._views_of_each(arguments, options)
         return self._device(arguments, options, kinds)
 
@@ -108,9 +126,7 @@ class Call:
         )
         return self.is_ufunc or (dispatches and hasattr(kind, "__array_function__"))
 
-    def _gives_back_host_data(
-        self, arguments: tuple[Any, ...], options: dict[str, Any], foreign: bool
-    ) -> bool:
+    def _gives_back_host_data(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
         """Whether NumPy would write to an argument on the host, or return a view of one."""
         name = self.name
         if name in _traits.GIVES_BACK and _traits.GIVES_BACK[name](*arguments, **options):
@@ -118,13 +134,13 @@ class Call:
         if name not in _traits.VIEWS and name not in _traits.WRITE_FIRST_ARGUMENT:
             return False
         first = arguments[0] if arguments else options.get(self._parameters[0])
-        return isinstance(first, np.ndarray) or (foreign and _has_own_ways(type(first)))
+        return isinstance(first, np.ndarray) or _has_own_ways(type(first))
 
     def _views_of_each(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         """Each side views its own arrays, and sees only the shapes of the other side's."""
         if self.name == "meshgrid" and options.get("copy", True):
             return self.on_device(*arguments, **options)
-        on_host = [isinstance(value, np.ndarray) for value in arguments]
+        on_host = [isinstance(a, np.ndarray) or _has_own_ways(type(a)) for a in arguments]
         if all(on_host):
             return self._numpy(arguments, options, "never")
         engine = _operands.common_engine(self.name, arguments)
@@ -148,18 +164,20 @@ class Call:
         return run_on_host(self.name, self.in_numpy, arguments, _for_numpy(options), upload, reason)
 
     def _device(self, arguments: tuple[Any, ...], options: dict[str, Any], kinds: set[type]) -> Any:
-        if any(kind.__module__.startswith("xarray.") for kind in kinds):
+        if kinds - _ORDINARY and any(kind.__module__.startswith("xarray.") for kind in kinds):
             arguments = mapped(_bare, arguments)
-        work = partial(self._writing, arguments, options)
         if are_signalled() and self._computes() and _float_errors.is_callers_work():
             assert self.in_numpy is not None
+            work = partial(self._writing, arguments, options)
             elementwise = self.is_ufunc and "." not in self.name
             result = _float_errors.checked(
                 self.name, work, self.in_numpy, arguments, _for_numpy(options), elementwise
             )
         else:
-            result = work()
-        if kinds.isdisjoint(_ON_DEVICE) and any(map(_is_device_scalar, leaves(result))):
+            result = self._writing(arguments, options)
+        if type(result) in _ARRAYS or not kinds.isdisjoint(_ON_DEVICE):
+            return result
+        if any(map(_is_device_scalar, leaves(result))):
             given = leaves((arguments, options))
             if not any(isinstance(value, (DeviceArray, FlatIterator)) for value in given):
                 return mapped(lambda v: downloaded(v) if _is_device_scalar(v) else v, result)
@@ -170,6 +188,8 @@ class Call:
 
     def _writing(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         """The device's answer. NumPy arrays that it writes go to the device and back."""
+        if len(arguments) <= self._written.start and "out" not in options:
+            return self.on_device(*arguments, **options)
         written = [*leaves((arguments[self._written], options.get("out")))]
         hosts = [value for value in written if isinstance(value, np.ndarray)]
         if not hosts or self.in_numpy is None:
