@@ -61,7 +61,7 @@ def program(macros: Mapping[str, int | str], *parts: str) -> str:
     header = ["#pragma OPENCL FP_CONTRACT OFF"]  # a*b + c must round twice, as in NumPy
     if "double" in _COMMENT.sub("", text):
         header.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
-    header.append("#define INLINE static inline __attribute__((always_inline))")
+    header.append("#define INLINE static inline")
     header += [f"#define {name} {value}" for name, value in macros.items()]
     if macros.get("GROUP") == 1:
         # A lone work-item waits for nobody. A barrier would keep its variables out of registers,
