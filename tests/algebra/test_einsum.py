@@ -46,8 +46,22 @@ def test_a_chain_is_contracted_in_pairs(optimize):
 
 @pytest.mark.parametrize("path", [[], [(0, 1)], [(0, 1), (1, 2)], [(0, 0), (0, 1)]])
 def test_a_path_must_fit_the_operands(path):
-    with pytest.raises(ValueError, match="path"):
+    with pytest.raises(RuntimeError if len(path) < 2 else ValueError, match="path"):
         gp.einsum("i,i,i", *[gp.ones(2)] * 3, optimize=["einsum_path", *path])
+
+
+@pytest.mark.parametrize("options", [{"dtype": float}, {"dtype": bool}, {"order": "C"}])
+def test_a_transposition_is_a_view_whatever_the_options(options):
+    x = gp.zeros((2, 3), int)
+    view = gp.einsum("ij->ji", x, **options)
+    view[2, 0] = 7
+    assert_equal(x, np.array([[0, 0, 7], [0, 0, 0]]))
+    assert_equal(gp.einsum("", x[0, 2, ...], **options), np.int64(7))
+
+
+def test_out_must_be_an_array():
+    with pytest.raises(TypeError, match="out"):
+        gp.einsum("i->", gp.ones(2), out="total")
 
 
 def test_sublists_out_and_dtype():

@@ -12,12 +12,13 @@ from math import prod
 from typing import NamedTuple, TypeAlias
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import wrap
+from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape
 from gpuarray.graph import _build, _execute, _layout
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View, allocate_view
 from gpuarray.kernels import _product, _reducers
+from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._plan import PLANS_KEPT, Launch, words
@@ -47,18 +48,29 @@ def sum_of_products(engine: Engine, x: Node, y: Node, dtype: DType) -> View:
 
 
 def contract(
-    views: Sequence[View], labels: tuple[Labels, ...], output: Labels, dtype: DType
+    views: Sequence[View],
+    labels: tuple[Labels, ...],
+    output: Labels,
+    dtype: DType,
+    layout: Labels | None = None,
 ) -> View:
-    """A new array in C order: the operands' product, summed over the labels not in `output`."""
-    engine = views[0].storage.engine
-    sizes, order, matrices = _analyse(tuple([view.shape for view in views]), labels, output)
+    """A new array: the operands' product, summed over the labels not in `output`.
+
+    `layout` has the output's labels from the outermost in memory. The default is C order.
+    """
+    engine, layout = views[0].storage.engine, layout or output
+    sizes, order, matrices = _analyse(tuple([view.shape for view in views]), labels, output, layout)
+    axes = [*map(output.index, layout)]
     if matrices is not None:
-        return _contract_matrices(engine, views, labels, output, dtype, sizes, matrices)
+        product = _contract_matrices(engine, views, labels, output, dtype, sizes, matrices)
+        if product.dtype is dtype and _layout.is_dense(product.shape, product.strides, axes):
+            return product
+        return _defer(engine, _build.node_of(product), dtype, axes)
     nodes = map(_build.node_of, map(aligned, views, labels, repeat(order)))
     node = _multiply(engine, [*nodes], dtype)
     if order == output:
-        return _defer(engine, node, dtype)
-    kept, remaining = _kept(order, output)
+        return _defer(engine, node, dtype, axes)
+    kept, remaining = _kept(order, layout)
     return aligned(_add_up(engine, node, kept, dtype), remaining, output)
 
 
@@ -69,12 +81,7 @@ def aligned(view: View, labels: Labels, order: Labels) -> View:
     """
     if labels == order[len(order) - len(labels) :]:
         return view
-    shape, strides = dict.fromkeys(order, 1), dict.fromkeys(order, 0)
-    for label, size, stride in zip(labels, view.shape, view.strides, strict=True):
-        if label in shape:
-            shape[label] = size
-            strides[label] += stride
-    return view.restrided(tuple(shape.values()), tuple(strides.values()))
+    return view.restrided(*_aligned_layout((view.shape, view.strides), labels, order))
 
 
 def run_on_pair(
@@ -100,9 +107,52 @@ def label_sizes(shapes: Sequence[Shape], labels: Sequence[Labels]) -> dict[int, 
     return sizes
 
 
+def result_layout(
+    order: str,
+    operands: Sequence[DeviceArray],
+    labels: tuple[Labels, ...],
+    output: Labels,
+    core: int = 0,
+) -> Labels:
+    """The output's labels from the outermost in memory, for the letter `order`.
+
+    "K" follows the operands, but leaves the last `core` labels innermost, as a matrix's are.
+    """
+    if order == "F" or (order == "A" and all(x.flags.f_contiguous for x in operands)):
+        return output[::-1]
+    free = len(output) - core
+    if order != "K" or free < 2:
+        return output
+    layouts = tuple([(x._view.shape, x._view.strides) for x in operands])
+    return _memory_order(layouts, labels, output[:free]) + output[free:]
+
+
+@lru_cache(PLANS_KEPT)
+def _memory_order(
+    layouts: tuple[Layout, ...], labels: tuple[Labels, ...], wanted: Labels
+) -> Labels:
+    """The labels `wanted`, as a ufunc over all the labels would lay them out."""
+    sizes = label_sizes([shape for shape, _ in layouts], labels)
+    every = (*wanted, *sorted(sizes.keys() - set(wanted)))
+    operands = tuple(
+        _aligned_layout(layout, own, every) for layout, own in zip(layouts, labels, strict=True)
+    )
+    axes = _layout.result_order(tuple(sizes[label] for label in every), operands)
+    return tuple(every[axis] for axis in axes if axis < len(wanted))
+
+
+def _aligned_layout(layout: Layout, labels: Labels, order: Labels) -> Layout:
+    shape, strides = dict.fromkeys(order, 1), dict.fromkeys(order, 0)
+    for label, size, stride in zip(labels, *layout, strict=True):
+        if label in shape:
+            shape[label] = size
+            strides[label] += stride
+    return tuple(shape.values()), tuple(strides.values())
+
+
 @lru_cache(PLANS_KEPT)
 def _analyse(
-    shapes: tuple[Shape, ...], labels: tuple[Labels, ...], output: Labels
+    shapes: tuple[Shape, ...], labels: tuple[Labels, ...], output: Labels, layout: Labels
 ) -> tuple[dict[int, int], Labels, _Matrices | None]:
     """Each label's size, the axes of the fused product, and the matrices if tiles are better."""
     sizes = label_sizes(shapes, labels)
@@ -118,14 +168,19 @@ def _analyse(
         {label for label, size in zip(own, shape, strict=True) if size != 1}
         for own, shape in zip(labels, shapes, strict=True)
     )
-    # Rows and columns are each the last run of the output's labels that one operand has alone.
-    moving = (label for label in output if sizes[label] != 1)
-    runs = {side: tuple(run) for side, run in groupby(moving, lambda n: (n in x) - (n in y))}
-    if not (1 in runs and -1 in runs and (x & y).issuperset(summed)):
+    if not (x - y and y - x and (x & y).issuperset(summed)):
         return sizes, order, None
-    rows, columns = sorted((runs[1], runs[-1]), key=lambda run: output.index(run[0]))
-    batch = tuple(label for label in output if label not in rows + columns)
-    return sizes, order, _Matrices(rows != runs[1], batch, rows, columns, summed)
+
+    def matrices(axes: Labels) -> _Matrices:
+        """Rows and columns are each the last run of labels that one operand has alone."""
+        moving = (label for label in axes if sizes[label] != 1)
+        runs = {side: tuple(run) for side, run in groupby(moving, lambda n: (n in x) - (n in y))}
+        rows, columns = sorted((runs[1], runs[-1]), key=lambda run: axes.index(run[0]))
+        batch = tuple(label for label in axes if label not in rows + columns)
+        return _Matrices(rows != runs[1], batch, rows, columns, summed)
+
+    # Larger matrices repay a copy into the layout.
+    return sizes, order, min(matrices(layout), matrices(output), key=lambda m: len(m.batch))
 
 
 @lru_cache(PLANS_KEPT)
@@ -146,9 +201,9 @@ def _add_up(engine: Engine, node: Node, kept: Sequence[int], dtype: DType) -> Vi
     return _folds.reduce_node(engine, node, _reducers.fold("add", node.dtype), kept, dtype)
 
 
-def _defer(engine: Engine, node: Node, dtype: DType) -> View:
+def _defer(engine: Engine, node: Node, dtype: DType, axes: Sequence[int]) -> View:
     node = _build.cast(engine, node, dtype)
-    return _build.defer(engine, node, _layout.dense_strides(node.shape))
+    return _build.defer(engine, node, _layout.dense_strides(node.shape, axes))
 
 
 def _contract_matrices(
@@ -167,10 +222,7 @@ def _contract_matrices(
     product = _multiply_matrices(engine, x, y, tuple([sizes[label] for label in batch]))
     order = batch + rows + columns
     shape = tuple([sizes[label] for label in order])
-    result = aligned(product.restrided(shape, _layout.dense_strides(shape)), order, output)
-    if working is dtype and (order == output or _layout.is_dense(result.shape, result.strides)):
-        return result
-    return _defer(engine, _build.node_of(result), dtype)
+    return aligned(product.restrided(shape, _layout.dense_strides(shape)), order, output)
 
 
 def _stack(

@@ -15,7 +15,7 @@ from gpuarray.graph import _layout
 from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands
 from gpuarray.ops.algebra import _subscripts
-from gpuarray.ops.algebra._contraction import Labels, aligned, contract, label_sizes
+from gpuarray.ops.algebra._contraction import Labels, aligned, contract, label_sizes, result_layout
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._views import shareable
 
@@ -41,7 +41,8 @@ def einsum(
     """Sum products in Einstein notation, without waiting.
 
     The arguments are the subscripts and the operands, or each operand followed by a list of its
-    subscripts and then perhaps the output's. One operand with nothing to sum gives a view.
+    subscripts and then perhaps the output's. One operand with nothing to sum gives a view,
+    whatever `dtype` and `order` say.
     Operands are always paired in a cheap order; `optimize` can name another search, or a path.
 
     >>> gp.einsum("ij,ij->i", gp.asarray([[1, 2], [3, 4]]), [[1, 10], [1, 10]]).tolist()
@@ -49,6 +50,8 @@ def einsum(
     """
     subscripts, given = _subscripts.split_arguments(arguments)
     engine = _operands.common_engine("einsum", (*given, out))
+    if out is not None:
+        _operands.writeable_view("einsum", "out", out)
     operands = [_operands.array_operand("einsum", engine, value) for value in given]
     shapes = tuple([x.shape for x in operands])
     labels, output = _subscripts.parse(subscripts, shapes)
@@ -57,9 +60,8 @@ def einsum(
         found = _operands.result_type(engine, operands if out is None else [*operands, out])
     else:
         found = engine.capabilities.require(dtype)
-    if len(operands) == 1 and out is None and output and set(labels[0]) == set(output):
-        view = wrap(aligned(shareable(operands[0]), labels[0], output))
-        return view.astype(found, order, casting, copy=False)
+    if len(operands) == 1 and out is None and set(labels[0]) == set(output):
+        return wrap(aligned(shareable(operands[0]), labels[0], output))[()]
     # Promotion counts as safe, also where float32 stands in for a float64 that the device lacks.
     rule = "same_kind" if dtype is None and casting == "safe" else casting
     views = [x.astype(found, casting=rule, copy=False)._view for x in operands]
@@ -69,13 +71,12 @@ def einsum(
     target = _folds.result_target("einsum", out, tuple([sizes[label] for label in output]))
     if target is not None:
         _operands.check_output("einsum", target, target.shape, found, casting)
+    layout = result_layout(order if out is None else "C", operands, labels, output)
     with engine.lock:
         for step in steps:
-            kind = found if step is steps[-1] else dt.accumulator(found)
-            views.append(contract([views.pop(n) for n in step.places], *step[1:], kind))
-        result = _folds.deliver(views[0], out, target)
-    fortran = order == "F" or (order == "A" and all(x.flags.f_contiguous for x in operands))
-    return result.astype(found, "F", copy=False) if fortran and out is None else result
+            last = (found, layout) if step is steps[-1] else (dt.accumulator(found), None)
+            views.append(contract([views.pop(n) for n in step.places], *step[1:], *last))
+        return _folds.deliver(views[0], out, target)
 
 
 def einsum_path(*arguments: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:
@@ -125,7 +126,7 @@ def _steps(
             raise ValueError(f"einsum: the path's step {places} doesn't fit {len(live)} operands")
         take(places)
     if len(live) != 1 or not steps:
-        raise ValueError(f"einsum: the path {path} leaves {len(live)} operands uncontracted")
+        raise RuntimeError(f"einsum: the path {path} leaves {len(live)} operands uncontracted")
     return steps
 
 

@@ -13,9 +13,10 @@ from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops.algebra import _products, _tensors
 from gpuarray.ops.algebra._factorisations import inv
+from gpuarray.ops.creation._filled import full_like
 from gpuarray.ops.creation._triangles import eye
 from gpuarray.ops.reductions import _folds
-from gpuarray.ops.shaping import _axes, _views
+from gpuarray.ops.shaping import _axes
 
 
 def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> DeviceArray:
@@ -55,7 +56,7 @@ def matrix_power(a: Any, n: int) -> DeviceArray:
         raise LinAlgError(f"matrix_power: needs square matrices, not shape {x.shape}")
     n = operator.index(n)
     if n == 0:
-        return _views.broadcast_to(eye(x.shape[-1], dtype=x.dtype, device=x.device), x.shape).copy()
+        return full_like(x, eye(x.shape[-1], dtype=x.dtype, device=x.device))
     result = base = inv(x) if n < 0 else x
     for digit in f"{abs(n):b}"[1:]:
         result = result @ result

@@ -1,6 +1,7 @@
 """Norms. They fuse their input and don't wait, unless they need singular values."""
 
 import operator
+from collections.abc import Sequence
 from math import inf
 from typing import Any
 
@@ -64,7 +65,7 @@ def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Order = "fro") -> Dev
     return norm(x, ord, (-2, -1), keepdims)
 
 
-def euclidean_norm(engine: Engine, node: Node, kept: list[int]) -> View:
+def euclidean_norm(engine: Engine, node: Node, kept: Sequence[int]) -> View:
     """The 2-norm over all axes but `kept`, of an inexact `node`."""
     dtype = dt.real_counterpart(node.dtype)
     if dtype is not dt.FLOAT16:
@@ -86,7 +87,7 @@ def _vector_norm(x: DeviceArray, order: Any, axes: tuple[int, ...]) -> DeviceArr
         raise ValueError(f"norm: order {order!r} is not one for vectors")
     order = float(order)  # a Python number leaves the dtype alone
     if order == 2:
-        engine, kept = x._view.storage.engine, [a for a in range(x.ndim) if a not in axes]
+        engine, kept = x._view.storage.engine, _folds.kept_axes(x._view, axes)
         with engine.lock:
             return wrap(euclidean_norm(engine, _build.node_of(x._view), kept), scalar=not kept)
     if order == inf:

@@ -13,7 +13,7 @@ from gpuarray._dtypes import Shape
 from gpuarray.graph import _build, _layout
 from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands
-from gpuarray.ops.algebra._contraction import Labels, contract, label_sizes
+from gpuarray.ops.algebra._contraction import Labels, contract, label_sizes, result_layout
 from gpuarray.ops.algebra._contraction import sum_of_products as sum_of_products
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._axes import moveaxis
@@ -52,6 +52,7 @@ def matmul(
     *,
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
+    order: str = "K",
     axes: Sequence[Any] | None = None,
 ) -> DeviceArray:
     """The matrix product `x1 @ x2`. Axes before the last two are stacks, and broadcast.
@@ -62,13 +63,13 @@ def matmul(
     [[2, 1], [4, 3]]
     """
     if axes is not None:
-        return _matmul_along(axes, x1, x2, out, dtype=dtype, casting=casting)
+        return _matmul_along(axes, x1, x2, out, dtype=dtype, casting=casting, order=order)
     if out is None and dtype is None and (result := _dot_like_vectors(x1, x2)) is not None:
         return result
     x, y = _arrays("matmul", x1, x2, out)
     a, b = x._view.shape, y._view.shape
     signature = _stacked("matmul", a, b, len(a) > 1, len(b) > 1)
-    return _product("matmul", x, y, signature, out, dtype, casting)
+    return _product("matmul", x, y, signature, out, dtype, casting, order)
 
 
 def _matmul_along(axes: Sequence[Any], x1: Any, x2: Any, out: Out, **options: Any) -> DeviceArray:
@@ -95,11 +96,12 @@ def matvec(
     *,
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
+    order: str = "K",
 ) -> DeviceArray:
     """Multiply a stack of matrices by a stack of vectors."""
     x, y = _arrays("matvec", x1, x2, out)
     signature = _stacked("matvec", x.shape, y.shape, True, False)
-    return _product("matvec", x, y, signature, out, dtype, casting)
+    return _product("matvec", x, y, signature, out, dtype, casting, order)
 
 
 def vecmat(
@@ -110,11 +112,12 @@ def vecmat(
     *,
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
+    order: str = "K",
 ) -> DeviceArray:
     """Multiply the conjugates of a stack of vectors by a stack of matrices."""
     x, y = _arrays("vecmat", x1, x2, out)
     signature = _stacked("vecmat", x.shape, y.shape, False, True)
-    return _product("vecmat", x.conj(), y, signature, out, dtype, casting)
+    return _product("vecmat", x.conj(), y, signature, out, dtype, casting, order)
 
 
 def vecdot(
@@ -127,6 +130,7 @@ def vecdot(
     keepdims: bool = False,
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
+    order: str = "K",
 ) -> DeviceArray:
     """Sum `conj(x1) * x2` along `axis`. The other axes broadcast.
 
@@ -139,7 +143,7 @@ def vecdot(
         (left, right), output = signature
         place = normalize_axis_index(axis, len(output) + 1)
         x, signature = x[None], (((_ROW, *left), right), (*output[:place], _ROW, *output[place:]))
-    return _product("vecdot", x.conj(), y, signature, out, dtype, casting)
+    return _product("vecdot", x.conj(), y, signature, out, dtype, casting, order)
 
 
 def vdot(a: Any, b: Any, /) -> DeviceArray:
@@ -199,6 +203,7 @@ def _product(
     out: Any = None,
     dtype: DTypeLike | None = None,
     casting: Any = "same_kind",
+    order: str | None = "C",
 ) -> DeviceArray:
     engine = x._view.storage.engine
     labels, output = signature
@@ -216,8 +221,13 @@ def _product(
         target = _folds.result_target(name, out, tuple(sizes[label] for label in output))
         assert target is not None
         _operands.check_output(name, target, target.shape, found, casting)
+    layout = output
+    if order != "C" and (order != "K" or -2 in output):  # "K" orders a stack's axes, if several
+        core = (_ROW in output) + (_COLUMN in output)
+        layout = result_layout(_layout.order_letter(order), (x, y), labels, output, core)
     with engine.lock:
-        return _folds.deliver(contract((x._view, y._view), labels, output, found), out, target)
+        result = contract((x._view, y._view), labels, output, found, layout)
+        return _folds.deliver(result, out, target)
 
 
 @lru_cache(PLANS_KEPT)

@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
+from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.elementwise._ufunc import UFUNCS
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping import _axes, _joins
@@ -64,7 +65,8 @@ def cross(
 
     if len(u) == len(v) == 2:
         return across(0, 1)[...]
-    return _axes.moveaxis(_joins.stack([across(1, 2), across(2, 0), across(0, 1)], -1), -1, axisc)
+    vectors = _joins.stack([across(1, 2), across(2, 0), across(0, 1)], -1)
+    return _axes.moveaxis(asarray(vectors, order="C"), -1, axisc)
 
 
 def trace(

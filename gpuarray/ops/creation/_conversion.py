@@ -53,6 +53,8 @@ def asarray(
                 raise ValueError("asarray: moving to another device needs a copy, but copy=False")
             return asarray(asnumpy(a), dtype, order, device=device)
         dtype = a.dtype if dtype is None else dtype
+        if order in ("A", "a") and not copy and np.dtype(dtype) == a.dtype:
+            order = "K"  # any layout will do, while `astype` would ask for a contiguous one
         if copy is False and _needs_copy(a, dtype, order or "K"):
             raise ValueError("asarray: this dtype or order needs a copy, but copy=False")
         result = astype(a, dtype, order=order or "K", copy=bool(copy) or a._scalar)
@@ -136,6 +138,18 @@ def converted(view: View, dtype: DType, strides: Strides) -> View:
     form = form_of(COPY if dtype is view.dtype else CAST, (view.dtype,), dtype)
     engine, operands = view.storage.engine, (_build.node_of(view),)
     return _build.defer_operation(engine, form, operands, view.shape, strides, MOST_WEIGHT)
+
+
+def laid_out(x: DeviceArray, strides: Strides) -> DeviceArray:
+    """`x` if it has these strides, or else a pending copy that has them."""
+    view = x._view
+    if strides == view.strides:
+        return x
+    own = zip(view.shape, view.strides, strides, strict=True)
+    if all(size == 1 or stride == wanted for size, stride, wanted in own):
+        return x
+    with view.storage.engine.lock:
+        return wrap(converted(view, view.dtype, strides))
 
 
 def copy(a: Any, order: str = "K", subok: bool = False) -> DeviceArray:

@@ -253,8 +253,11 @@ def _new(
 
 @lru_cache(1024)
 def _strides_like(shape: Shape, order: str, model: Shape, steps: Strides) -> Strides:
-    """Dense strides. A model's layout counts only if it has as many axes."""
+    """Dense strides. Of a model with another number of axes, only order "A" takes notice."""
     if len(shape) != len(model):
+        if _layout.order_letter(order) == "A":
+            is_fortran = _layout.is_fortran(model, steps) and not _layout.is_dense(model, steps)
+            order = "F" if is_fortran else "C"
         model, steps = shape, _layout.dense_strides(shape)
     return _layout.dense_strides(shape, _layout.copy_order(model, steps, order))
 

@@ -71,7 +71,7 @@ def linspace(
             node = select(engine, at_end, _operands.term(last), node, exact)
         if wanted.kind in "iu":
             node = compute(engine, "floor", node)
-        result = _operands.new_result(engine, _build.cast(engine, node, wanted), ())
+        result = _operands.new_result(engine, _build.cast(engine, node, wanted), (span,))
     result = _along(result, axis)
     return (result, step) if retstep else result
 
@@ -135,7 +135,7 @@ def geomspace(
                 engine, compute(engine, "equal", index, place), _operands.term(end), node, exact
             )
         node = _operands.as_node(engine, node, exact if wanted is None else wanted)
-        return _along(_operands.new_result(engine, node, ()), axis)
+        return _along(_operands.new_result(engine, node, (result,)), axis)
 
 
 def _ends(name: str, engine: Engine, *values: Any) -> list[Any]:

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import Shape
-from gpuarray.graph import _build, _node
+from gpuarray.graph import _build, _layout, _node
 from gpuarray.graph._node import Node
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
@@ -112,4 +112,8 @@ def _kept_where(comparison: str, k: int, x: DeviceArray) -> DeviceArray:
     with engine.lock:
         # A vector stands for a square matrix that has it in every row.
         band = _band(engine, comparison, k, x.shape[-2:] if x.ndim > 1 else x.shape * 2)
-        return _operands.new_result(engine, select(engine, band, _operands.term(x), 0, x.dtype), ())
+        node = select(engine, band, _operands.term(x), 0, x.dtype)
+        # The band counts as an operand in C order.
+        layouts = (band.shape, _layout.dense_strides(band.shape)), (x.shape, x._view.strides)
+        strides = _layout.dense_strides(node.shape, _layout.result_order(node.shape, layouts))
+        return wrap(_build.defer(engine, node, strides))

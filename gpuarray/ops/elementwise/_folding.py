@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, Shape
+from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _build, _layout, _node, _write
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
@@ -53,9 +53,7 @@ def reduce_at(
         for level, table in enumerate(levels):
             group = _UNGROUPED if table is levels[-1] else 1 << _GROUP_BITS
             total = _folded(op, total, table, axis, begin, end, level * _GROUP_BITS, group)
-        result = _build.defer(
-            engine, _build.cast(engine, total, found), _layout.dense_strides(shape)
-        )
+        result = _build.defer(engine, _build.cast(engine, total, found), _strides(x, axis, shape))
     return _folds.deliver_array(name, wrap(result), out)
 
 
@@ -92,7 +90,7 @@ def reduce_in_order(
             first = _operands.term(start)
         total = _operands.as_node(engine, first, found)
         total = _folded(op, total, table, axis, int(start is None), length, 0, _UNGROUPED)
-        result = wrap(_build.defer(engine, total, _layout.dense_strides(total.shape)))
+        result = wrap(_build.defer(engine, total, _strides(x, axis, total.shape)))
     if not (keepdims and given.ndim):
         result = result[(*[slice(None)] * axis, 0)]
     return _folds.deliver_array(name, result, out) if out is not None else result
@@ -146,6 +144,12 @@ def _readable_as(x: DeviceArray, dtype: DType) -> DeviceArray:
 
 def _resized(values: Shape, axis: int, *new: int) -> Shape:
     return (*values[:axis], *new, *values[axis + 1 :])
+
+
+def _strides(x: DeviceArray, axis: int, shape: Shape) -> Strides:
+    """For a result that keeps the order in memory of the other axes of `x`."""
+    others = _resized(x.shape, axis, 1), x._view.strides
+    return _layout.dense_strides(shape, _layout.result_order(shape, (others,)))
 
 
 def _group_totals(op: str, x: DeviceArray, axis: int, dtype: DType) -> DeviceArray:

@@ -141,13 +141,17 @@ def _is_infinity(name: str, x: Any, infinity: float, out: DeviceArray | None) ->
 def iscomplex(x: Any) -> DeviceArray:
     """Whether each element has an imaginary part other than zero."""
     x = as_array("iscomplex", x)
-    result: DeviceArray = parts(x)[1] != 0 if x.dtype.kind == "c" else gp.logical_and(x, False)
-    return result
+    return parts(x)[1] != 0 if x.dtype.kind == "c" else _everywhere(False, x, "C")
 
 
 def isreal(x: Any) -> DeviceArray:
     """Whether each element's imaginary part is zero."""
-    return ~iscomplex(x)
+    x = as_array("isreal", x)
+    return parts(x)[1] == 0 if x.dtype.kind == "c" else _everywhere(True, x, "A")
+
+
+def _everywhere(value: bool, x: DeviceArray, order: str) -> DeviceArray:
+    return gp.full_like(x, value, dt.BOOL, order)[()]
 
 
 def _written(name: str, result: DeviceArray, out: Any) -> DeviceArray:

@@ -97,7 +97,7 @@ def _new(
     if mask is not None:  # NumPy leaves the other elements undefined
         node = select(engine, _operands.term(mask), node, False, node.dtype)
     if layout == "K" or not node.shape:
-        return _operands.new_result(engine, node, operands)
+        return _operands.new_result(engine, node, (*operands, mask))
     axes = range(len(node.shape))
     strides = _layout.dense_strides(node.shape, axes[::-1] if layout == "F" else axes)
     return wrap(_build.defer(engine, node, strides))

@@ -33,7 +33,7 @@ def get_item(x: DeviceArray, key: Any) -> DeviceArray:
     if is_element:
         return _element(view)
     if not picks:
-        return wrap(view).copy() if copies else wrap(view)
+        return wrap(view).copy("K") if copies else wrap(view)
     with view.storage.engine.lock:
         mask = _lone_mask(parts) if picks[0].span == len(view.shape) else None
         if mask is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, reduce
-from math import prod
+from math import inf, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from gpuarray.graph import _build, _execute, _layout, _memory, _node, _transfer,
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
+from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._overwritten import MOST_KEYS, plan_overwritten
 from gpuarray.ops import _operands
@@ -60,12 +61,19 @@ class Places:
         ]
         self._keys = self._along_picks(view.strides)
 
-    def read(self) -> DeviceArray:
-        """A pending array of the elements."""
-        self.engine.pool.check_size(prod(self.shape) * self.view.dtype.itemsize)
-        node = _build.gather(self.view, self.distances())
-        result = _build.defer(self.engine, node, _layout.dense_strides(self.shape))
-        return wrap(result, scalar=not self.shape)
+    def read(self, order: str = "K") -> DeviceArray:
+        """A pending array of the elements: in C or F order, or laid out as `x[key]` is."""
+        view, shape = self.view, self.shape
+        self.engine.pool.check_size(prod(shape) * view.dtype.itemsize)
+        strides = _layout.dense_strides(shape)
+        if order == "K" and len(shape) > 1:
+            arrays = (pick.array for pick in self._picks if not isinstance(pick.array, Node))
+            indices = tuple([(array.shape, array.strides) for array in arrays])
+            strides = _picked_strides(self._frame, view.strides, indices)
+        elif order == "F":
+            strides = _layout.copy_strides(shape, strides, order)
+        node = _build.gather(view, self.distances())
+        return wrap(_build.defer(self.engine, node, strides), scalar=not shape)
 
     def write(self, value: Operand) -> None:
         """Assign `value`. Where a place is picked several times, the last value stays."""
@@ -181,9 +189,9 @@ def _learn_if_distinct(index: View, lost: Node) -> None:
     _repeats.put(index, repeats is not None)
 
 
-def read(view: View, picks: Sequence[Pick], place: int = 0) -> DeviceArray:
+def read(view: View, picks: Sequence[Pick], place: int = 0, order: str = "C") -> DeviceArray:
     with view.storage.engine.lock:
-        return Places(view, picks, place).read()
+        return Places(view, picks, place).read(order)
 
 
 def read_rows(view: View, index: DeviceArray) -> DeviceArray:
@@ -194,7 +202,8 @@ def read_rows(view: View, index: DeviceArray) -> DeviceArray:
         if bounds.low >= 0 and bounds.high < size:
             engine.pool.check_size(prod(shape) * view.dtype.itemsize)
             node = gathered(view, index._view)
-            return wrap(_build.defer(engine, node, _layout.dense_strides(shape)))
+            order = _layout.result_order(shape, ((shape, index._view.strides),))
+            return wrap(_build.defer(engine, node, _layout.dense_strides(shape, order)))
     return Places(view, [Pick(index)], 0).read()
 
 
@@ -221,6 +230,26 @@ def _frame(sizes: Shape, spans: tuple[tuple[Shape, int, int], ...], place: int) 
     covered = tuple(prod(sizes[axis : axis + span]) for _, axis, span in spans)
     others = (*rest[:place], *[None] * len(picked), *rest[place:])
     return _Frame(picked, shape, covered, axes, others, len(rest[place:]))
+
+
+@lru_cache(1024)
+def _picked_strides(frame: _Frame, strides: Strides, indices: tuple[Layout, ...]) -> Strides:
+    """The layout of `x[key]`: the picked axes, and inside them the others in the view's order.
+
+    NumPy does so for every key. Here an axis stays outside the picked ones if it lies there both in
+    the key and in the view's memory, since transposing `x[:, index]` takes several times as long.
+    """
+    shape, others = frame.shape, frame.others
+    steps = tuple([0 if axis is None else strides[axis] for axis in others])
+    rest = [n for n in _layout.result_order(shape, ((shape, steps),)) if others[n] is not None]
+    first = len(shape) - frame.trailing - len(frame.picked)
+    picked: Sequence[int] = range(len(frame.picked))
+    if prod(shape) == prod(frame.picked):  # single elements follow the order of their indices
+        picked = _layout.result_order(frame.picked, indices)
+    least = min((abs(strides[axis]) for axis in frame.axes), default=inf)
+    outer = [n for n in rest if n < first and (abs(steps[n]) > least or not steps[n])]
+    inner = [n for n in rest if n not in outer]
+    return _layout.dense_strides(shape, [*outer, *(first + n for n in picked), *inner])
 
 
 def _host_bounds(index: NDArray[Any]) -> _bounds.Bounds:

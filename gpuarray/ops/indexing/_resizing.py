@@ -47,11 +47,13 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> DeviceArray:
     x, axis = _along("delete", arr, axis, obj)
     size = x.shape[axis]
     index = obj if isinstance(obj, slice) else _keys.integer_or_array(x._view, obj)
+    if not isinstance(index, int | slice) and index.size == 1 and index.dtype.kind != "b":
+        index = int(index.item())
     if isinstance(index, int):
         first = _keys.position(index, axis, size)
         index = slice(first, first + 1)
     if isinstance(index, slice):
-        return _taken(x, _survivors(x, size, range(size)[index]), axis)
+        return _taken(x, _survivors(x, size, range(size)[index]), axis, _order(x))
     if index.dtype.kind == "b" and index.shape != (size,):
         raise ValueError(f"delete: a mask of shape {index.shape} doesn't match the size {size}")
     kept = _filled.ones(size, dt.BOOL, device=x.device)
@@ -79,7 +81,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> DeviceAr
             source = source.transpose(*range(1, axis + 1), 0, *range(axis + 1, source.ndim))
     count = source.shape[axis] if index.size == 1 else index.size
     shape = (*x.shape[:axis], size + count, *x.shape[axis + 1 :])
-    result = _filled.empty(shape, x.dtype, "F" if _is_fortran(x) else "C", device=x.device)
+    result = _filled.empty(shape, x.dtype, _order(x), device=x.device)
     if index.size == 1:
         start = _insertion_point(int(index.item()), axis, size)
         result[(*before, slice(start))] = x[(*before, slice(start))]
@@ -105,8 +107,8 @@ def _along(name: str, a: Any, axis: int | None, *others: Any) -> tuple[DeviceArr
     return x, normalize_axis_index(axis or 0, x.ndim)
 
 
-def _taken(x: DeviceArray, index: DeviceArray, axis: int) -> DeviceArray:
-    return _places.read(x._view, [Pick(index, axis, mode="trust")], axis)
+def _taken(x: DeviceArray, index: DeviceArray, axis: int, order: str = "C") -> DeviceArray:
+    return _places.read(x._view, [Pick(index, axis, mode="trust")], axis, order)
 
 
 def _repeat_evenly(x: DeviceArray, count: int, axis: int) -> DeviceArray:
@@ -172,5 +174,5 @@ def _insertion_point(index: int, axis: int, size: int) -> int:
     return size if index == size else _keys.position(index, axis, size)
 
 
-def _is_fortran(x: DeviceArray) -> bool:
-    return x.flags.f_contiguous and not x.flags.c_contiguous
+def _order(x: DeviceArray) -> str:
+    return "F" if x.flags.fnc else "C"

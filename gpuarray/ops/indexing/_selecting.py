@@ -8,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import Shape
 from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
 from gpuarray.ops.indexing import _masks, _taking
 from gpuarray.ops.reductions import _folds
 
@@ -49,7 +50,8 @@ def argwhere(a: Any) -> DeviceArray:
     if x.ndim < 2:
         return positions[:, : x.ndim]
     steps = [prod(x.shape[axis + 1 :]) for axis in range(x.ndim)]
-    return positions // steps % x.shape
+    indices: DeviceArray = gp.remainder(positions // steps, x.shape, order="F")
+    return indices
 
 
 def compress(
@@ -71,7 +73,7 @@ def compress(
     if len(mask) > x.shape[axis]:
         return _taking.take(x, flatnonzero(mask), axis, out)
     result = x[(*before, slice(len(mask)))][(*before, mask)]
-    return _taking.deliver("compress", result, out)
+    return _taking.deliver("compress", gp.asarray(result, order="C"), out)
 
 
 def extract(condition: Any, arr: Any) -> DeviceArray:

@@ -55,7 +55,7 @@ def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> DeviceArra
     """
     name = "take_along_axis"
     view = _operands.array_operand(name, _operands.common_engine(name, (arr, indices)), arr)._view
-    return _places.read(view, along_axis(name, view, indices, axis))
+    return _places.read(view, along_axis(name, view, indices, axis), order="K")
 
 
 def choose(

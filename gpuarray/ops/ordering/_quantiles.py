@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape
 from gpuarray.graph import _layout
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
+from gpuarray.ops.creation._conversion import converted
 from gpuarray.ops.ordering import _rows
 from gpuarray.ops.ordering._selection import order_statistics
-from gpuarray.ops.reductions._folds import Axes, arrays, deliver_array
+from gpuarray.ops.reductions._folds import Axes, arrays, deliver_array, kept_axes
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
@@ -171,7 +172,8 @@ class _Samples:
         if self.skips_nan or count % 2 == 0:
             mean = (result + found[..., 1:2]) / 2
             result = gp.where(count & 1, result, mean) if self.skips_nan else mean
-        return self._deliver(result.astype(dtype, copy=False), found, ())
+        order = [*map(self.kept.index, kept_axes(self.x._view, self.axes)), len(self.kept)]
+        return self._deliver(result.astype(dtype, copy=False), found, (), order)
 
     def quantile(self, q: Any, whole: int, method: str, weights: Any) -> DeviceArray:
         if method not in _METHODS:
@@ -199,7 +201,10 @@ class _Samples:
             result, found = self._quantiles(fractions, _METHODS[method], dtype)
         else:
             result, found = self._weighted_quantiles(fractions, weights)
-        return self._deliver(result.astype(dtype, copy=False), found, given.shape)
+        # The axis of q is the outermost in NumPy's quantile, and the innermost in its nanquantile.
+        *samples, last = range(result.ndim)
+        order = [*samples, last] if self.name.startswith("nan") else [last, *samples]
+        return self._deliver(result.astype(dtype, copy=False), found, given.shape, order)
 
     def _quantiles(
         self, q: NDArray[Any], method: _Method, dtype: DType
@@ -282,13 +287,19 @@ class _Samples:
         result = gp.full((*leading, *self.shape), np.nan, dtype, device=self.x.device)
         return deliver_array(self.name, result, self.out)
 
-    def _deliver(self, result: DeviceArray, found: DeviceArray, leading: Shape) -> DeviceArray:
-        """Both have a row for each sample. That of `found` ends with its last value in order."""
+    def _deliver(
+        self, result: DeviceArray, found: DeviceArray, leading: Shape, order: list[int]
+    ) -> DeviceArray:
+        """Both have a row for each sample. That of `found` ends with its last value in order.
+
+        The axes of `result` will lie in memory in `order`.
+        """
         if self.spreads_nan:
             last = found[..., -1:]
             result = gp.where(last != last, last, result)
-        else:
-            result = result.copy()  # a view would keep all of `found`
+        strides = _layout.dense_strides(result.shape, order)
+        with self.engine.lock:  # a view would keep all of `found`
+            result = wrap(converted(result._view, result.dtype, strides))
         shape = (*leading, *self.shape)
         if result.ndim > 1 or result.shape != shape:
             result = gp.moveaxis(result, -1, 0).reshape(shape)

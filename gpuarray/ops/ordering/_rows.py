@@ -17,6 +17,7 @@ from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._plan import Launch, words
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute
+from gpuarray.ops.creation._conversion import laid_out
 from gpuarray.runtime._engine import Engine
 
 
@@ -36,18 +37,6 @@ def compared_dtype(dtype: DType) -> DType:
 def uploaded(engine: Engine, table: NDArray[Any]) -> DeviceArray:
     """A table that the host derived from the arguments, in a dtype that the device has."""
     return wrap(_transfer.upload(engine, table, engine.capabilities.fit(dt.canonical(table.dtype))))
-
-
-def laid_out(x: DeviceArray, strides: Strides) -> DeviceArray:
-    """`x` if it has these strides, or else a pending copy that has them."""
-    if strides == x._view.strides:
-        return x
-    own = zip(x.shape, x._view.strides, strides, strict=True)
-    if all(size == 1 or stride == wanted for size, stride, wanted in own):
-        return x
-    engine = engine_of(x)
-    with engine.lock:
-        return wrap(_build.defer(engine, _build.node_of(x._view), strides))
 
 
 def row_strides(x: DeviceArray, axis: int) -> Strides:

@@ -10,6 +10,7 @@ from gpuarray.graph import _build, _execute, _layout
 from gpuarray.graph._storage import view_of_memory
 from gpuarray.kernels._select import can_select, plan_select
 from gpuarray.kernels._sort import Rows
+from gpuarray.ops.creation._conversion import laid_out
 from gpuarray.ops.creation._filled import zeros
 from gpuarray.ops.ordering import _rows
 from gpuarray.ops.ordering._searching import precedes
@@ -60,7 +61,7 @@ def order_statistics(x: DeviceArray, ranks: DeviceArray) -> DeviceArray:
         if (own.shape, own.strides, dense.offset) != (shape, _layout.dense_strides(shape), 0):
             dense = _build.copy(dense, shape)
         wanted = _execute.store(engine, dense)
-        rows = _rows.laid_out(x, _layout.dense_strides(x.shape))
+        rows = laid_out(x, _layout.dense_strides(x.shape))
         values = _rows.run_passes(passes, rows._view, ranks=wanted)["values"]
         return wrap(view_of_memory(values, x.dtype, shape, _layout.dense_strides(shape)))
 

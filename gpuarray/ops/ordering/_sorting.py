@@ -8,6 +8,7 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.graph import _layout
+from gpuarray.ops.creation._conversion import laid_out
 from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.ordering import _rows
 from gpuarray.ops.reductions._folds import arrays
@@ -97,7 +98,7 @@ def rows_argument(
 
 
 def laid_out_like(result: DeviceArray, x: DeviceArray) -> DeviceArray:
-    return _rows.laid_out(result, _layout.copy_strides(x.shape, x._view.strides))
+    return laid_out(result, _layout.copy_strides(x.shape, x._view.strides))
 
 
 def as_positions(order: DeviceArray, axis: int) -> DeviceArray:

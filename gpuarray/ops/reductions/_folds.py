@@ -188,6 +188,11 @@ def reduce_node(
     return _build.defer(engine, filled, _layout.dense_strides(shape))
 
 
+def kept_axes(view: View, axes: tuple[int, ...]) -> tuple[int, ...]:
+    """The axes that a reduction over `axes` leaves, outermost in memory first."""
+    return _geometry(view.shape, view.strides, axes, False)[1]
+
+
 def result_target(name: str, out: object, shape: Shape) -> View | None:
     """The view of `out`, at `shape`. One element of a vector can take a 0-d result."""
     if out is None:

@@ -105,8 +105,6 @@ def expand_dims(a: Any, axis: Axes = 0) -> DeviceArray:
 
 def squeeze(a: Any, axis: Axes | None = None) -> DeviceArray:
     """Return a view without the axes `axis` of length 1; by default, without any such axis."""
-    if isinstance(a, DeviceArray) and a._scalar and axis is None:
-        return a
     view = shareable(a)
     if axis is None or (not view.shape and axis in (0, -1)):
         dropped = tuple(n for n, size in enumerate(view.shape) if size == 1)
@@ -114,6 +112,8 @@ def squeeze(a: Any, axis: Axes | None = None) -> DeviceArray:
         dropped = _layout.normalise_axes(axis, len(view.shape))
     if any(view.shape[n] != 1 for n in dropped):
         raise ValueError(f"squeeze: axis {axis} of shape {view.shape} does not have length 1")
+    if not dropped and isinstance(a, DeviceArray):
+        return a
     return wrap(view.restrided(_without(view.shape, dropped), _without(view.strides, dropped)))
 
 

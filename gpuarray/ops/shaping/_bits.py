@@ -57,7 +57,7 @@ def unpackbits(
     if length > held:
         x = pad(x, {axis: (0, (length - held + 7) // 8)})
     view, shape = x._view, (*x.shape[:axis], length, *x.shape[axis + 1 :])
-    engine = view.storage.engine
+    engine, order = view.storage.engine, _layout.copy_order(view.shape, view.strides, "A")
     with engine.lock:
         index = index_along(shape, axis)
         rows = _node.positions(shape, (*view.strides[:axis], 0, *view.strides[axis + 1 :]))
@@ -66,7 +66,7 @@ def unpackbits(
         )
         byte = _build.gather(view, compute(engine, "add", rows, along))
         node = apply_op(engine, _BIT, dt.UINT8, index, _operands.constant(flipped, dt.INT64), byte)
-        return wrap(_build.defer(engine, node, _layout.dense_strides(shape)))
+        return wrap(_build.defer(engine, node, _layout.dense_strides(shape, order)))
 
 
 def _arguments(name: str, a: Any, axis: int | None, bitorder: str) -> tuple[DeviceArray, int, int]:

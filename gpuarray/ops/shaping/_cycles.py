@@ -69,7 +69,11 @@ def tile(A: Any, reps: ShapeLike) -> DeviceArray:
     counts = (1,) * (x.ndim - len(counts)) + counts
     shape = tuple(map(operator.mul, counts, sizes))
     if _layout.broadcasts_to(sizes, shape):
-        return full_like(x, x, order="C", shape=shape)
+        return (
+            x.copy("K").reshape(shape)
+            if shape == sizes
+            else full_like(x, x, None, "C", shape=shape)
+        )
     pairs = list(zip(counts, sizes, strict=True))
     spaced = x.reshape([n for _, size in pairs for n in (1, size)])
     return broadcast_to(spaced, [n for pair in pairs for n in pair]).copy().reshape(shape)

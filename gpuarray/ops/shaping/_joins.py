@@ -11,14 +11,14 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray
+from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray.graph import _layout
 from gpuarray.kernels._axes import Layout
 from gpuarray.ops import _operands
 from gpuarray.ops.creation import _nested
 from gpuarray.ops.creation._assembly import Piece, Source, assemble
-from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.creation._conversion import asarray, converted
 from gpuarray.ops.creation._filled import as_shape
 from gpuarray.ops.shaping._axes import moveaxis
 from gpuarray.runtime._engine import Engine
@@ -118,7 +118,7 @@ def block(arrays: Any) -> DeviceArray:
     leaves: list[Any] = []
     depth = _block_leaves(arrays, leaves)
     if not depth:
-        return asarray(arrays, copy=True)
+        return asarray(arrays, order="C", copy=True)
     engine = _operands.common_engine("block", leaves)
     sources, dtypes = _nested.sources_and_dtypes("block", engine, leaves)
     ndim = max(depth, *(source.ndim for source in sources))
@@ -139,8 +139,8 @@ def block(arrays: Any) -> DeviceArray:
 
     shape, pieces = arranged(arrays, ndim - depth)
     dtype = _nested.common_dtype(engine, dtypes)
-    strides = _strides(shape, [p.shape for p in pieces], [(s.shape, s.strides) for s in sources])
-    return assemble(engine, pieces, shape, strides, dtype)
+    order = _memory_order([p.shape for p in pieces], [(s.shape, s.strides) for s in sources])
+    return assemble(engine, pieces, shape, _layout.dense_strides(shape, order), dtype)
 
 
 def join(
@@ -188,7 +188,13 @@ def join(
     if is_rows:
         rows = asarray(sources[0], wanted, device=engine.device).reshape(len(arrays), *shape)
         shape = (*shape[:axis], len(arrays) * shape[axis], *shape[axis + 1 :])
-        result = moveaxis(rows, 0, axis).reshape(shape, copy=True)
+        parts, order = moveaxis(rows, 0, axis), _memory_order(boxes, layouts)
+        # The parts' axis lies just outside the one that it merges with.
+        split = [n + (n > axis) for n in order]
+        split.insert(order.index(axis) + 1, axis + 1)
+        with engine.lock:
+            copy = converted(parts._view, wanted, _layout.dense_strides(parts.shape, split))
+        result = wrap(copy).reshape(shape)
     else:
         result = assemble(engine, list(map(Piece, sources, boxes, corners)), shape, strides, wanted)
     if out is None:
@@ -214,7 +220,8 @@ def _arrangement(
     ndim = len(boxes[0])
     axis = min(1, ndim - 1) if axis is None else normalize_axis_index(axis, ndim)
     shape, corners = _end_to_end(name, boxes, axis)
-    return axis, shape, _strides(as_shape(shape), boxes, layouts), boxes, corners
+    strides = _layout.dense_strides(as_shape(shape), _memory_order(boxes, layouts))
+    return axis, shape, strides, boxes, corners
 
 
 _remembered_arrangement = lru_cache(256)(_arrangement)
@@ -259,14 +266,27 @@ def _end_to_end(name: str, shapes: Sequence[Shape], axis: int) -> tuple[Shape, l
     return (*before, length, *after), corners
 
 
-def _strides(shape: Shape, boxes: Sequence[Shape], sources: Sequence[Layout]) -> Strides:
-    """The result's axes keep the order in memory that the sources agree on."""
-    layouts = set()
-    for box, source in zip(boxes, sources, strict=True):
+def _memory_order(boxes: Sequence[Shape], sources: Sequence[Layout]) -> list[int]:
+    """The result's axes, outermost first. One moves outwards as far as all the sources agree.
+
+    A ufunc's axes move inwards instead, which puts an axis that no source has somewhere else.
+    """
+    steps = []
+    for box, source in dict.fromkeys(zip(boxes, sources, strict=True)):
         if len(box) - box.count(1) > 1:
-            own = (step for n, step in zip(*source, strict=True) if n != 1)
-            layouts.add((shape, tuple(0 if n == 1 else next(own) for n in box)))
-    return _layout.dense_strides(shape, _layout.result_order(shape, tuple(layouts)))
+            own = (abs(step) for n, step in zip(*source, strict=True) if n != 1)
+            steps.append({axis: next(own) for axis, n in enumerate(box) if n != 1})
+    order: list[int] = []
+    for axis in range(len(boxes[0])):
+        place = axis
+        for position, other in reversed(list(enumerate(order))):
+            votes = [step[axis] > step[other] for step in steps if axis in step and other in step]
+            if not all(votes):
+                break
+            if votes:
+                place = position
+        order.insert(place, axis)
+    return order
 
 
 def _block_leaves(item: Any, leaves: list[Any]) -> int:

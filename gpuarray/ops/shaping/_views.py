@@ -119,7 +119,7 @@ def _part(x: DeviceArray, which: int) -> DeviceArray:
         )
     if which == 0:
         return x
-    view = zeros_like(x)._view
+    view = zeros_like(x, order="A")._view
     return wrap(View(view.storage, view.dtype, view.shape, view.strides, 0, x._scalar), x._scalar)
 
 
