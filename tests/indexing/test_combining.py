@@ -144,3 +144,15 @@ def test_bincount_waits_once_for_each_value_of_x():
     assert (counts.launches, counts.bytes_to_host, sums.tolist()) == (1, 0, [0, 8, 4])
     x[0] = 4
     assert gp.bincount(x).tolist() == [0, 1, 1, 0, 1]
+
+
+@pytest.mark.usefixtures("_each_device")
+@pytest.mark.parametrize(("size", "count"), [(3, 2), (9000, 2), (9000, 2000), (3, 140_000)])
+def test_a_value_is_not_rounded_before_it_is_added(size, count):
+    """As float32, the first would cancel the element and the second overflow."""
+    x = Twin.of(np.resize(np.float32([-1, -3e38, -0.0]), size))
+    values = np.zeros(count)
+    values[:2] = 1 + 2.0**-30, 4e38
+    check_at("add", x, np.arange(count) % 2, [values])
+    check_at("subtract", x, [0], [2.0**-30 + 2.0**-60])
+    assert_same_bits(x.device[:3], x.host[:3])

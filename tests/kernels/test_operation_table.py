@@ -305,3 +305,10 @@ def test_broadcasting_changes_no_bit(dtype):
     stored_together(spread)
     for name, table in zip(names, spread, strict=True):
         assert_same_bits(table[:, 2], results[name][0].get())
+
+
+@pytest.mark.parametrize(
+    ("dtype", "expected"), [("i2", 0), ("i4", -(2**31)), ("i8", -(2**63)), ("u4", 0), ("u8", 0)]
+)
+def test_the_reciprocal_of_an_integer_zero_is_numpys_on_x86(dtype, expected):
+    assert_equal(gp.reciprocal(gp.asarray([0, 1, 2], dtype)), np.array([expected, 1, 0], dtype))

@@ -100,3 +100,21 @@ def test_refusals(xp):
     ]:
         with pytest.raises(error):
             call()
+
+
+@pytest.mark.parametrize(
+    ("bins", "on_device"),
+    [
+        ([1, 2, np.nan], True),
+        ([np.nan, 2, 1], True),
+        ([np.nan, np.nan], True),
+        ([np.nan], True),
+        ([1, np.nan], False),
+        ([1, 1, np.nan], False),
+        ([2, 1, np.nan], False),
+    ],
+)
+def test_digitize_with_nan_among_the_bins(bins, on_device, recwarn):
+    host = np.array([0, 1.5, 5, np.nan])
+    assert_equal(gp.digitize(gp.asarray(host), gp.asarray(bins)), np.digitize(host, bins))
+    assert [w.category for w in recwarn] == ([] if on_device else [gp.HostFallbackWarning])

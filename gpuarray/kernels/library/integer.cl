@@ -42,7 +42,9 @@ INLINE $T lcm_$T($T a, $T b) {
     return unsigned_size_$T(a) / max(gcd_$T(a, b), ($U)1) * unsigned_size_$T(b);
 }
 
+// NumPy converts 1.0 / 0. On x86-64 that gives the least int or long, and else 0.
 INLINE $T reciprocal_$T($T a) {
+    if (a == 0 && ($T)-1 < 0 && sizeof(a) >= 4) return ($U)1 << (8 * sizeof(a) - 1);
     return a == 1 || may_trap_$T(a) ? a : 0;
 }
 

@@ -5,6 +5,8 @@ from functools import cache
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape
@@ -29,6 +31,7 @@ _PARALLEL = {"add", "multiply", "maximum", "minimum", "fmax", "fmin"}
 _PARALLEL |= {"bitwise_and", "bitwise_or", "bitwise_xor"}
 _ON_BOOLEANS = {"add": "bitwise_or", "logical_or": "bitwise_or", "logical_xor": "bitwise_xor"}
 _ON_BOOLEANS |= {"logical_and": "bitwise_and"}
+_WIDENED_PER_VALUE = 8  # a sort passes over the values about so often, so a larger target sorts
 
 
 def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> DeviceArray:
@@ -101,7 +104,7 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
     engine = _operands.common_engine(label, (a, b))
     parts = _keys.parse(whole, indices)
     view, given = parts.view, [] if b is None else [_operands.operand(label, engine, b)]
-    keys = (view.dtype, _own_dtype(engine, *given)) if given else (view.dtype,)
+    keys = (view.dtype, _own_dtype(engine, name, view.dtype, *given)) if given else (view.dtype,)
     form = _resolve(name, keys, None, "unsafe", engine.capabilities.float64)
     _operands.warn_if_imaginary_lost(form.output, view.dtype)
     with engine.lock:
@@ -124,9 +127,18 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
             _combine_places(form, places, values)
 
 
-def _own_dtype(engine: Engine, value: _operands.Operand) -> DType:
-    """To `ufunc.at`, a Python number is not weak."""
-    return value.dtype if isinstance(value, DeviceArray) else _operands.result_type(engine, [value])
+def _own_dtype(engine: Engine, name: str, target: DType, value: _operands.Operand) -> DType:
+    """To `ufunc.at`, a Python number is not weak.
+
+    But if a target of floats can hold it, a sum needs no more precision to round the same.
+    """
+    if isinstance(value, DeviceArray):
+        return value.dtype
+    own = _operands.result_type(engine, [value])
+    if name in ("add", "subtract") and target.kind == "f" and own.kind != "c":
+        with np.errstate(all="ignore"):
+            return target if target.type(value).item() == own.type(value).item() else own
+    return own
 
 
 def _combine_places(form: Form, places: Places, values: Node) -> None:
@@ -135,10 +147,12 @@ def _combine_places(form: Form, places: Places, values: Node) -> None:
         _update(form, view, places.shape, places.addresses(), values, parallel=False)
         return
     device, size = engine.capabilities, prod(view.shape)
-    own = _build.cast(engine, values, view.dtype)
+    # Integers wrap alike at any width, but a float must not be rounded before it is added.
+    working = form.output if view.dtype.kind in "fc" else view.dtype
+    own = _build.cast(engine, values, working)
     if form.op.name == "subtract":
         own = compute(engine, "negative", own)
-    wide = _uniform(name, _bin_dtype(view.dtype))
+    wide = _uniform(name, _bin_dtype(working))
     work = _combine.into_bins(wide, places.shape, size, wide.output, device)
     # Bins rewrite every element, and that would make the byte of a bool 0 or 1.
     binned = work is not None and (device.kernel_shape == "gpu" or work.rows > 1)
@@ -151,9 +165,12 @@ def _combine_places(form: Form, places: Places, values: Node) -> None:
         if name == "add" and wide.output.kind in "fc":  # an empty bin would turn -0 into 0
             node = select(engine, new, node, old, wide.output)
         _operands.assign(engine, view, node, deferred=True)
-    elif device.kernel_shape == "gpu":
-        same = _uniform(name, view.dtype)
-        _update(same, view, places.shape, places.addresses(), own, parallel=True)
+    elif device.kernel_shape == "gpu" and working is view.dtype:
+        _update(_uniform(name, working), view, places.shape, places.addresses(), own, parallel=True)
+    elif device.kernel_shape == "gpu" and size <= _WIDENED_PER_VALUE * prod(places.shape):
+        copy = converted(view, working, _layout.dense_strides(view.shape))
+        _update(_uniform(name, working), copy, places.shape, places.positions(), own, parallel=True)
+        _operands.assign(engine, view, _build.node_of(copy), deferred=True)
     else:
         _update(form, view, places.shape, places.addresses(), values, parallel=False)
 

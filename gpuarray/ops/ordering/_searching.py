@@ -6,7 +6,7 @@ import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
-from gpuarray._dtypes import DType
+from gpuarray._dtypes import DType, NotForDevice
 from gpuarray.graph import _build
 from gpuarray.kernels._order_operations import BISECT, PRECEDES
 from gpuarray.ops import _operands
@@ -53,11 +53,14 @@ def digitize(x: Any, bins: Any, right: bool = False) -> DeviceArray:
         raise ValueError(f"digitize: bins must have one axis, not shape {table.shape}")
     edges: Any = bins if isinstance(bins, DeviceArray) else _operands.host_array("digitize", bins)
     earlier, later = edges[:-1], edges[1:]
-    if ((earlier <= later) | (later != later)).all():
+    # NaN sorts last, but NumPy takes the bins to fall if it comes before their first rise.
+    if ((earlier <= later) | (later != later) & (earlier < later).any()).all():
         return bisect(table, x, not right)
-    if not ((earlier >= later) | (earlier != earlier)).all():
-        raise ValueError("digitize: bins must be monotonically increasing or decreasing")
-    return len(table) - bisect(table[::-1], x, not right)
+    if ((earlier >= later) | (earlier != earlier)).all():
+        return len(table) - bisect(table[::-1], x, not right)
+    if (edges != edges).any():
+        raise NotForDevice("digitize: a NaN leaves the bins without an order")
+    raise ValueError("digitize: bins must be monotonically increasing or decreasing")
 
 
 def isin(
