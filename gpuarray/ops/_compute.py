@@ -21,6 +21,7 @@ _COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_
 _SPECIAL = {"power"}  # rows for which `compute` looks at the values
 # pow(x, 2) is slower than x * x, and rounds differently.
 POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
+NEGATIVE_EXPONENT = "Integers to negative integer powers are not allowed."
 
 
 def compute(
@@ -113,7 +114,7 @@ def _power(engine: Engine, form: Form, operands: tuple[Node, ...], exponent: Any
         else:
             negative = exponent.dtype.kind == "i" and _has_negative(engine, exponent)
         if negative:
-            raise ValueError("Integers to negative integer powers are not allowed.")
+            raise ValueError(NEGATIVE_EXPONENT)
     if on_host and exponent in POWERS and (form.output.kind in "fc" or exponent in (1, 2)):
         return compute(engine, POWERS[exponent], base)
     if on_host and form.output.kind == "f" and (small := small_power(float(exponent.real))):

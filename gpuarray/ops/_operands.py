@@ -2,7 +2,6 @@
 
 import array
 import struct
-import warnings
 from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, NotForDevice, Shape
+from gpuarray._warnings import warn
 from gpuarray.graph import _build, _layout, _node, _transfer
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
@@ -57,9 +57,22 @@ def common_engine(name: str, arguments: Iterable[object]) -> Engine:
 
 def host_array(name: str, data: object, dtype: DType | None = None) -> NDArray[Any]:
     """`data` as a NumPy array of numbers, converted to `dtype` if one is given."""
+    return np.asarray(exposed_array(name, data, dtype), dtype)
+
+
+def exposed_array(name: str, data: Any, dtype: DType | None = None) -> NDArray[Any] | DeviceArray:
+    """Like `host_array`, but a device array that `data.__array__` returns stays as it is.
+
+    Such a method comes from a program in which gpuarray stands for NumPy.
+    """
     if isinstance(data, np.ma.MaskedArray):
         raise NotForDevice(f"{name}: a masked array would lose its mask; pass its .filled(value)")
-    host = np.asarray(data)
+    try:
+        host = np.asarray(data)
+    except ValueError:
+        if isinstance(held := getattr(data, "__array__", lambda: None)(), DeviceArray):
+            return held
+        raise
     if host.dtype.kind not in "biufc" and dtype is None:
         raise NotForDevice(
             f"{name}: got {type(data).__name__} with dtype {host.dtype}; a device holds numbers"
@@ -81,7 +94,9 @@ def operand(name: str, engine: Engine, argument: object) -> Operand:
         return argument  # type: ignore[return-value]
     if isinstance(argument, SEQUENCES):
         return array_operand(name, engine, argument)
-    host = host_array(name, argument)
+    host = exposed_array(name, argument)
+    if isinstance(host, DeviceArray):
+        return host.to_device(engine.device)
     if host.ndim == 0:  # gp.sqrt(2.0) is a float64, also for a device that has none
         scalar: np.generic = engine.capabilities.fit(dt.canonical(host.dtype)).type(host)
         return scalar
@@ -94,7 +109,9 @@ def array_operand(name: str, engine: Engine, argument: object) -> DeviceArray:
         return argument
     if isinstance(argument, SEQUENCES) and _nested.holds_arrays(argument):
         return _nested.assemble_nested(name, argument, None, engine)
-    host = host_array(name, argument)
+    host = exposed_array(name, argument)
+    if isinstance(host, DeviceArray):
+        return host.to_device(engine.device)
     return wrap(_transfer.upload(engine, host, own_dtype(engine, argument, host)))
 
 
@@ -173,7 +190,7 @@ def as_node(engine: Engine, value: Term, dtype: DType) -> Node:
 def warn_if_imaginary_lost(source: DType, target: DType) -> None:
     if source.kind == "c" and target.kind not in "cb":
         message = "Casting complex values to real discards the imaginary part"
-        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=4)
+        warn(message, np.exceptions.ComplexWarning)
 
 
 def new_result(engine: Engine, node: Node, operands: Sequence[object]) -> DeviceArray:
@@ -200,6 +217,12 @@ def writeable_view(name: str, label: str, target: object) -> View:
     if not target._view.writeable:
         raise ValueError(f"{name}: {label} is {READ_ONLY}")
     return target._view
+
+
+def check_casting(casting: Any) -> None:
+    """Refuse an unknown rule, also in a call that has nothing to convert."""
+    if casting not in ("safe", "same_kind"):
+        np.can_cast(dt.BOOL, dt.BOOL, casting)
 
 
 def check_output(name: str, view: View, shape: Shape, dtype: DType, casting: Any) -> None:

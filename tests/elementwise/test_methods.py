@@ -130,3 +130,19 @@ def test_at_through_numpys_ufunc(recwarn):
     gp.negative.at(x, gp.asarray([1, 2, 2]))
     assert x.tolist() == [6, -2, 15]
     assert not recwarn
+
+
+def test_a_run_of_powers_may_start_with_a_negative_base():
+    host = np.array([2, 3, -2, 2])
+    for starts in [0, 2], [2, 0, 2], [3, 2]:
+        assert_equal(gp.power.reduceat(gp.asarray(host), starts), np.power.reduceat(host, starts))
+    with pytest.raises(ValueError, match="negative"):
+        gp.power.reduceat(gp.asarray(host), [0, 3])
+
+
+def test_numpy_answers_what_the_device_lacks():
+    x = gp.asarray([1, 2, 3])
+    with pytest.warns(gp.HostFallbackWarning, match="associative"):
+        assert gp.subtract.reduce(x, where=x != 2, initial=10) == 6
+    with pytest.warns(gp.HostFallbackWarning, match="signature"):
+        assert_equal(gp.add(x, x, signature="ff->f"), np.float32([2, 4, 6]))

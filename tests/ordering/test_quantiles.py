@@ -78,8 +78,10 @@ def test_extremes():
     assert gp.quantile([1, np.inf], 1).item() == np.inf
     # NumPy's own difference of these two wraps around.
     assert gp.quantile(np.array([-30_000, 30_000], np.int16), 0.25).item() == -15_000
-    assert_equal(gp.median(np.empty((0, 2)), 0), np.full(2, np.nan))
-    assert_equal(gp.nanquantile(gp.empty(0), 0.5), np.nan)
+    with pytest.warns(RuntimeWarning, match="empty"):
+        assert_equal(gp.median(np.empty((0, 2)), 0), np.full(2, np.nan))
+    with pytest.warns(RuntimeWarning, match="empty"):
+        assert_equal(gp.nanquantile(gp.empty(0), 0.5), np.nan)
 
 
 @given(st.integers(0, 99), st.sampled_from(["quantile", "nanquantile"]), st.booleans())
@@ -124,3 +126,12 @@ def test_refusals(xp):
     ]:
         with pytest.raises(error):
             call()
+
+
+@pytest.mark.parametrize("shape", ["gpu", None])
+def test_a_weighted_quantile_between_two_values_is_numpys(shape, default_device):
+    """Each q is a sum of weights but for rounding, so the order of the sums decides."""
+    host, weights, q = np.arange(5000.0), np.full(5000, 0.1), np.arange(41) / 40
+    expected = np.quantile(host, q, method="inverted_cdf", weights=weights)
+    with default_device._masked(**({"kernel_shape": shape} if shape else {})):
+        assert_equal(gp.quantile(host, q, method="inverted_cdf", weights=weights), expected)

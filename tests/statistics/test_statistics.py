@@ -163,3 +163,13 @@ def test_options(call):
 )
 def test_refusals(call, message):
     check_refusal(call, message, DATA)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.complex64])
+def test_weights_make_a_covariance_double(dtype):
+    check_call(lambda xp, a: xp.cov(a, fweights=[1, 2, 1], dtype=dtype), np.array([1, 2, 4.0]))
+
+
+def test_numpy_answers_a_variance_in_integers():
+    with pytest.warns(gp.HostFallbackWarning, match="floats"):
+        assert gp.var(gp.asarray([1, 2, 9]), dtype=int) == 12

@@ -1,13 +1,13 @@
 """Polynomials from points and from roots. Coefficients start with the highest power."""
 
 import operator
-import warnings
 from typing import Any
 
 import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
+from gpuarray._warnings import warn
 from gpuarray.graph import _build, _node
 from gpuarray.kernels._operations import MODERATE, Op
 from gpuarray.ops import _operands
@@ -93,7 +93,7 @@ def polyfit(
     if full:
         return coefficients, residuals, rank, singular_values, rcond
     if rank != terms:
-        warnings.warn("Polyfit may be poorly conditioned", np.exceptions.RankWarning, stacklevel=2)
+        warn("Polyfit may be poorly conditioned", np.exceptions.RankWarning)
     if not cov:
         return coefficients
     covariance = inv(powers @ powers.T) / (scale * scale.T)

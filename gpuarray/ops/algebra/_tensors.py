@@ -1,11 +1,11 @@
 """The products that sum over no axis, and the trace. None waits."""
 
-import warnings
 from typing import Any
 
 from numpy.typing import DTypeLike
 
 from gpuarray._array import DeviceArray
+from gpuarray._warnings import warn
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.elementwise._ufunc import UFUNCS
@@ -92,5 +92,5 @@ def _components(x: DeviceArray, axis: int) -> list[DeviceArray]:
         raise ValueError(f"cross: axis {axis} of shape {x.shape} must have 2 or 3 components")
     if len(vectors) == 2:
         message = "cross: vectors of 2 components are deprecated since NumPy 2.0; give them a third"
-        warnings.warn(message, DeprecationWarning, stacklevel=3)
+        warn(message, DeprecationWarning)
     return [vectors[n, ...] for n in range(len(vectors))]

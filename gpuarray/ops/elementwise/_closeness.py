@@ -1,11 +1,13 @@
 """Whether arrays are equal, or nearly so."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
+from gpuarray._warnings import warn
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import MODERATE, Op
 from gpuarray.ops import _operands
@@ -31,6 +33,10 @@ def isclose(
     [True, False]
     """
     engine = _operands.common_engine("isclose", (a, b, rtol, atol))
+    for tolerance in rtol, atol:  # one on the device would cost a wait
+        if isinstance(tolerance, float | np.floating) and not math.isfinite(tolerance):
+            _signal_invalid(f"isclose: a tolerance must be finite, but rtol={rtol} and atol={atol}")
+            break
     alike = isinstance(a, DeviceArray) and isinstance(b, DeviceArray) and a.dtype is b.dtype
     if alike and a.dtype in _CLOSE_FORMS and {type(rtol), type(atol)} <= {int, float}:
         close = applied(engine, _CLOSE_FORMS[a.dtype], (a, b, rtol, atol))
@@ -43,6 +49,14 @@ def isclose(
         with np.errstate(all="ignore"):
             close = (abs(a - b) <= atol + rtol * abs(b)) & gp.isfinite(b) | (a == b)
     return close | gp.isnan(a) & gp.isnan(b) if equal_nan else close
+
+
+def _signal_invalid(message: str) -> None:
+    handling = np.geterr()["invalid"]
+    if handling == "raise":
+        raise FloatingPointError(message)
+    if handling != "ignore":
+        warn(message)
 
 
 def allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False) -> bool:

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
 from gpuarray.graph import _build, _layout, _node, _write
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
@@ -17,7 +17,7 @@ from gpuarray.kernels._reducers import FOLDABLE
 from gpuarray.kernels._segments import combination, fold_ends
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
-from gpuarray.ops._compute import compute
+from gpuarray.ops._compute import NEGATIVE_EXPONENT, compute
 from gpuarray.ops._operands import Term
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.reductions import _folds
@@ -39,8 +39,12 @@ def reduce_at(
     starts = _checked_starts(name, x, indices, axis)
     shape = _resized(x.shape, axis, len(starts))
     _folds.result_target(name, out, shape)
-    _refuse_negative_exponents(op, found, x, axis, 1)
     ends = gp.concatenate([starts[1:], gp.full(1, x.shape[axis], dt.INT64, device=x.device)])
+    if op == "power" and found.kind == "i" and len(starts):
+        # A run's first element is a base. Over the rest, the count of negative ones must not rise.
+        seen = gp.cumsum(x.astype(found, copy=False) < 0, axis)
+        if gp.any(gp.take(seen, ends - 1, axis, mode="clip") > gp.take(seen, starts, axis)):
+            raise ValueError(NEGATIVE_EXPONENT)
     along = (slice(len(starts)), *[None] * (x.ndim - 1 - axis))
     levels = [_readable_as(x, found)]
     wide = dt.accumulator(found) if op in FOLDABLE else found
@@ -69,7 +73,7 @@ def reduce_in_order(
 ) -> DeviceArray:
     name = f"{op}.reduce"
     if where is not True:
-        raise ValueError(f"{name}: where= needs an associative function, such as add or maximum")
+        raise NotForDevice(f"{name}: on the device, where= needs an associative function")
     given = as_array(name, array, out, initial)
     x = given if given.ndim else given[None]
     if axis == () and initial is None:
@@ -134,7 +138,7 @@ def _refuse_negative_exponents(op: str, dtype: DType, x: DeviceArray, axis: int,
     if op == "power" and dtype.kind == "i":
         exponents = x[(*[slice(None)] * axis, slice(skip, None))]
         if gp.any(exponents.astype(dtype, copy=False) < 0):
-            raise ValueError("Integers to negative integer powers are not allowed.")
+            raise ValueError(NEGATIVE_EXPONENT)
 
 
 def _readable_as(x: DeviceArray, dtype: DType) -> DeviceArray:

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
-from gpuarray._dtypes import DType
+from gpuarray._dtypes import DType, NotForDevice
 from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import ELEMENTWISE, PAIRS
 from gpuarray.kernels._reducers import FOLDABLE
@@ -65,8 +65,11 @@ class ufunc:
         casting: Any = "same_kind",
         order: Any = "K",
         subok: bool = True,  # it has no bearing: device arrays have no subclasses to keep
+        signature: Any = None,
     ) -> Any:
         name, nin = self.__name__, self.nin
+        if signature is not None:
+            raise NotForDevice(f"{name}: the device takes dtype=, not signature=")
         if len(arguments) != nin:
             if out is not None or not nin < len(arguments) <= self.nargs:
                 raise TypeError(

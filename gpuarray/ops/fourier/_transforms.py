@@ -9,6 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
+from gpuarray._warnings import warn
 from gpuarray.graph import _build
 from gpuarray.kernels._fourier import Form
 from gpuarray.ops import _operands
@@ -214,6 +215,14 @@ def _steps(
     axes: Sequence[int] | None,
 ) -> list[tuple[int, int, Form, Form]]:
     """The axis, length and forms of each transform along one axis, in the order to run them."""
+    if lengths is not None and not name.endswith("fft"):
+        if axes is None:
+            warn(f"{name}: s without axes is deprecated since NumPy 2.0", DeprecationWarning)
+        if any(length is None for length in lengths):
+            warn(
+                f"{name}: None in s is deprecated since NumPy 2.0",
+                DeprecationWarning,
+            )
     if axes is None:
         axes = range(-len(shape if lengths is None else lengths), 0)
     if lengths is None:

@@ -2,7 +2,6 @@
 
 import math
 import operator
-import warnings
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import INT64, DType
+from gpuarray._warnings import warn
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._filled import host_number
 from gpuarray.ops.ordering._quantiles import percentile
@@ -148,7 +148,7 @@ def _stone(x: DeviceArray, span: Any, ends: Any) -> Any:
 
     best = min(range(1, most + 1), key=error)
     if best == most:
-        warnings.warn("The number of bins estimated may be suboptimal.", RuntimeWarning, 6)
+        warn("The number of bins estimated may be suboptimal.")
     return span / best
 
 

@@ -3,7 +3,6 @@
 They wait for the device only to learn a range, or edges that are on it.
 """
 
-import warnings
 from collections.abc import Sequence
 from math import prod
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType
+from gpuarray._warnings import warn
 from gpuarray.graph import _build
 from gpuarray.graph._node import Node
 from gpuarray.kernels._order_operations import BIN, NESTED_BIN
@@ -98,7 +98,7 @@ def _arguments(
     """The values, their weights and the edges."""
     (x,), given = _samples(name, [a], bins, weights)
     if x.dtype is dt.BOOL:
-        warnings.warn(f"{name}: converting booleans to uint8", RuntimeWarning, stacklevel=3)
+        warn(f"{name}: converting booleans to uint8")
         x = x.astype(dt.UINT8)
     if given is not None and isinstance(bins, str):
         raise TypeError(f"{name}: the number of bins can't be estimated for weighted data")

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape
+from gpuarray._warnings import warn, warn_of_empty_mean
 from gpuarray.graph import _layout
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops.creation._conversion import converted
-from gpuarray.ops.ordering import _rows
+from gpuarray.ops.ordering import _rows, _weights
 from gpuarray.ops.ordering._selection import order_statistics
 from gpuarray.ops.reductions._folds import Axes, arrays, deliver_array, kept_axes
 
@@ -149,7 +150,7 @@ class _Samples:
     def __init__(
         self, name: str, a: Any, axis: Axes, out: DeviceArray | None, keepdims: bool
     ) -> None:
-        self.name, self.axis, self.out = name, axis, out
+        self.name, self.axis, self.out, self.keepdims = name, axis, out, keepdims
         self.engine = _operands.common_engine(name, (a, out))
         self.x = x = _operands.array_operand(name, self.engine, a)
         self.axes = _layout.normalise_axes(axis, x.ndim)
@@ -164,8 +165,12 @@ class _Samples:
 
     def median(self) -> DeviceArray:
         dtype = self.x.dtype if self.x.dtype.kind in "fc" else self.floating
+        if self.name.startswith("nan") and not self.x.size:
+            return self._of_nothing()
         if self.length == 0:
-            return self._undefined((), dtype)
+            warn_of_empty_mean(self.name)
+            undefined = gp.full(self.shape, np.nan, dtype, device=self.x.device)
+            return deliver_array(self.name, undefined, self.out)
         count = self._count()
         found = self._ranked([(count - 1) >> 1, count >> 1], count)
         result = found[..., :1].astype(dt.accumulator(dtype), copy=False)
@@ -190,10 +195,10 @@ class _Samples:
         dtype = self.engine.capabilities.fit(
             _result_dtype(self.x.dtype, fractions.dtype, weak, method)
         )
+        if self.name.startswith("nan") and not self.x.size:
+            return self._of_nothing()
         if self.length == 0:
-            if not self.name.startswith("nan"):
-                raise IndexError(f"{self.name}: there are no elements along the axis")
-            return self._undefined(given.shape, dtype if dtype.kind == "f" else self.floating)
+            raise IndexError(f"{self.name}: there are no elements along the axis")
         if fractions.dtype.kind != "f":  # the least or the greatest
             fractions = fractions.astype(float)
             method = method if weights is not None else "lower"
@@ -247,19 +252,18 @@ class _Samples:
                 f"{self.name}: weights of shape {given.shape} match neither the array's "
                 f"{x.shape} nor that of its axes {self.axes}"
             )
-        wanted, last = self._on_device(q)[:, None], self.rows.ndim - 1
+        last = self.rows.ndim - 1
         order = _rows.sorting_order(self.rows, last)
         values = _rows.rearranged(self.rows, order, last)
         absent = gp.isnan(values) & self.skips_nan
         ordered = gp.where(absent, 0, _rows.rearranged(given, order, last))
-        # A value without weight is never chosen, however the running sums around it round.
-        totals = gp.cumsum(ordered, last, self.floating)
-        totals = gp.where(ordered == 0, -np.inf, totals)
-        total = totals.max(axis=-1, keepdims=True)
+        shares, total = _weights.shares(ordered)
         if (given < 0).any() | ~(gp.isfinite(total) | absent[..., :1]).all():
             raise ValueError(f"{self.name}: weights must be finite, non-negative and not all zero")
-        reached = (totals / total).astype(wanted.dtype)[..., None, :]
-        return _rows.rearranged(values, (reached >= wanted).argmax(axis=-1), last), values
+        if self.skips_nan and absent[..., :1].any():
+            warn(f"All-NaN slice encountered: {self.name} gives NaN for it")
+        ranks = _weights.first_reaching(self._on_device(q), shares, ordered)
+        return _rows.rearranged(values, ranks, last), values
 
     def _ranked(self, ranks: list[Any], count: Any) -> DeviceArray:
         """Each sample's values at `ranks`, and then its last value if NaN spreads."""
@@ -283,9 +287,9 @@ class _Samples:
     def _on_device(self, values: Any) -> DeviceArray:
         return values if isinstance(values, DeviceArray) else _rows.uploaded(self.engine, values)
 
-    def _undefined(self, leading: Shape, dtype: DType) -> DeviceArray:
-        result = gp.full((*leading, *self.shape), np.nan, dtype, device=self.x.device)
-        return deliver_array(self.name, result, self.out)
+    def _of_nothing(self) -> DeviceArray:
+        """NumPy's functions that skip NaN give the mean of an empty array, whatever `q` is."""
+        return gp.nanmean(self.x, self.axes, None, self.out, self.keepdims)
 
     def _deliver(
         self, result: DeviceArray, found: DeviceArray, leading: Shape, order: list[int]

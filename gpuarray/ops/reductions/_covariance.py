@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
+from gpuarray._warnings import warn_of_no_freedom
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops.elementwise._composing import as_array, part_by_part
@@ -52,7 +53,11 @@ def cov(
         ]
     if len(rows[0]) == 0:
         return gp.zeros((0, 0), device=engine.device)
-    x = (rows[0] if y is None else gp.concatenate(rows)).astype(dt.accumulator(wanted), copy=False)
+    x = rows[0] if y is None else gp.concatenate(rows)
+    if fweights is not None or aweights is not None:  # to NumPy they are float64, which promotes
+        x = x.astype(wanted, copy=False)
+        wanted = engine.capabilities.fit(dt.canonical(np.result_type(wanted, dt.FLOAT64)))
+    x = x.astype(dt.accumulator(wanted), copy=False)
     repeats, ranks = _weights("fweights", fweights, x), _weights("aweights", aweights, x)
     freedom: Any
     if repeats is None and ranks is None:
@@ -64,6 +69,8 @@ def cov(
         weighted, total = centred * w, gp.sum(w)
         lost = ddof if ranks is None else ddof * gp.sum(w * ranks) / total
         freedom = gp.maximum(total - lost, 0)
+    if freedom == 0:
+        warn_of_no_freedom("cov", ddof)
     products = centred @ weighted.T.conj()
     return part_by_part(lambda part: part / freedom, products).astype(wanted, copy=False).squeeze()
 

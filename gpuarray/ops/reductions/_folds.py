@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray._warnings import warn_of_empty_mean
 from gpuarray.graph import _build, _layout
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
@@ -328,6 +329,8 @@ class Call:
         else:
             found = engine.capabilities.require(dtype)
         _operands.warn_if_imaginary_lost(own, found)
+        if not self.count or self.mask is np.False_:
+            warn_of_empty_mean(self.name)
         plain = dtype is None and self.mask is None and found.kind == "f"
         if plain and 0 not in self.view.shape:
             reducer = _reducers.divided(_reducers.fold("add", dt.accumulator(found)))
@@ -348,8 +351,8 @@ class Call:
     def search(self, *, highest: bool) -> DeviceArray:
         if self.count == 0:
             raise ValueError(f"attempt to get {self.name} of an empty sequence")
-        if self.target is not None and self.target.dtype is not dt.INT64:
-            raise TypeError(f"{self.name}: out has dtype {self.target.dtype}, not int64")
+        if self.target is not None and not np.can_cast(self.target.dtype, dt.INT64):
+            raise TypeError(f"{self.name}: out has dtype {self.target.dtype}; pass one of int64")
         self.kept = tuple(sorted(self.kept))  # NumPy's positions are in C order
         reducer = _reducers.search(dt.accumulator(self.view.dtype), highest=highest)
         with self.engine.lock:

@@ -6,7 +6,8 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
-from gpuarray._dtypes import DType
+from gpuarray._dtypes import DType, NotForDevice
+from gpuarray._warnings import warn_of_no_freedom
 from gpuarray.graph import _build
 from gpuarray.kernels import _reducers
 from gpuarray.ops import _operands
@@ -85,7 +86,9 @@ def spread(
     own = x.dtype if x.dtype.kind in "fc" else engine.capabilities.fit(dt.FLOAT64)
     wanted = own if dtype is None else engine.capabilities.require(dtype)
     if wanted.kind not in "fc":
-        raise TypeError(f"{name}: dtype must be a float or complex dtype, not {wanted}")
+        raise NotForDevice(f"{name}: the device computes it in floats, not in {wanted}")
+    if call.count <= ddof and (0 not in call.shape or not name.startswith("nan")):
+        warn_of_no_freedom(name, ddof)
     wide = dt.accumulator(
         own if wanted is own else _operands.result_type(engine, (x, wanted.type(0)))
     )

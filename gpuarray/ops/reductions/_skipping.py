@@ -1,4 +1,4 @@
-"""Reductions that skip NaN. Where nothing else is left they give NumPy's value, but no warning."""
+"""Reductions that skip NaN. A slice of only NaN gives no warning, which would cost a wait."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
+from gpuarray._warnings import warn_of_empty_mean
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops.elementwise._composing import as_array
@@ -122,6 +123,8 @@ def nanmean(
     chosen = _chosen("nanmean", x, where, out)
     values, wide = gp.where(chosen, x, 0), dt.accumulator(wanted)
     total, count = sum_both(values, chosen, axis, wide, keepdims=keepdims)
+    if total.size and not x.size:
+        warn_of_empty_mean("nanmean")
     return _folds.deliver_array("nanmean", (total / count.real).astype(wanted, copy=False), out)
 
 

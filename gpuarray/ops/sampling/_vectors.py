@@ -1,6 +1,5 @@
 """Distributions of vectors, which lie along the last axis."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
+from gpuarray._warnings import warn
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops.sampling import _draws
@@ -84,7 +84,7 @@ class Vectors(Distributions):
             message = f"{name}: the covariance is not symmetric positive-semidefinite"
             if check_valid == "raise":
                 raise ValueError(message)
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            warn(message)
         with _operands.common_engine(name, (mean, cov)).device:
             normal = self.standard_normal((*_draws.shape_of(name, size, ()), len(mean)))
             spread = normal @ gp.asarray(factor.T, normal.dtype)

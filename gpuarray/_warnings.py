@@ -1,0 +1,25 @@
+"""Warnings that point at the caller's line, however deep in the package they arise."""
+
+import sys
+import warnings
+from types import FrameType
+
+
+def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
+    """Python shows a warning once for each line, and a deprecation only for the program's own."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("gpuarray."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
+
+
+# Programs filter these two by the words with which NumPy's begin.
+
+
+def warn_of_empty_mean(name: str) -> None:
+    warn(f"Mean of empty slice: {name} got no elements, and gives NaN")
+
+
+def warn_of_no_freedom(name: str, ddof: float) -> None:
+    warn(f"Degrees of freedom <= 0 for slice: {name} needs more than ddof={ddof} observations")
