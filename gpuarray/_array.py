@@ -52,7 +52,8 @@ class DeviceArray(NumericMethods):
     """An N-dimensional view of storage on a device, which behaves like `numpy.ndarray`.
 
     Like `ndarray`, calling the class allocates without setting the elements. Use `gp.asarray`
-    for data. Every 1-D array is a `DeviceVector`.
+    for data. With a `buffer`, the call gives NumPy's view of it.
+    Every 1-D array is a `DeviceVector`.
     """
 
     __module__ = "gpuarray"  # pickles name the class
@@ -66,11 +67,21 @@ class DeviceArray(NumericMethods):
     _frozen: bool  # exists once `flags` has made this array read-only
 
     def __new__(
-        cls, shape: Any, dtype: DTypeLike | None = None, *, device: Device | None = None
+        cls,
+        shape: Any,
+        dtype: DTypeLike | None = None,
+        buffer: Any = None,
+        offset: int = 0,
+        strides: Any = None,
+        order: str | None = None,
+        *,
+        device: Device | None = None,
     ) -> "DeviceArray":
-        if type(shape) is int and not shape and dtype is None and device is None:
+        if type(shape) is int and not shape and dtype is buffer is strides is device is None:
             return _pickles.blank()
-        return _filled.empty(shape, dtype, device=device)
+        arguments = shape, dtype, buffer, offset, strides, order
+        result: DeviceArray = _NEW.answer(arguments, {"device": device})
+        return result
 
     def __class_getitem__(cls, parameters: Any, /) -> GenericAlias:
         return GenericAlias(cls, parameters)
@@ -178,11 +189,13 @@ class DeviceArray(NumericMethods):
     def flatten(self, order: str = "C") -> "DeviceArray":
         return _views.ravel(self, order).copy()
 
-    def view(self, dtype: DTypeLike | None = None) -> "DeviceArray":
-        """The same bytes as another dtype, for which they must be aligned."""
-        arguments = self, self.dtype if dtype is None else dtype
-        result: DeviceArray = _operators.VIEW.answer(arguments, {})
-        return result
+    def view(self, dtype: DTypeLike | None = None, type: Any = None) -> "DeviceArray":
+        """The same bytes as another dtype, for which they must be aligned.
+
+        With one of NumPy's classes for `type`, the result is a read-only copy on the host.
+        """
+        result: DeviceArray = _operators.VIEW.answer((self, dtype), {})
+        return result if type is None else result.view(type)
 
     def __getitem__(self, key: Any, /) -> "DeviceArray":
         return _basic.get_item(self, key)
@@ -193,6 +206,9 @@ class DeviceArray(NumericMethods):
         if type(key) is int and len(self._view.shape) > 1:
             _callers.refuse_numpys_shuffle(sys._getframe().f_back)
         _basic.set_item(self, key, value)
+
+    def __delitem__(self, key: Any, /) -> None:
+        raise ValueError("elements can't be deleted; gp.delete gives a copy without them")
 
     @property
     def flat(self) -> "_flat.FlatIterator":
@@ -240,7 +256,12 @@ class DeviceArray(NumericMethods):
         _pickles.restore(self, state)
 
     def astype(
-        self, dtype: DTypeLike, order: str = "K", casting: str = "unsafe", *, copy: bool = True
+        self,
+        dtype: DTypeLike,
+        order: str = "K",
+        casting: str = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
     ) -> "DeviceArray":
         result: DeviceArray = _operators.ASTYPE.answer(
             (self, dtype, order, casting), {"copy": copy}
@@ -461,9 +482,12 @@ from gpuarray.ops import _public  # noqa: F401 (it must start before the modules
 from gpuarray import _vector
 from gpuarray.interop import _callers, _dlpack, _numpy, _operators, _pickles, _standard
 from gpuarray.interop._float_errors import are_signalled
+from gpuarray.interop._rule import Call
 from gpuarray.ops import _printing, _quick
 from gpuarray.ops.creation import _conversion, _filled
 from gpuarray.ops.elementwise import _ufunc
 from gpuarray.ops.indexing import _basic, _flat
 from gpuarray.ops.level1 import _hadamard, _packed
 from gpuarray.ops.shaping import _views
+
+_NEW = Call("ndarray", _filled.allocated, np.ndarray)

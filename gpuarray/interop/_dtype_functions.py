@@ -6,7 +6,7 @@ import numpy as np
 
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType
-from gpuarray.runtime._device import default_device
+from gpuarray.runtime._device import Device, default_device
 
 __all__ = ["can_cast", "finfo", "iinfo", "promote_types", "result_type"]
 
@@ -18,16 +18,13 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
     dtype('int16')
     """
     given = [_dtype_if_array(value) for value in arrays_and_dtypes]
-    found = np.result_type(*given)
-    if found not in SINGLE_OF_DOUBLE or any(map(_names_double, given)):
-        return found
     owners = (value.device for value in arrays_and_dtypes if isinstance(value, DeviceArray))
-    return (next(owners, None) or default_device())._capabilities.fit(found)
+    return _fitted(np.result_type(*given), given, next(owners, None))
 
 
 def promote_types(type1: Any, type2: Any, /) -> DType:
     """The dtype of arithmetic on two dtypes, on the current device."""
-    return result_type(np.dtype(type1), np.dtype(type2))
+    return _fitted(np.promote_types(type1, type2), [np.dtype(type1), np.dtype(type2)], None)
 
 
 def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:
@@ -73,6 +70,12 @@ class iinfo(_Limits):
 
     def __init__(self, dtype: Any) -> None:
         super().__init__(np.iinfo(_dtype_if_array(dtype)))
+
+
+def _fitted(found: DType, given: list[Any], device: Device | None) -> DType:
+    if found not in SINGLE_OF_DOUBLE or any(map(_names_double, given)):
+        return found
+    return (device or default_device())._capabilities.fit(found)
 
 
 def _dtype_if_array(value: Any) -> Any:

@@ -53,3 +53,25 @@ def test_bytes_are_numpys():
         assert bytes(gp.asarray(host)[key]) == bytes(host[key])
     with pytest.warns(gp.HostFallbackWarning, match="native byte order"):
         assert gp.asarray(host).astype(">i4").tobytes() == host.astype(">i4").tobytes()
+
+
+def test_numpy_checks_that_values_survive():
+    if np.lib.NumpyVersion(np.__version__) < "2.4.0":
+        pytest.skip("this NumPy lacks the rule")
+    with pytest.warns(gp.HostFallbackWarning):
+        assert gp.asarray([2.0]).astype(int, casting="same_value", subok=False).tolist() == [2]
+        with pytest.raises(ValueError, match="same_value"):
+            gp.asarray([2.5]).astype(int, casting="same_value")
+
+
+def test_an_unknown_rule_is_refused_with_nothing_to_convert():
+    x = gp.ones(2)
+    with pytest.raises(ValueError, match="casting"):
+        gp.concatenate([x, x], casting="sane")
+    with pytest.raises(ValueError, match="casting"):
+        gp.einsum("i", x, casting="sane")
+
+
+def test_promotion_keeps_a_dtypes_metadata():
+    dates = np.dtype("M8", metadata={"zone": 1})
+    assert gp.promote_types(dates, dates).metadata == {"zone": 1}

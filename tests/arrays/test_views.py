@@ -165,3 +165,19 @@ def test_questions_about_dtype_and_shape(host):
     x = gp.asarray(host)
     assert (gp.isrealobj(x), gp.iscomplexobj(x)) == (np.isrealobj(host), np.iscomplexobj(host))
     assert_equal(gp.stack(gp.diag_indices_from(x)), np.diag_indices_from(host))
+
+
+def test_a_view_with_a_class():
+    x = gp.arange(4)
+    x.view(gp.ndarray)[0] = 7
+    x.view(np.uint64, type=gp.ndarray)[1] = 8
+    assert x.tolist() == [7, 8, 2, 3]
+    with pytest.warns(gp.HostFallbackWarning):
+        assert type(x.view(type=np.recarray)) is np.recarray
+    with pytest.raises(TypeError, match="class Mine"):
+        x.view(type("Mine", (gp.ndarray,), {}))
+
+
+def test_elements_cannot_be_deleted():
+    with pytest.raises(ValueError, match=r"gp\.delete"):
+        del gp.arange(3)[0]

@@ -79,3 +79,37 @@ def test_host_arrays_as_users_have_them(tmp_path):
         assert_equal(gp.asarray(host), values)
         assert_equal(gp.vstack([host[:1], gp.asarray(values[1:2]), host[2:]]), values)
         np.testing.assert_array_equal(gp.asnumpy(gp.asarray(host)), values, strict=True)
+
+
+def test_the_class_takes_numpys_arguments():
+    assert gp.ndarray((2, 3), np.int8, order="F").strides == (1, 2)
+    memory = bytearray(4)
+    gp.ndarray(3, np.uint8, buffer=memory, offset=1)[...] = 7
+    assert list(memory) == [0, 7, 7, 7]
+    assert gp.ndarray(2, object).tolist() == [None, None]
+
+
+def test_an_object_that_gives_a_device_array_as_its_array():
+    class Holder:
+        values = gp.arange(3)
+
+        def __array__(self, dtype=None, copy=None):
+            return self.values
+
+    assert gp.asarray(Holder()) is Holder.values
+    assert_equal(gp.add(Holder(), 1), np.arange(1, 4))
+    assert_equal(gp.concatenate([Holder(), [7]]), np.array([0, 1, 2, 7]))
+    assert_equal(gp.bincount(Holder()), np.ones(3, int))
+
+
+def test_a_ragged_array_of_objects_is_numpys():
+    with pytest.warns(gp.HostFallbackWarning):
+        ragged = gp.array([gp.arange(2), gp.arange(1)], dtype=object)
+    assert [row.tolist() for row in ragged] == [[0, 1], [0]]
+
+
+def test_a_boolean_is_a_count_but_no_length():
+    assert gp.tile(gp.arange(2), (True, 2)).shape == (1, 4)
+    for call in (lambda: gp.zeros(True)), (lambda: gp.arange(2).reshape(True, -1)):
+        with pytest.raises(TypeError, match="boolean"):
+            call()

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpuarray as gp
+from support import oracle
 from support.compare import assert_equal
 from support.counting import counted
 from support.strategies import Twin, small_values, strided
@@ -207,3 +208,48 @@ def test_wrapping_and_clipping_do_not_wait():
     with counted() as counts:
         gp.evaluate(x.take(index, mode="wrap") + x.take(index, mode="clip"))
     assert (counts.launches, counts.bytes_to_host) == (1, 0)
+
+
+def test_an_output_of_a_narrower_dtype():
+    x = Twin.of(np.array([1.5, -2.5]))
+    oracle.agree(lambda xp, a: xp.take(a, [1, 0], out=xp.zeros(2, int)), x)
+    oracle.agree(lambda xp, a: xp.compress([0, 1], a, out=xp.zeros(1, int)), x)
+    oracle.agree(lambda xp, a: xp.choose([1, 0], [a, 7], out=xp.zeros(2, np.int8)), x)
+    oracle.agree(lambda xp, a: xp.argmin(a[None], 1, out=xp.zeros(1, np.int32)), x)
+    with pytest.raises(TypeError, match="cast"):
+        gp.take(gp.ones(2, np.float32), [1], out=gp.zeros(1, int))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, a: xp.repeat(a, 2.0),
+        lambda xp, a: xp.repeat(a, [2.0, 1.5, 0]),
+        lambda xp, a: xp.repeat(a, a[2] / 2),
+        lambda xp, a: xp.repeat(a, np.nan),
+        lambda xp, a: xp.repeat(a, a / 2),
+        lambda xp, a: xp.take(a, [1.0, -1.5]),
+        lambda xp, a: xp.take(a, a / 2),
+        lambda xp, a: xp.insert(a, [1.0, 2.0], 0),
+    ],
+)
+def test_floats_count_as_integers_unless_they_are_in_an_array(call):
+    oracle.agree(call, Twin.of(np.arange(3)))
+
+
+def test_a_number_has_no_axis_to_delete_or_insert_along():
+    for call in (lambda x: gp.delete(x, [], 0)), (lambda x: gp.insert(x, [], 2, 0)):
+        with pytest.raises(np.exceptions.AxisError):
+            call(gp.asarray(1))
+
+
+def test_positions_in_a_shape_that_no_array_could_have():
+    index, shape = ([2**62 - 2], [1]), (2**62 - 1, 2)
+    assert_equal(gp.ravel_multi_index(index, shape), np.ravel_multi_index(index, shape))
+
+
+def test_flat_refuses_an_empty_key_for_a_write():
+    x = gp.arange(3)
+    with pytest.raises(IndexError, match="flat"):
+        x.flat[()] = 7
+    assert x.tolist() == [0, 1, 2]

@@ -56,6 +56,7 @@ def einsum(
     shapes = tuple([x.shape for x in operands])
     labels, output = _subscripts.parse(subscripts, shapes)
     order = _layout.order_letter(order)
+    _operands.check_casting(casting)
     if dtype is None:
         found = _operands.result_type(engine, operands if out is None else [*operands, out])
     else:

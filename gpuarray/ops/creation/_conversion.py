@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 import gpuarray
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
 from gpuarray.graph import _build, _layout, _transfer
 from gpuarray.graph._execute import store
 from gpuarray.graph._schedule import MOST_WEIGHT
@@ -69,7 +69,9 @@ def asarray(
     engine = engine_for(device)
     wanted = None if dtype is None else engine.capabilities.require(dtype)
     with np.errstate(all="ignore"):
-        host = _operands.host_array("asarray", a, wanted)
+        host = _operands.exposed_array("asarray", a, wanted)
+        if isinstance(host, DeviceArray):
+            return asarray(host, dtype, order, device=device, copy=copy)
         found = _operands.own_dtype(engine, a, host) if wanted is None else wanted
         view = _transfer.upload(engine, host, found, order or "K")
     in_place = (
@@ -116,6 +118,8 @@ def astype(
     """Convert `x` to `dtype`, without waiting. The conversion fuses into what uses it."""
     if not isinstance(x, DeviceArray):
         x = asarray(x, device=device)
+    if casting == "same_value":
+        raise NotForDevice("astype: the device doesn't check that values survive")
     if casting != "unsafe" and not np.can_cast(x.dtype, dtype, casting):
         raise TypeError(
             f"astype: cannot cast {x.dtype} to {np.dtype(dtype)} by the rule {casting!r}"

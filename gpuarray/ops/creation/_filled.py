@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
 from gpuarray.graph import _build, _layout, _node
 from gpuarray.graph._storage import allocate_view
 from gpuarray.ops import _operands
@@ -41,7 +41,9 @@ def as_shape(shape: Any, *, signed: bool = False) -> Shape:
         return _checked_shape((shape,), signed)
     if isinstance(shape, DeviceArray):
         shape = shape.get()
-    sizes = shape if type(shape) is tuple or np.iterable(shape) else (shape,)
+    sizes = shape if type(shape) is tuple else tuple(shape) if np.iterable(shape) else (shape,)
+    if bool in map(type, sizes):
+        raise TypeError(f"a shape takes integers, not booleans; got {shape}")
     return _checked_shape(tuple(map(operator.index, sizes)), signed)
 
 
@@ -66,6 +68,22 @@ def empty(
 ) -> DeviceArray:
     """Allocate an array without setting its elements."""
     return _new("empty", shape, _UNSET, dtype, order, engine_for(device))
+
+
+def allocated(
+    shape: ShapeLike,
+    dtype: DTypeLike | None,
+    buffer: Any,
+    offset: int,
+    strides: Any,
+    order: str | None,
+    *,
+    device: Device | None,
+) -> DeviceArray:
+    """What calling the array's class gives, with the arguments of `numpy.ndarray`."""
+    if buffer is not None or strides is not None:
+        raise NotForDevice("ndarray: a buffer and strides describe the host's memory")
+    return empty(shape, dtype, order or "C", device=device)
 
 
 def zeros(

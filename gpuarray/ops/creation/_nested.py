@@ -40,6 +40,8 @@ def assemble_nested(
     name: str, obj: Sequence[Any], dtype: DTypeLike | None = None, engine: Engine | None = None
 ) -> DeviceArray:
     """The array that `obj` describes, by default on the device of the arrays in it."""
+    if dtype is not None:
+        dt.requested(dtype)  # first, since an array of objects may be ragged
     leaves: list[Any] = []
     shape = shape_and_leaves(name, obj, leaves)
     engine = engine or _operands.common_engine(name, leaves)

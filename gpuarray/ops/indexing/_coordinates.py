@@ -81,9 +81,8 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
         strict = [a for a in axes if modes[a] == "raise" and 0 not in shape]
         _check(name, [indices[a] for a in strict], [sizes[a] for a in strict])
         total: Any = 0
-        for index, size, step, how in zip(
-            indices, sizes, _layout.dense_strides(sizes, axes), modes, strict=True
-        ):
+        for axis, (index, size, how) in enumerate(zip(indices, sizes, modes, strict=True)):
+            step = prod(sizes[inner] for inner in axes[axes.index(axis) + 1 :])
             node = _distances.in_range(engine, _build.node_of(index._view), size, how)
             total = compute(engine, "add", compute(engine, "multiply", node, step), total)
         return _operands.new_result(engine, total, indices)

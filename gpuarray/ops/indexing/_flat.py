@@ -75,6 +75,8 @@ class FlatIterator:
         return _taking.take(self._base, self._positions(key))
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
+        if type(key) is tuple and not key:
+            raise IndexError("x.flat[()] can't be assigned; write to x.flat[...]")
         key, vector = self._checked(key), self._vector()
         if isinstance(key, int):
             self._base[self._coordinates(key)] = value

@@ -12,7 +12,7 @@ from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.creation import _conversion, _filled
-from gpuarray.ops.indexing import _basic, _keys, _places, _putting, _selecting
+from gpuarray.ops.indexing import _basic, _keys, _places, _putting, _selecting, _taking
 from gpuarray.ops.indexing._keys import Index, Pick
 from gpuarray.ops.scans import _cumulative
 
@@ -28,9 +28,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> DeviceArray:
     [1, 1, 3]
     """
     x, axis = _along("repeat", a, axis, repeats)
-    counts, size = _keys.as_index("repeat", x._view, repeats), x.shape[axis]
-    if counts.dtype.kind not in "biu":
-        raise TypeError(f"repeat: repeats must be integers, not {counts.dtype}")
+    counts, size = _taking.integers("repeat", x._view, repeats, "repeats"), x.shape[axis]
     if counts.shape not in ((), (1,), (size,)):
         raise ValueError(f"repeat: repeats has shape {counts.shape}, but the axis has size {size}")
     if counts.size == 1:
@@ -102,9 +100,9 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> DeviceAr
 
 def _along(name: str, a: Any, axis: int | None, *others: Any) -> tuple[DeviceArray, int]:
     x = _operands.array_operand(name, _operands.common_engine(name, (a, *others)), a)
-    if axis is None or not x.ndim:
+    if axis is None or (name == "repeat" and not x.ndim):
         x = x if x.ndim == 1 else x.reshape(-1)
-    return x, normalize_axis_index(axis or 0, x.ndim)
+    return x, normalize_axis_index(0 if axis is None else axis, x.ndim)
 
 
 def _taken(x: DeviceArray, index: DeviceArray, axis: int, order: str = "C") -> DeviceArray:
@@ -166,7 +164,8 @@ def _insertion_points(x: DeviceArray, size: int, obj: Any) -> Index:
     if index.dtype.kind == "b":
         return _selecting.flatnonzero(_conversion.asarray(index, device=x.device))
     if index.dtype.kind not in "iu":
-        raise TypeError(f"insert: obj must hold integers, not {index.dtype}")
+        error = TypeError if index.size == 1 else IndexError  # as in NumPy
+        raise error(f"insert: obj must hold integers, not {index.dtype}")
     return index
 
 

@@ -11,6 +11,7 @@ from gpuarray.graph import _build, _layout, _node
 from gpuarray.graph._storage import View
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
+from gpuarray.ops._inquiry import isscalar
 from gpuarray.ops.indexing import _distances, _keys, _places
 from gpuarray.ops.indexing._keys import Index, Pick
 from gpuarray.ops.reductions import _folds
@@ -118,11 +119,16 @@ def along_axis(name: str, view: View, indices: Any, axis: int | None) -> list[Pi
     return picks
 
 
-def integers(name: str, view: View, indices: Any) -> Index:
-    """Indices for a function that takes booleans as 0 and 1, not as a mask."""
-    index = _keys.as_index(name, view, indices)
+def integers(name: str, view: View, given: Any, label: str = "indices") -> Index:
+    """Integers for a function that takes booleans as 0 and 1, not as a mask.
+
+    As in NumPy, floats are truncated if they are scalars or in a list, and refused in an array.
+    """
+    index = _keys.as_index(name, view, given)
+    if index.dtype.kind == "f" and (isscalar(given) or not hasattr(given, "dtype")):
+        return np.array(index.tolist(), dt.INT64)  # which refuses NaN
     if index.dtype.kind not in "biu":
-        raise TypeError(f"{name}: indices must be integers, not {index.dtype}")
+        raise TypeError(f"{name}: {label} must be integers, not {index.dtype}")
     return index.astype(dt.INT64) if index.dtype.kind == "b" else index
 
 
@@ -136,5 +142,8 @@ def deliver(name: str, result: DeviceArray, out: DeviceArray | None) -> DeviceAr
     if out is None:
         return result
     view = _operands.writeable_view(name, "out", out)
-    _operands.check_output(name, view, view.shape, result.dtype, "same_kind")
+    # NumPy's `take` allows a narrower output, and its `choose` any.
+    if name != "choose" and not np.can_cast(view.dtype, result.dtype):
+        _operands.check_output(name, view, view.shape, result.dtype, "same_kind")
+    _operands.warn_if_imaginary_lost(result.dtype, view.dtype)
     return _folds.deliver_array(name, result, out)

@@ -64,7 +64,9 @@ def tile(A: Any, reps: ShapeLike) -> DeviceArray:
     >>> gp.tile(gp.arange(2), (2, 2)).tolist()
     [[0, 1, 0, 1], [0, 1, 0, 1]]
     """
-    x, counts = wrap(shareable(A)), as_shape(reps)
+    given: Any = reps.get() if isinstance(reps, DeviceArray) else reps
+    x = wrap(shareable(A))
+    counts = as_shape(map(operator.index, given if np.iterable(given) else [given]))  # True is 1
     sizes = (1,) * (len(counts) - x.ndim) + x.shape
     counts = (1,) * (x.ndim - len(counts)) + counts
     shape = tuple(map(operator.mul, counts, sizes))

@@ -163,6 +163,7 @@ def join(
         raise TypeError(f"{name}: pass a sequence, such as a list, not {type(arrays).__name__}")
     if not len(arrays):
         raise ValueError(f"{name}: need at least one array")
+    _operands.check_casting(casting)
     if out is not None:
         if dtype is not None:
             raise TypeError(f"{name}: pass out or dtype, not both")

@@ -88,9 +88,17 @@ def imag(val: Any) -> DeviceArray:
     return _part(val if isinstance(val, DeviceArray) else asarray(val), 1)
 
 
-def reinterpret(x: DeviceArray, dtype: DTypeLike) -> DeviceArray:
+def reinterpret(x: DeviceArray, dtype: DTypeLike | None) -> DeviceArray:
+    """`x.view(dtype)`, for which `dtype` may be a class of arrays too."""
+    if isinstance(dtype, type) and issubclass(dtype, DeviceArray):
+        if dtype not in (DeviceArray, type(x)):
+            raise TypeError(
+                f"view: a device array can't take the class {dtype.__name__}; derive that from "
+                "numpy.ndarray, or let it hold the array"
+            )
+        dtype = None
     view = shareable(x)
-    new = view.storage.engine.capabilities.require(dtype)
+    new = view.dtype if dtype is None else view.storage.engine.capabilities.require(dtype)
     old_size, size = view.dtype.itemsize, new.itemsize
     shape, strides = list(view.shape), [stride * old_size for stride in view.strides]
     if size != old_size:
