@@ -63,7 +63,10 @@ def contract(
     axes = [*map(output.index, layout)]
     if matrices is not None:
         product = _contract_matrices(engine, views, labels, output, dtype, sizes, matrices)
-        if product.dtype is dtype and _layout.is_dense(product.shape, product.strides, axes):
+        direct = matrices.batch + matrices.rows + matrices.columns == layout
+        if product.dtype is dtype and (
+            direct or _layout.is_dense(product.shape, product.strides, axes)
+        ):
             return product
         return _defer(engine, _build.node_of(product), dtype, axes)
     nodes = map(_build.node_of, map(aligned, views, labels, repeat(order)))

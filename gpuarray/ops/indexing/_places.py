@@ -65,13 +65,15 @@ class Places:
         """A pending array of the elements: in C or F order, or laid out as `x[key]` is."""
         view, shape = self.view, self.shape
         self.engine.pool.check_size(prod(shape) * view.dtype.itemsize)
-        strides = _layout.dense_strides(shape)
         if order == "K" and len(shape) > 1:
-            arrays = (pick.array for pick in self._picks if not isinstance(pick.array, Node))
-            indices = tuple([(array.shape, array.strides) for array in arrays])
+            indices: tuple[Layout, ...] = ()
+            if len(self._frame.picked) > 1:
+                arrays = (pick.array for pick in self._picks if not isinstance(pick.array, Node))
+                indices = tuple([(array.shape, array.strides) for array in arrays])
             strides = _picked_strides(self._frame, view.strides, indices)
-        elif order == "F":
-            strides = _layout.copy_strides(shape, strides, order)
+        else:
+            axes = range(len(shape))[::-1] if order == "F" else None
+            strides = _layout.dense_strides(shape, axes)
         node = _build.gather(view, self.distances())
         return wrap(_build.defer(self.engine, node, strides), scalar=not shape)
 
@@ -202,7 +204,8 @@ def read_rows(view: View, index: DeviceArray) -> DeviceArray:
         if bounds.low >= 0 and bounds.high < size:
             engine.pool.check_size(prod(shape) * view.dtype.itemsize)
             node = gathered(view, index._view)
-            order = _layout.result_order(shape, ((shape, index._view.strides),))
+            layouts = ((shape, index._view.strides),)
+            order = _layout.result_order(shape, layouts) if len(shape) > 1 else None
             return wrap(_build.defer(engine, node, _layout.dense_strides(shape, order)))
     return Places(view, [Pick(index)], 0).read()
 
