@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 import gpuarray
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
 from gpuarray.graph import _build, _layout, _transfer
 from gpuarray.graph._execute import store
 from gpuarray.graph._schedule import MOST_WEIGHT
@@ -53,6 +53,8 @@ def asarray(
                 raise ValueError("asarray: moving to another device needs a copy, but copy=False")
             return asarray(asnumpy(a), dtype, order, device=device)
         dtype = a.dtype if dtype is None else dtype
+        if order in ("A", "a") and not copy and np.dtype(dtype) == a.dtype:
+            order = "K"  # any layout will do, while `astype` would ask for a contiguous one
         if copy is False and _needs_copy(a, dtype, order or "K"):
             raise ValueError("asarray: this dtype or order needs a copy, but copy=False")
         result = astype(a, dtype, order=order or "K", copy=bool(copy) or a._scalar)
@@ -67,7 +69,9 @@ def asarray(
     engine = engine_for(device)
     wanted = None if dtype is None else engine.capabilities.require(dtype)
     with np.errstate(all="ignore"):
-        host = _operands.host_array("asarray", a, wanted)
+        host = _operands.exposed_array("asarray", a, wanted)
+        if isinstance(host, DeviceArray):
+            return asarray(host, dtype, order, device=device, copy=copy)
         found = _operands.own_dtype(engine, a, host) if wanted is None else wanted
         view = _transfer.upload(engine, host, found, order or "K")
     in_place = (
@@ -114,6 +118,8 @@ def astype(
     """Convert `x` to `dtype`, without waiting. The conversion fuses into what uses it."""
     if not isinstance(x, DeviceArray):
         x = asarray(x, device=device)
+    if casting == "same_value":
+        raise NotForDevice("astype: the device doesn't check that values survive")
     if casting != "unsafe" and not np.can_cast(x.dtype, dtype, casting):
         raise TypeError(
             f"astype: cannot cast {x.dtype} to {np.dtype(dtype)} by the rule {casting!r}"
@@ -136,6 +142,18 @@ def converted(view: View, dtype: DType, strides: Strides) -> View:
     form = form_of(COPY if dtype is view.dtype else CAST, (view.dtype,), dtype)
     engine, operands = view.storage.engine, (_build.node_of(view),)
     return _build.defer_operation(engine, form, operands, view.shape, strides, MOST_WEIGHT)
+
+
+def laid_out(x: DeviceArray, strides: Strides) -> DeviceArray:
+    """`x` if it has these strides, or else a pending copy that has them."""
+    view = x._view
+    if strides == view.strides:
+        return x
+    own = zip(view.shape, view.strides, strides, strict=True)
+    if all(size == 1 or stride == wanted for size, stride, wanted in own):
+        return x
+    with view.storage.engine.lock:
+        return wrap(converted(view, view.dtype, strides))
 
 
 def copy(a: Any, order: str = "K", subok: bool = False) -> DeviceArray:

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, Shape
+from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
 from gpuarray.graph import _build, _layout, _node, _write
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
@@ -17,7 +17,7 @@ from gpuarray.kernels._reducers import FOLDABLE
 from gpuarray.kernels._segments import combination, fold_ends
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
-from gpuarray.ops._compute import compute
+from gpuarray.ops._compute import NEGATIVE_EXPONENT, compute
 from gpuarray.ops._operands import Term
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.reductions import _folds
@@ -39,8 +39,12 @@ def reduce_at(
     starts = _checked_starts(name, x, indices, axis)
     shape = _resized(x.shape, axis, len(starts))
     _folds.result_target(name, out, shape)
-    _refuse_negative_exponents(op, found, x, axis, 1)
     ends = gp.concatenate([starts[1:], gp.full(1, x.shape[axis], dt.INT64, device=x.device)])
+    if op == "power" and found.kind == "i" and len(starts):
+        # A run's first element is a base. Over the rest, the count of negative ones must not rise.
+        seen = gp.cumsum(x.astype(found, copy=False) < 0, axis)
+        if gp.any(gp.take(seen, ends - 1, axis, mode="clip") > gp.take(seen, starts, axis)):
+            raise ValueError(NEGATIVE_EXPONENT)
     along = (slice(len(starts)), *[None] * (x.ndim - 1 - axis))
     levels = [_readable_as(x, found)]
     wide = dt.accumulator(found) if op in FOLDABLE else found
@@ -53,9 +57,7 @@ def reduce_at(
         for level, table in enumerate(levels):
             group = _UNGROUPED if table is levels[-1] else 1 << _GROUP_BITS
             total = _folded(op, total, table, axis, begin, end, level * _GROUP_BITS, group)
-        result = _build.defer(
-            engine, _build.cast(engine, total, found), _layout.dense_strides(shape)
-        )
+        result = _build.defer(engine, _build.cast(engine, total, found), _strides(x, axis, shape))
     return _folds.deliver_array(name, wrap(result), out)
 
 
@@ -71,7 +73,7 @@ def reduce_in_order(
 ) -> DeviceArray:
     name = f"{op}.reduce"
     if where is not True:
-        raise ValueError(f"{name}: where= needs an associative function, such as add or maximum")
+        raise NotForDevice(f"{name}: on the device, where= needs an associative function")
     given = as_array(name, array, out, initial)
     x = given if given.ndim else given[None]
     if axis == () and initial is None:
@@ -92,7 +94,7 @@ def reduce_in_order(
             first = _operands.term(start)
         total = _operands.as_node(engine, first, found)
         total = _folded(op, total, table, axis, int(start is None), length, 0, _UNGROUPED)
-        result = wrap(_build.defer(engine, total, _layout.dense_strides(total.shape)))
+        result = wrap(_build.defer(engine, total, _strides(x, axis, total.shape)))
     if not (keepdims and given.ndim):
         result = result[(*[slice(None)] * axis, 0)]
     return _folds.deliver_array(name, result, out) if out is not None else result
@@ -136,7 +138,7 @@ def _refuse_negative_exponents(op: str, dtype: DType, x: DeviceArray, axis: int,
     if op == "power" and dtype.kind == "i":
         exponents = x[(*[slice(None)] * axis, slice(skip, None))]
         if gp.any(exponents.astype(dtype, copy=False) < 0):
-            raise ValueError("Integers to negative integer powers are not allowed.")
+            raise ValueError(NEGATIVE_EXPONENT)
 
 
 def _readable_as(x: DeviceArray, dtype: DType) -> DeviceArray:
@@ -146,6 +148,12 @@ def _readable_as(x: DeviceArray, dtype: DType) -> DeviceArray:
 
 def _resized(values: Shape, axis: int, *new: int) -> Shape:
     return (*values[:axis], *new, *values[axis + 1 :])
+
+
+def _strides(x: DeviceArray, axis: int, shape: Shape) -> Strides:
+    """For a result that keeps the order in memory of the other axes of `x`."""
+    others = _resized(x.shape, axis, 1), x._view.strides
+    return _layout.dense_strides(shape, _layout.result_order(shape, (others,)))
 
 
 def _group_totals(op: str, x: DeviceArray, axis: int, dtype: DType) -> DeviceArray:

@@ -12,7 +12,7 @@ from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.creation import _conversion, _filled
-from gpuarray.ops.indexing import _basic, _keys, _places, _putting, _selecting
+from gpuarray.ops.indexing import _basic, _keys, _places, _putting, _selecting, _taking
 from gpuarray.ops.indexing._keys import Index, Pick
 from gpuarray.ops.scans import _cumulative
 
@@ -28,9 +28,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> DeviceArray:
     [1, 1, 3]
     """
     x, axis = _along("repeat", a, axis, repeats)
-    counts, size = _keys.as_index("repeat", x._view, repeats), x.shape[axis]
-    if counts.dtype.kind not in "biu":
-        raise TypeError(f"repeat: repeats must be integers, not {counts.dtype}")
+    counts, size = _taking.integers("repeat", x._view, repeats, "repeats"), x.shape[axis]
     if counts.shape not in ((), (1,), (size,)):
         raise ValueError(f"repeat: repeats has shape {counts.shape}, but the axis has size {size}")
     if counts.size == 1:
@@ -47,11 +45,13 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> DeviceArray:
     x, axis = _along("delete", arr, axis, obj)
     size = x.shape[axis]
     index = obj if isinstance(obj, slice) else _keys.integer_or_array(x._view, obj)
+    if not isinstance(index, int | slice) and index.size == 1 and index.dtype.kind != "b":
+        index = int(index.item())
     if isinstance(index, int):
         first = _keys.position(index, axis, size)
         index = slice(first, first + 1)
     if isinstance(index, slice):
-        return _taken(x, _survivors(x, size, range(size)[index]), axis)
+        return _taken(x, _survivors(x, size, range(size)[index]), axis, _order(x))
     if index.dtype.kind == "b" and index.shape != (size,):
         raise ValueError(f"delete: a mask of shape {index.shape} doesn't match the size {size}")
     kept = _filled.ones(size, dt.BOOL, device=x.device)
@@ -79,7 +79,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> DeviceAr
             source = source.transpose(*range(1, axis + 1), 0, *range(axis + 1, source.ndim))
     count = source.shape[axis] if index.size == 1 else index.size
     shape = (*x.shape[:axis], size + count, *x.shape[axis + 1 :])
-    result = _filled.empty(shape, x.dtype, "F" if _is_fortran(x) else "C", device=x.device)
+    result = _filled.empty(shape, x.dtype, _order(x), device=x.device)
     if index.size == 1:
         start = _insertion_point(int(index.item()), axis, size)
         result[(*before, slice(start))] = x[(*before, slice(start))]
@@ -100,13 +100,13 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> DeviceAr
 
 def _along(name: str, a: Any, axis: int | None, *others: Any) -> tuple[DeviceArray, int]:
     x = _operands.array_operand(name, _operands.common_engine(name, (a, *others)), a)
-    if axis is None or not x.ndim:
+    if axis is None or (name == "repeat" and not x.ndim):
         x = x if x.ndim == 1 else x.reshape(-1)
-    return x, normalize_axis_index(axis or 0, x.ndim)
+    return x, normalize_axis_index(0 if axis is None else axis, x.ndim)
 
 
-def _taken(x: DeviceArray, index: DeviceArray, axis: int) -> DeviceArray:
-    return _places.read(x._view, [Pick(index, axis, mode="trust")], axis)
+def _taken(x: DeviceArray, index: DeviceArray, axis: int, order: str = "C") -> DeviceArray:
+    return _places.read(x._view, [Pick(index, axis, mode="trust")], axis, order)
 
 
 def _repeat_evenly(x: DeviceArray, count: int, axis: int) -> DeviceArray:
@@ -164,7 +164,8 @@ def _insertion_points(x: DeviceArray, size: int, obj: Any) -> Index:
     if index.dtype.kind == "b":
         return _selecting.flatnonzero(_conversion.asarray(index, device=x.device))
     if index.dtype.kind not in "iu":
-        raise TypeError(f"insert: obj must hold integers, not {index.dtype}")
+        error = TypeError if index.size == 1 else IndexError  # as in NumPy
+        raise error(f"insert: obj must hold integers, not {index.dtype}")
     return index
 
 
@@ -172,5 +173,5 @@ def _insertion_point(index: int, axis: int, size: int) -> int:
     return size if index == size else _keys.position(index, axis, size)
 
 
-def _is_fortran(x: DeviceArray) -> bool:
-    return x.flags.f_contiguous and not x.flags.c_contiguous
+def _order(x: DeviceArray) -> str:
+    return "F" if x.flags.fnc else "C"

@@ -64,12 +64,18 @@ def tile(A: Any, reps: ShapeLike) -> DeviceArray:
     >>> gp.tile(gp.arange(2), (2, 2)).tolist()
     [[0, 1, 0, 1], [0, 1, 0, 1]]
     """
-    x, counts = wrap(shareable(A)), as_shape(reps)
+    given: Any = reps.get() if isinstance(reps, DeviceArray) else reps
+    x = wrap(shareable(A))
+    counts = as_shape(map(operator.index, given if np.iterable(given) else [given]))  # True is 1
     sizes = (1,) * (len(counts) - x.ndim) + x.shape
     counts = (1,) * (x.ndim - len(counts)) + counts
     shape = tuple(map(operator.mul, counts, sizes))
     if _layout.broadcasts_to(sizes, shape):
-        return full_like(x, x, order="C", shape=shape)
+        return (
+            x.copy("K").reshape(shape)
+            if shape == sizes
+            else full_like(x, x, None, "C", shape=shape)
+        )
     pairs = list(zip(counts, sizes, strict=True))
     spaced = x.reshape([n for _, size in pairs for n in (1, size)])
     return broadcast_to(spaced, [n for pair in pairs for n in pair]).copy().reshape(shape)
