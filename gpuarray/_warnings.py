@@ -5,13 +5,16 @@ import warnings
 from types import FrameType
 
 
-def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
+def warn(
+    message: str, category: type[Warning] = RuntimeWarning, unless_in: tuple[str, ...] = ()
+) -> None:
     """Python shows a warning once for each line, and a deprecation only for the program's own."""
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").startswith("gpuarray."):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+    if not (frame and frame.f_globals.get("__name__", "").startswith(unless_in)):
+        warnings.warn(message, category, stacklevel=level)
 
 
 # Programs filter these two by the words with which NumPy's begin.

@@ -50,32 +50,45 @@ def run(
     engine: Engine, job: Job, results: Sequence[Memory] = (), trace: Trace | None = None
 ) -> None:
     """Enqueue `job`. A consumer fills `results`. If it fails, no target has been written."""
-    while True:
-        part, trace, plan = next_kernel(job, engine.capabilities, (), trace)
-        if part is job:
-            _run_kernel(engine, job, trace, plan, results)
-            return
-        _run_kernel(engine, part, trace, plan, ())
-        job.kept, trace = [node for node in job.kept if node.memory is None], None
-        if not (job.kept or job.values):
-            return
+    traces = [trace]  # a second attempt traces what is still pending
+
+    def attempt() -> Job | None:
+        if not traces:
+            job.kept = [node for node in job.kept if node.memory is None]
+            if not (job.kept or job.values):
+                return None
+        given = traces.pop() if traces else None
+        part, trace, plan = next_kernel(job, engine.capabilities, (), given)
+        _run_kernel(engine, part, trace, plan, results if part is job else ())
+        return None if part is job else part
+
+    while engine.fitting(attempt):
+        pass
 
 
 def run_if_ready(engine: Engine, job: Job) -> Job | None:
     """Enqueue `job` if it is one kernel. If not, return a job that must run before it."""
-    part, trace, plan = next_kernel(job, engine.capabilities)
-    if part is not job:
-        return part
-    _run_kernel(engine, job, trace, plan, ())
-    return None
+
+    def attempt() -> Job | None:
+        part, trace, plan = next_kernel(job, engine.capabilities)
+        if part is not job:
+            return part
+        _run_kernel(engine, job, trace, plan, ())
+        return None
+
+    return engine.fitting(attempt)
 
 
 def prepare(engine: Engine, job: Job) -> None:
     """Build the one kernel of a job that has no consumer, and run nothing."""
-    _, trace, plan = next_kernel(job, engine.capabilities)
-    (step,) = plan.launches
-    nbytes = 8 * len(plan.shifts) + sum(map(len, trace.constants)) + len(step.fields)
-    engine.programs.kernel(plan.source, step.name, nbytes)
+
+    def attempt() -> None:
+        _, trace, plan = next_kernel(job, engine.capabilities)
+        (step,) = plan.launches
+        nbytes = 8 * len(plan.shifts) + sum(map(len, trace.constants)) + len(step.fields)
+        engine.programs.kernel(plan.source, step.name, nbytes)
+
+    engine.fitting(attempt)
 
 
 def launch(engine: Engine, source: str, kernel: Launch, memories: Sequence[Memory]) -> None:

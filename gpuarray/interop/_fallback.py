@@ -1,16 +1,14 @@
 """Running a NumPy function on the host for device arrays, with its writes and views intact."""
 
-import sys
-import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
-from types import FrameType
 from typing import Any, Literal
 
 import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
+from gpuarray._warnings import warn
 from gpuarray.graph import _transfer
 from gpuarray.interop._mirror import Mirror, leaves, mapped, protect
 from gpuarray.ops import _operands
@@ -92,10 +90,4 @@ def run_on_host(
 
 
 def warn_of_fallback(message: str) -> None:
-    """Blame the first line outside this package, since Python shows a warning once per line."""
-    level = 1
-    caller: FrameType | None = sys._getframe()
-    while caller and caller.f_globals.get("__name__", "").startswith("gpuarray."):
-        level, caller = level + 1, caller.f_back
-    if not (caller and caller.f_globals.get("__name__", "").startswith(HOST_LIBRARIES)):
-        warnings.warn(message, HostFallbackWarning, stacklevel=level)
+    warn(message, HostFallbackWarning, unless_in=HOST_LIBRARIES)

@@ -1,15 +1,33 @@
 """The kernel that slides a vector of taps along a signal, summing their products."""
 
+import sys
 from functools import lru_cache
 
 from gpuarray._dtypes import DType
 from gpuarray.kernels import _product, _templates
-from gpuarray.kernels._plan import PLANS_KEPT, SOURCES_KEPT, Launch, ceil_divide, group_size, words
+from gpuarray.kernels._plan import (
+    MOST_PER_GROUP,
+    PLANS_KEPT,
+    SOURCES_KEPT,
+    Launch,
+    ceil_divide,
+    group_size,
+    groups_at_once,
+    product_work,
+    words,
+)
 from gpuarray.runtime._capabilities import Capabilities
 
 _OWN_SUMS = 4  # of a work-item: each tap that it loads serves them all
+_LOADS_PER_PRODUCT = 2  # which make it slower than one of a matrix product
 _RUN = 256  # terms that are added plainly before they join the total, to limit rounding
 _CPU_PRODUCTS_PER_ITEM = 1 << 18  # enough to hide the cost of starting a work-group
+
+
+def most_taps(device: Capabilities) -> int:
+    """More taps than this would keep a GPU in one work-group for too long."""
+    gpu = device.kernel_shape == "gpu"
+    return MOST_PER_GROUP // (_OWN_SUMS * group_size(device)) if gpu else sys.maxsize
 
 
 @lru_cache(PLANS_KEPT)
@@ -25,7 +43,9 @@ def plan_correlation(
     tiles_per_group = 1 if gpu else ceil_divide(_CPU_PRODUCTS_PER_ITEM, tile * taps)
     groups = ceil_divide(outputs, tile * tiles_per_group)
     fields = words([size, taps, step, shift, outputs, tiles_per_group])
-    return _source(dtype, items, lanes), Launch("correlate", groups, items, fields)
+    most = groups_at_once(product_work(dtype, _LOADS_PER_PRODUCT * tile * taps), device)
+    launch = Launch("correlate", groups, items, fields, groups_at_once=most)
+    return _source(dtype, items, lanes), launch
 
 
 @lru_cache(SOURCES_KEPT)

@@ -13,7 +13,9 @@ from gpuarray.kernels._plan import (
     Launch,
     Plan,
     ceil_divide,
+    expression_work,
     group_size,
+    groups_at_once,
     words,
 )
 from gpuarray.runtime._capabilities import Capabilities
@@ -48,7 +50,9 @@ def plan_map(
         fields |= {"rows": rows, "batch": batch, "chunk": _CPU_CHUNK, "chunks": chunks}
         groups = ceil_divide(rows, batch) * chunks
     source = _source(expression, known, len(outer), tuple(fields), size, lanes, bits)
-    launch = Launch(expression.name("map"), groups, size, words(fields.values()))
+    most = groups_at_once(expression_work(expression.cost, size * (lanes or 1)), device)
+    name = expression.name("map")
+    launch = Launch(name, groups, size, words(fields.values()), groups_at_once=most)
     return Plan(source, (launch,), tuple(shifts), expression.argument_bytes(outputs, len(fields)))
 
 

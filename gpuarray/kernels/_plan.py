@@ -2,9 +2,10 @@
 
 import struct
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
 
+from gpuarray._dtypes import DType, real_counterpart
 from gpuarray.kernels._axes import Layout
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Grid
@@ -14,6 +15,13 @@ if TYPE_CHECKING:
 
 PLANS_KEPT = 4096
 SOURCES_KEPT = 1024
+# A GPU that drives a display is reset after about two seconds in one kernel. A launch gives each
+# compute unit at most this many float32 multiply-adds, or the like: under half a second on a slow
+# integrated GPU, and long enough on a large one for the pauses to cost little.
+WORK_PER_UNIT = 1 << 31
+# A work-group takes at most this many elements of a sum. Beyond it, the sum is split.
+MOST_PER_GROUP = 1 << 26
+_WORK_PER_ELEMENT = 16  # of reading and writing it
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +35,10 @@ class Launch(Grid):
 
     fields: bytes
     fused: bool = True
+
+    def after(self, *offsets: int) -> "Launch":
+        """The launch of a kernel whose struct starts with these words."""
+        return replace(self, fields=words(offsets) + self.fields)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +80,22 @@ def group_size(capabilities: Capabilities) -> int:
     simd = 16 if capabilities.simd_lanes >= 16 else 8
     best = {"gpu": 256, "cpu-items": simd, "cpu-loops": 1}[capabilities.kernel_shape]
     return min(best, 1 << capabilities.max_group_size.bit_length() - 1)
+
+
+def groups_at_once(work: int, device: Capabilities) -> int:
+    """How many work-groups one launch may hold, if each has this much work; 0 for any number."""
+    if device.kernel_shape != "gpu":
+        return 0
+    # A whole number for each compute unit, so that they all end together.
+    return device.compute_units * (1 << max(1, WORK_PER_UNIT // work).bit_length() - 1)
+
+
+def expression_work(cost: int, elements: int) -> int:
+    """An expression's work for `groups_at_once`, from the cost of its operations."""
+    return elements * (_WORK_PER_ELEMENT + 4 * cost)
+
+
+def product_work(dtype: DType, products: int) -> int:
+    """Most GPUs are several times slower at 64 bits."""
+    part = real_counterpart(dtype).itemsize
+    return products * (4 if dtype.kind == "c" else 1) * (4 if part == 8 else 1)

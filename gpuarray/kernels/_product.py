@@ -7,7 +7,16 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape
 from gpuarray.kernels import _addressing, _axes, _templates
 from gpuarray.kernels._axes import Axis, Layout
-from gpuarray.kernels._plan import PLANS_KEPT, SOURCES_KEPT, Launch, ceil_divide, group_size, words
+from gpuarray.kernels._plan import (
+    PLANS_KEPT,
+    SOURCES_KEPT,
+    Launch,
+    ceil_divide,
+    group_size,
+    groups_at_once,
+    product_work,
+    words,
+)
 from gpuarray.runtime._capabilities import Capabilities
 
 # A longer plain sum would lose more digits than a BLAS does, so the depth is split beyond this.
@@ -83,7 +92,9 @@ def plan_product(
     macros |= {"BATCH_AXES": len(axes), **tiling.macros}
     skeleton = "gpu" if device.kernel_shape == "gpu" else "cpu"
     groups = ceil_divide(splits * tiles, tiling.jobs_per_group)
-    launch = Launch("matrix_product", groups, tiling.group_size, words(fields))
+    work = product_work(dtype, tiling.jobs_per_group * tiling.rows * tiling.columns * chunk)
+    most = groups_at_once(work, device)
+    launch = Launch("matrix_product", groups, tiling.group_size, words(fields), groups_at_once=most)
     return ProductPlan(_source(skeleton, dtype, tuple(macros.items())), launch, splits)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import prod
 from typing import NamedTuple
 
 from gpuarray._dtypes import DType, Shape
@@ -11,11 +12,14 @@ from gpuarray.kernels._axes import Axis, Layout
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression, Steps, expression_of
 from gpuarray.kernels._plan import (
+    MOST_PER_GROUP,
     SOURCES_KEPT,
     Launch,
     Plan,
     ceil_divide,
+    expression_work,
     group_size,
+    groups_at_once,
     words,
 )
 from gpuarray.kernels._reducers import Reducer
@@ -103,7 +107,8 @@ def _plan(
     fields = walk.fields | _addressing.stride_fields(names, walk.inner, groups, bits)
     fields["divisor"] = reduction.divisor
     size = group_size(device)
-    generation = device.nvidia_generation if walk.skeleton == "gpu" else 0
+    has_tickets = walk.skeleton == "gpu" and (walk.groups <= TICKETS or fields["splits"] == 1)
+    generation = device.nvidia_generation if has_tickets else 0
     name = expression.name(f"{reduction.reducer.name}_of")
     source = _source(
         name,
@@ -117,7 +122,9 @@ def _plan(
         (size, walk.lanes, bits),
         generation,
     )
-    main = Launch(name, walk.groups, size, words(fields.values()))
+    work = expression_work(expression.cost, ceil_divide(prod(reduction.shape), walk.groups))
+    most = groups_at_once(work, device)
+    main = Launch(name, walk.groups, size, words(fields.values()), groups_at_once=most)
     argument_bytes = expression.argument_bytes(2 + stored, len(fields))
     outputs, splits = _axes.count(kept), fields["splits"]
     scratch_bytes = outputs * splits * reduction.reducer.accumulator_bytes if splits > 1 else 0
@@ -153,7 +160,9 @@ def _gpu_walk(
         team = min(team, max(1, size // _power_of_two(min(kept[-1].size, _GPU_ADJACENT_COLUMNS))))
     batches = ceil_divide(outputs, size // team)
     most = min(device.compute_units * _GPU_GROUPS_PER_UNIT, TICKETS) // batches
-    fields |= _split(items, min(most, items // (team * _GPU_PACKS_PER_SPLIT_MEMBER)), team)
+    parts = min(most, items // (team * _GPU_PACKS_PER_SPLIT_MEMBER))
+    fewest = ceil_divide(items * lanes * (size // team), MOST_PER_GROUP)
+    fields |= _split(items, max(parts, fewest), team)
     fields |= {
         "outputs": outputs,
         "batches": batches,

@@ -1,6 +1,7 @@
 """The one record of what a device can do, which everything else consults."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 import pyopencl as cl
@@ -12,6 +13,14 @@ from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType, requested
 # "cpu-items": chunks shared by a few work-items, which the compiler turns into SIMD lanes.
 # "cpu-loops": chunks walked by one work-item, whose loops the compiler vectorises.
 KernelShape = Literal["gpu", "cpu-items", "cpu-loops"]
+
+
+class TooManyWorkItems(RuntimeError):
+    """A built kernel can't have its work-group, since it needs too many registers."""
+
+    def __init__(self, message: str, allowed: int) -> None:
+        super().__init__(message)
+        self.allowed = allowed
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +60,14 @@ class Capabilities:
         return found
 
 
-def require_basics(device: cl.Device) -> None:
-    """Refuse a device that lacks what all kernels assume. The embedded profile allows that."""
+@cache
+def with_groups_of(device: Capabilities, size: int) -> Capabilities:
+    """One record for each size, since plans are cached by a record's identity."""
+    return replace(device, max_group_size=size)
+
+
+def lacking(device: cl.Device) -> list[str]:
+    """What all kernels assume and the device lacks, as an old or embedded driver may."""
     single, extensions = device.single_fp_config, device.extensions.split()
     basics = {
         "OpenCL C 1.2": not device.opencl_c_version.startswith(("OpenCL C 1.0", "OpenCL C 1.1")),
@@ -61,7 +76,11 @@ def require_basics(device: cl.Device) -> None:
         "rounding to nearest": single & cl.device_fp_config.ROUND_TO_NEAREST,
         "little-endian memory": device.endian_little,
     }
-    if missing := [name for name, present in basics.items() if not present]:
+    return [name for name, present in basics.items() if not present]
+
+
+def require_basics(device: cl.Device) -> None:
+    if missing := lacking(device):
         raise RuntimeError(
             f"gpuarray can't use {device.name.strip()}, which lacks {' and '.join(missing)}; "
             "choose another device with GPUARRAY_DEVICE"

@@ -207,4 +207,5 @@ def _choose(wish: str) -> Device:
     if not matches:
         listing = "".join(f"\n  {index}: {d}" for index, d in enumerate(available))
         raise RuntimeError(f"GPUARRAY_DEVICE={wish!r} matches none of the devices:{listing}")
-    return min(matches, key=lambda device: _discovery.preference(device._handle))
+    usable = [device for device in matches if not _capabilities.lacking(device._handle)]
+    return min(usable or matches, key=lambda device: _discovery.preference(device._handle))

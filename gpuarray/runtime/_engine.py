@@ -4,16 +4,17 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import starmap
-from typing import TYPE_CHECKING, Any, TypeAlias
+from operator import call
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
 from gpuarray.runtime import _exit, _fork, _recording
-from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._capabilities import Capabilities, TooManyWorkItems, with_groups_of
 from gpuarray.runtime._counters import counters
 from gpuarray.runtime._locks import new_lock
 from gpuarray.runtime._pool import Pool
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 Buffer: TypeAlias = cl.Buffer
 Event: TypeAlias = cl.Event
+_Result = TypeVar("_Result")
 
 # The host runs at most twice this many launches ahead, so the driver's queue stays small.
 _LAUNCHES_PER_CHECKPOINT = 1024
@@ -45,6 +47,8 @@ class Grid:
     name: str
     groups: int
     group_size: int
+    # If fewer than `groups`, the kernel is launched in pieces, and must call `group_number`.
+    groups_at_once: int = field(default=0, kw_only=True)
 
 
 class Engine:
@@ -99,6 +103,24 @@ class Engine:
         while event is not None and event.command_execution_status > 0 and clock() < end:
             sleep(0.001)
 
+    def fitting(self, attempt: Callable[[], _Result]) -> _Result:
+        """Plan and launch by `attempt`, and again with smaller work-groups while a kernel can't
+        have its own. An attempt that fails must have changed no array."""
+        own = self.capabilities
+        try:
+            return attempt()
+        except TooManyWorkItems as error:
+            if not 0 < error.allowed < own.max_group_size:
+                raise
+            smaller = with_groups_of(own, error.allowed)
+        with self.lock:
+            own = self.capabilities
+            try:
+                self.capabilities = smaller
+                return self.fitting(attempt)
+            finally:
+                self.capabilities = own
+
     def launch(
         self,
         source: str,
@@ -114,14 +136,14 @@ class Engine:
         """
         kernel = self.programs.kernel(source, grid.name, len(arguments))
         kernel.set_args(*buffers, arguments)
-        call = (self.queue, kernel, (grid.groups * grid.group_size,), (grid.group_size,))
-        if recordings:
-            self._launch_timed(call[1:], receipt)
-            _recording.add("kernel", grid.name, nbytes, receipt[-1])
+        size, most = grid.group_size, grid.groups_at_once
+        if recordings or 0 < most < grid.groups:
+            self._launch_in_pieces(kernel, grid, receipt, nbytes)
         else:
             # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
-            receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
-        counters.launches += 1
+            whole = self.queue, kernel, (grid.groups * size,), (size,)
+            receipt.extend(starmap(cl.enqueue_nd_range_kernel, (whole,)))
+            counters.launches += 1
         self.latest = receipt[-1]
         if grid.groups > self._unflushed_groups:
             self.queue.flush()
@@ -131,17 +153,32 @@ class Engine:
             if earlier is not None:
                 earlier.wait()
 
-    def _launch_timed(self, call: tuple[Any, ...], receipt: list[Event]) -> None:
-        """Only a queue made for it gives times, so run on one, in this queue's order."""
-        if self._timed_queue is None:
-            timed = cl.command_queue_properties.PROFILING_ENABLE
-            self._timed_queue = cl.CommandQueue(self.context, self.queue.device, timed)
-        call, before = (self._timed_queue, *call, None, [self.marker()]), len(receipt)
+    def _launch_in_pieces(
+        self, kernel: cl.Kernel, grid: Grid, receipt: list[Event], nbytes: int
+    ) -> None:
+        """Each piece is flushed, so that a display gets its turn between them. For a profile they
+        run on a queue that gives times, in this queue's order."""
+        queue, after, start = self.queue, None, len(receipt)
+        if timed := bool(recordings):
+            if self._timed_queue is None:
+                timing = cl.command_queue_properties.PROFILING_ENABLE
+                self._timed_queue = cl.CommandQueue(self.context, self.queue.device, timing)
+            queue, after = self._timed_queue, [self.marker()]
+        size, most = grid.group_size, grid.groups_at_once or grid.groups
+        calls: list[tuple[Any, ...]] = []
+        for first in range(0, grid.groups, most):
+            items = min(most, grid.groups - first) * size
+            piece = queue, kernel, (items,), (size,), (first * size,), after
+            calls += (cl.enqueue_nd_range_kernel, *piece), (queue.flush,)
         try:
-            receipt.extend(starmap(cl.enqueue_nd_range_kernel, (call,)))
+            receipt.extend(filter(None, starmap(call, calls)))  # with no Python code in between
         finally:
-            self._timed_queue.flush()
-            cl.enqueue_barrier(self.queue, wait_for=receipt[before:])
+            events = receipt[start:]
+            if timed:
+                cl.enqueue_barrier(self.queue, wait_for=events)
+        counters.launches += len(events)
+        for event in events if timed else ():
+            _recording.add("kernel", grid.name, nbytes // len(events), event)
 
     def upload(self, buffer: Buffer, host: NDArray[Any]) -> None:
         """Copy a contiguous host array to the start of `buffer`. The caller may then change it."""

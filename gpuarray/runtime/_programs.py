@@ -11,7 +11,7 @@ import numpy as np
 import pyopencl as cl
 
 from gpuarray.runtime import _binaries, _exit, _recording
-from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._capabilities import Capabilities, TooManyWorkItems
 from gpuarray.runtime._counters import counters
 
 # A built program takes up to a megabyte of host memory on CPU runtimes.
@@ -75,21 +75,26 @@ class Programs:
         def ask(question: Any) -> Any:
             return kernel.get_work_group_info(question, self._device)
 
+        def complaint(needed: int, what: str, allowed: int) -> str:
+            name = kernel.function_name
+            return f"the kernel {name} needs {needed} {what}, but {device.name} allows it {allowed}"
+
+        items, most = ask(info.COMPILE_WORK_GROUP_SIZE)[0], ask(info.WORK_GROUP_SIZE)
+        if items > most:
+            raise TooManyWorkItems(complaint(items, "work-items a group", most), most)
         needs = (
-            ("work-items a group", ask(info.COMPILE_WORK_GROUP_SIZE)[0], ask(info.WORK_GROUP_SIZE)),
-            ("bytes of local memory", ask(info.LOCAL_MEM_SIZE), device.local_bytes),
+            (ask(info.LOCAL_MEM_SIZE), "bytes of local memory", device.local_bytes),
             (
-                "bytes of arguments",
                 argument_bytes + 8 * (kernel.num_args - 1),
+                "bytes of arguments",
                 device.argument_bytes,
             ),
         )
-        for what, needed, allowed in needs:
+        for needed, what, allowed in needs:
             if needed > allowed:
                 raise RuntimeError(
-                    f"the kernel {kernel.function_name} needs {needed} {what}, but {device.name} "
-                    f"allows it {allowed}; try contiguous operands, a narrower dtype, "
-                    "gp.fusion(False) or another device"
+                    f"{complaint(needed, what, allowed)}; try contiguous operands, a narrower "
+                    "dtype, gp.fusion(False) or another device"
                 )
 
     def _build(self, source: str) -> cl.Program:

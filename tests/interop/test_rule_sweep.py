@@ -91,6 +91,8 @@ def differs(actual, expected):
 def _leaf_differs(got, want):
     if isinstance(got, gp.DeviceArray):
         got = got.get()[()] if gp.isscalar(got) else got.get()
+    if isinstance(got, (np.number, np.bool)) and type(want) in (int, np.ndarray):
+        want = np.asarray(want)[()]  # a result without axes is a scalar
     if type(got) is not type(want):
         return True
     if isinstance(want, (pd.Series, pd.DataFrame, xr.DataArray)):

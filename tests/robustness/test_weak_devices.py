@@ -127,22 +127,30 @@ def test_float64_is_refused_with_the_cure(call, weakest):
         call()
 
 
-def test_a_kernel_that_cannot_have_its_work_items_is_refused(default_device, monkeypatch):
-    x = gp.asarray([1.0, 2.0], device=default_device._masked(kernel_shape="gpu"))
+@pytest.fixture
+def short_of_registers(default_device, monkeypatch):
+    """A device that claims groups of 256, whose kernels then can't have more than 40."""
     ask = cl.Kernel.get_work_group_info
 
     def stingy(kernel, question, device):
         lowered = question == cl.kernel_work_group_info.WORK_GROUP_SIZE
-        return 2 if lowered else ask(kernel, question, device)
+        return 40 if lowered else ask(kernel, question, device)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(cl.Kernel, "get_work_group_info", stingy)
-        for _ in range(2):
-            with pytest.raises(RuntimeError, match=r"needs \d+ work-items a group.*allows it 2"):
-                x[1:] += 1
-    assert_equal(x, [1.0, 2.0])
-    x[1:] += 1
-    assert_equal(x, [1.0, 3.0])
+    monkeypatch.setattr(cl.Kernel, "get_work_group_info", stingy)
+    return weak_device(default_device)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("stencils", "sum_and_store", "cumsum", "compaction", "nonzero", "scatter", "bincount"),
+        *("sort_short", "sort", "median", "matmul", "correlate", "fft_prime"),
+    ],
+)
+def test_a_kernel_that_cannot_have_its_work_items_gets_fewer(name, short_of_registers):
+    sources = check(name, short_of_registers)
+    assert any("#define GROUP 32\n" in source or "#define DOWN 4\n" in source for source in sources)
+    assert short_of_registers._engine.capabilities is short_of_registers._capabilities
 
 
 @pytest.mark.parametrize(

@@ -8,3 +8,8 @@ INLINE void rejoin(void) {
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
 }
+
+// The work-group's number in a kernel that may be launched in pieces, each with a global offset.
+INLINE size_t group_number(size_t group_size) {
+    return get_global_offset(0) / group_size + get_group_id(0);
+}

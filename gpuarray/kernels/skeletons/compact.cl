@@ -1,6 +1,6 @@
 // Moves the values of the elements that a mask selects together, in order. `bits` is the mask as
 // mask_bits.cl packs it, and `ends` counts the selected elements up to the end of each tile.
-// A tile is a multiple of 32 elements, and 32 * GROUP unless a work-group has one work-item.
+//   $tile   args.tile, a multiple of 32 * GROUP
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
@@ -23,21 +23,31 @@ void $name(
         }
     }
 #else
-    // A word of the mask for each work-item, and how many are selected up to its end.
-    local uint flags[GROUP], totals[GROUP];
-    const int self = get_local_id(0);
-    const uint own = self < words ? bits[self] : 0;
-    uint total = popcount(own);
-    flags[self] = own;
-    totals[self] = total;
+    // SHARE words of the mask for each work-item, and how many are selected up to the end of each.
+#define SHARE ($tile / 32 / GROUP)
+    local uint flags[SHARE * GROUP], totals[SHARE * GROUP];
+    const int self = get_local_id(0), last = (self + 1) * SHARE - 1;
+    uint total = 0;
+    for (int word = self * SHARE; word <= last; word++) {
+        const uint own = word < words ? bits[word] : 0;
+        flags[word] = own;
+        total += popcount(own);
+    }
+    totals[last] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
     #pragma unroll 1
     for (int distance = 1; distance < GROUP; distance *= 2) {
-        if (self >= distance) total += totals[self - distance];
+        if (self >= distance) total += totals[last - distance * SHARE];
         barrier(CLK_LOCAL_MEM_FENCE);
-        totals[self] = total;
+        totals[last] = total;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+#if SHARE > 1
+    for (int word = last; word > self * SHARE; word--) {
+        totals[word - 1] = total -= popcount(flags[word]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     // Neighbouring work-items take neighbouring elements, and load a batch before storing any.
     #pragma unroll 1
     for (int first = self; first < 32 * words; first += BATCH * GROUP) {

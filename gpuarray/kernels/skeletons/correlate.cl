@@ -83,7 +83,7 @@ void correlate(
 ) {
     signal += args.signal_offset;
     taps += args.taps_offset;
-    const long begin = get_group_id(0) * args.tiles_per_group * TILE;
+    const long begin = group_number(GROUP) * args.tiles_per_group * TILE;
     const long end = min(begin + args.tiles_per_group * TILE, args.outputs);
     for (long tile = begin; tile < end; tile += TILE) {
         const long corner = tile + args.shift, own = tile + get_local_id(0) * WIDTH;

@@ -13,7 +13,7 @@ void $name(
     const args_t args
 ) {
     // A driver may compute get_global_id in 32 bits.
-    index_t rest = (index_t)get_group_id(0) * GROUP + (index_t)get_local_id(0);
+    index_t rest = (index_t)group_number(GROUP) * GROUP + (index_t)get_local_id(0);
     if (rest >= (index_t)args.items) return;
     const index_t length = args.length;
     $locate_row

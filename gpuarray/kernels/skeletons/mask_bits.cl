@@ -2,7 +2,7 @@
 // counts the true elements of each tile. With several tiles, `tile_ends` must follow.
 // Neighbouring work-items read neighbouring elements, which meet in local memory.
 //   $tile      args.tile, a multiple of 32
-//   $listing   1 to write their positions too; there is then one tile, of 32 * GROUP elements
+//   $listing   1 to write their positions too; there is then one tile
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
@@ -39,30 +39,37 @@ void $name(
         flags[place] = found;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    uint own = 0, packed = 0;
+    uint own = 0;
+#if $listing
+    local uint words[$tile / 32];
+#endif
     #pragma unroll 1
     for (index_t word = self; word * 32 < size; word += GROUP) {
-        packed = 0;
+        uint packed = 0;
         #pragma unroll
         for (int k = 0; k < 8; k++) {
             // The product gathers the lowest bits of four bytes at bit 24.
             packed |= (quads[word * 8 + k] * 0x01020408u >> 24) << 4 * k;
         }
         bits[begin / 32 + word] = packed;
+#if $listing
+        words[word] = packed;
+#endif
         own += popcount(packed);
     }
     atomic_add(&count, own);
-#if $listing
-    local uint sizes[GROUP];
-    sizes[self] = own;
-#endif
     barrier(CLK_LOCAL_MEM_FENCE);
 #if $listing
     #pragma unroll 1
-    for (index_t word = 0; packed != 0 && word < self; word++) positions += sizes[word];
-    #pragma unroll 1
-    for (; packed != 0; packed &= packed - 1) {
-        *positions++ = 32 * self + popcount(~packed & (packed - 1));
+    for (index_t word = self; word * 32 < size; word += GROUP) {
+        uint rest = words[word];
+        global int *next = positions;
+        #pragma unroll 1
+        for (index_t earlier = 0; rest != 0 && earlier < word; earlier++) {
+            next += popcount(words[earlier]);
+        }
+        #pragma unroll 1
+        for (; rest != 0; rest &= rest - 1) *next++ = 32 * word + popcount(~rest & (rest - 1));
     }
 #endif
     if (self == 0) counts[get_group_id(0)] = count;

@@ -61,7 +61,7 @@ void matrix_product(
     const uint self = get_local_id(0);
     const uint team = TEAMS == 1 ? 0 : self / TEAM, member = self % TEAM;
     const uint down = member / ACROSS, across = member % ACROSS;
-    const long number = (long)get_group_id(0) * TEAMS + team;
+    const long number = (long)group_number(TEAMS * TEAM) * TEAMS + team;
     job_t job = locate(args, min(number, args.jobs - 1));
     if (number >= args.jobs) job.rows = job.columns = 0;  // it must still reach the barriers
 

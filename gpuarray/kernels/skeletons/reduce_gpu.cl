@@ -26,8 +26,8 @@ void $name(
     const int self = get_local_id(0);
     const int member = args.columns ? self / teams : self & (team - 1);
     const int slot = args.columns ? self & (teams - 1) : self >> args.team_bits;
-    index_t split = (index_t)get_group_id(0) / (index_t)args.batches;
-    const index_t batch = get_group_id(0) - split * args.batches;
+    index_t split = (index_t)group_number(GROUP) / (index_t)args.batches;
+    const index_t batch = group_number(GROUP) - split * args.batches;
     const index_t output = batch * teams + slot;
     const index_t length = args.length;
     const index_t end = output < args.outputs ? min((split + 1) * args.chunk, args.items) : 0;

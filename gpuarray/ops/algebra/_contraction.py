@@ -21,7 +21,7 @@ from gpuarray.kernels import _product, _reducers
 from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import ELEMENTWISE
-from gpuarray.kernels._plan import PLANS_KEPT, Launch, words
+from gpuarray.kernels._plan import PLANS_KEPT, Launch
 from gpuarray.ops.reductions import _folds
 from gpuarray.runtime._engine import Engine
 
@@ -94,10 +94,8 @@ def run_on_pair(
     dense array of their dtype."""
     left, right = _build.table_of(x), _build.table_of(y)
     result = allocate_view(engine, x.dtype, shape, _layout.dense_strides(shape))
-    fields = words((left.offset, right.offset)) + kernel.fields
     memories = [_execute.store(engine, node) for node in (left, right, result.storage.node)]
-    launch = Launch(kernel.name, kernel.groups, kernel.group_size, fields)
-    _execute.launch(engine, source, launch, memories)
+    _execute.launch(engine, source, kernel.after(left.offset, right.offset), memories)
     return result
 
 
@@ -222,7 +220,8 @@ def _contract_matrices(
     working = _product.working_dtype(dtype)
     x = _stack(views[swapped], labels[swapped], batch, rows, depth, working)
     y = _stack(views[not swapped], labels[not swapped], batch, depth, columns, working)
-    product = _multiply_matrices(engine, x, y, tuple([sizes[label] for label in batch]))
+    stack = tuple([sizes[label] for label in batch])
+    product = engine.fitting(lambda: _multiply_matrices(engine, x, y, stack))
     order = batch + rows + columns
     shape = tuple([sizes[label] for label in order])
     return aligned(product.restrided(shape, _layout.dense_strides(shape)), order, output)

@@ -1,10 +1,12 @@
 """Convolution and correlation of vectors, summed term by term as in NumPy. Neither waits."""
 
+import operator
+from functools import partial, reduce
 from typing import Any
 
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType
-from gpuarray.kernels._correlate import plan_correlation
+from gpuarray.kernels._correlate import most_taps, plan_correlation
 from gpuarray.kernels._product import working_dtype
 from gpuarray.ops import _operands
 from gpuarray.ops.algebra._contraction import contract, run_on_pair
@@ -70,7 +72,15 @@ def _slide(
     working = working_dtype(dtype)
     x = signal.astype(working, "C", copy=False)._view
     y = taps.astype(working, copy=False)._view
-    plan = plan_correlation(working, size, count, *y.strides, shift, outputs, engine.capabilities)
+
+    def with_taps(first: int, number: int) -> DeviceArray:
+        (step,), device = y.strides, engine.capabilities
+        plan = plan_correlation(working, size, number, step, shift + first, outputs, device)
+        part = y.restrided((number,), (step,), first * step)
+        return wrap(run_on_pair(engine, *plan, x, part, (outputs,)))
+
+    most = most_taps(engine.capabilities)
     with engine.lock:
-        result = wrap(run_on_pair(engine, *plan, x, y, (outputs,)))
+        pieces = (partial(with_taps, n, min(most, count - n)) for n in range(0, count, most))
+        result = reduce(operator.add, map(engine.fitting, pieces))
     return result.astype(dtype, copy=False)

@@ -9,6 +9,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
 from gpuarray.graph import _build, _layout, _node, _write
+from gpuarray.graph._execute import store
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels._ctypes import C_TYPE
@@ -27,6 +28,7 @@ from gpuarray.ops.scans._cumulative import fold_dtype, single_axis
 # so on. A work-item takes less than two groups from each level, which bounds time and rounding.
 _GROUP_BITS = 7
 _UNGROUPED = 1 << 62
+_MOST_STEPS = 1 << 20  # of one work-item in one launch, which must not last for seconds
 
 
 def reduce_at(
@@ -93,7 +95,11 @@ def reduce_in_order(
         else:
             first = _operands.term(start)
         total = _operands.as_node(engine, first, found)
-        total = _folded(op, total, table, axis, int(start is None), length, 0, _UNGROUPED)
+        for begin in range(int(start is None), max(length, 2), _MOST_STEPS):
+            if begin > 1:
+                store(engine, total)
+            end = min(begin + _MOST_STEPS, length)
+            total = _folded(op, total, table, axis, begin, end, 0, _UNGROUPED)
         result = wrap(_build.defer(engine, total, _strides(x, axis, total.shape)))
     if not (keepdims and given.ndim):
         result = result[(*[slice(None)] * axis, 0)]
@@ -111,11 +117,14 @@ def accumulate_in_order(
     result = x.astype(found)
     if x.size:
         with engine.lock:
-            lines = _lines(result._view, axis)
+            view, length = result._view, x.shape[axis]
             placeholders = ("T", C_TYPE[found]), ("combined", combination(op, found))
-            fields = ("line_length", x.shape[axis]), ("line_stride", result._view.strides[axis])
-            work = ByElement("accumulate_in_order", lines.shape, 1, placeholders, fields)
-            _write.scatter(engine, result._view, work, lines.shape, [lines])
+            for first in range(0, length - 1, _MOST_STEPS):
+                steps, stride = min(_MOST_STEPS, length - 1 - first), view.strides[axis]
+                lines = _lines(view, axis, first * stride)
+                fields = ("line_length", steps + 1), ("line_stride", stride)
+                work = ByElement("accumulate_in_order", lines.shape, 1, placeholders, fields)
+                _write.scatter(engine, view, work, lines.shape, [lines])
     return _folds.deliver_array(name, result, out)
 
 
@@ -163,9 +172,9 @@ def _group_totals(op: str, x: DeviceArray, axis: int, dtype: DType) -> DeviceArr
     return _folds.reduce_by(op, wrap(view.restrided(shape, strides)), axis + 1, dtype)
 
 
-def _lines(view: View, axis: int) -> Node:
+def _lines(view: View, axis: int, move: int = 0) -> Node:
     """The distance from the view's first element to that of each line along `axis`."""
-    return _node.positions(_resized(view.shape, axis, 1), _resized(view.strides, axis, 0))
+    return _node.positions(_resized(view.shape, axis, 1), _resized(view.strides, axis, 0), move)
 
 
 def _elements_at(x: DeviceArray, axis: int, positions: Node) -> Node:

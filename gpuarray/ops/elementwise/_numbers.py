@@ -88,7 +88,7 @@ def nan_to_num(
     """
     array = as_array("nan_to_num", x, nan, posinf, neginf)
     if array.dtype.kind not in "fc":
-        return array.copy("K") if copy else array
+        return array[()] if not array.ndim else array.copy("K") if copy else array
     info = np.finfo(array.dtype)
     highest, lowest = info.max if posinf is None else posinf, info.min if neginf is None else neginf
     engine, real = array._view.storage.engine, dt.real_counterpart(array.dtype)

@@ -10,7 +10,6 @@ from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View, view_of_memory
 from gpuarray.kernels import _fourier
 from gpuarray.kernels._fourier import Form, Lines, Transform, dense_lines
-from gpuarray.kernels._plan import Launch, words
 from gpuarray.runtime._engine import Engine
 
 
@@ -44,7 +43,8 @@ def transform_axis(
         target = dense_lines(length, inner)._replace(form=forms[1], conjugate=inverse)
         transform = Transform(dtype, n, outer, inner, source, target, n, scale)
         run = _by_convolution if _fourier.small_factors(n) is None else _in_passes
-        memory = run(engine, transform, _execute.store(engine, node), node.offset)
+        lines = _execute.store(engine, node)
+        memory = engine.fitting(lambda: run(engine, transform, lines, node.offset))
     return view_of_memory(memory, wanted, shape, _layout.dense_strides(shape, order))
 
 
@@ -79,7 +79,7 @@ def _in_passes(
     line_bytes.append(transform.target.length * transform.dtype.itemsize >> halved)
     for step, nbytes in zip(launches, line_bytes, strict=True):
         target = _memory.allocate(engine, transform.outer * transform.inner * nbytes)
-        kernel = Launch(step.name, step.groups, step.group_size, words([offset]) + step.fields)
+        kernel = step.after(offset)
         _execute.launch(
             engine, program, kernel, [memory, before or memory, after or memory, target]
         )

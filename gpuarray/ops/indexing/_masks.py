@@ -95,7 +95,8 @@ def _kernels(shape: dt.Shape, device: Capabilities) -> tuple[ByElement, ByElemen
     settings = ("tile", str(tile)), ("listing", str(int(listing)))
     closing = "tile_ends" if tiles > 1 else ""
     pack = ByElement("mask_bits", shape, 1, settings, tile=tile, batch=_GPU_BATCH, closing=closing)
-    return pack, ByElement("compact", shape, 1, (), (), tile, not gpu, _GPU_BATCH), tiles, listing
+    compact = ByElement("compact", shape, 1, settings[:1], (), tile, not gpu, _GPU_BATCH)
+    return pack, compact, tiles, listing
 
 
 def flat_positions(shape: dt.Shape) -> Node:

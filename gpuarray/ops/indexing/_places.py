@@ -12,6 +12,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import Shape, Strides
 from gpuarray.graph import _build, _execute, _layout, _memory, _node, _transfer, _write
+from gpuarray.graph._memory import Memory
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
@@ -169,12 +170,17 @@ class Places:
             tuple(values[a] for a in self._frame.axes) for values in (view.shape, view.strides)
         )
         bounds = _layout.extent(next(layout), next(layout), 0)
-        source, launch, slots = plan_overwritten(count, *bounds, engine.capabilities)
         self._keys = keys = _build.copy(self._keys, self._keys.shape)
-        memories = [_execute.store(engine, keys), _memory.zeroed(engine, 4 * (slots + count))]
-        _execute.launch(engine, source, launch, memories)
+
+        def attempt() -> tuple[Memory, int]:
+            source, launch, slots = plan_overwritten(count, *bounds, engine.capabilities)
+            memories = [_execute.store(engine, keys), _memory.zeroed(engine, 4 * (slots + count))]
+            _execute.launch(engine, source, launch, memories)
+            return memories[1], slots
+
+        table, slots = engine.fitting(attempt)
         strides = _layout.dense_strides(keys.shape)
-        lost = _node.load(memories[1], dt.UINT32, keys.shape, strides, slots)
+        lost = _node.load(table, dt.UINT32, keys.shape, strides, slots)
         index, _, _, mode, _ = self._picks[0]
         if len(self._picks) == 1 and mode == "trust" and isinstance(index, DeviceArray):
             _learn_if_distinct(index._view, lost)

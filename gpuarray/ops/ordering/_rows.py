@@ -14,7 +14,6 @@ from gpuarray.graph._memory import Memory
 from gpuarray.graph._storage import View, allocate_view, view_of_memory
 from gpuarray.kernels import _sort
 from gpuarray.kernels._elements import ByElement
-from gpuarray.kernels._plan import Launch, words
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute
 from gpuarray.ops.creation._conversion import laid_out
@@ -116,11 +115,9 @@ def run_passes(passes: _sort.Passes, view: View, **given: Memory) -> Mapping[str
     assert first.memory is not None
     buffers = given | {name: _memory.zeroed(engine, n) for name, n in passes.zeroed.items()}
     buffers |= {name: _memory.allocate(engine, n) for name, n in passes.buffers.items() if n}
-    offset = words([first.offset])
     for step, names in passes.steps:
-        launch = Launch(step.name, step.groups, step.group_size, offset + step.fields)
         memories = [buffers.get(name, first.memory) for name in names]
-        _execute.launch(engine, passes.source, launch, memories)
+        _execute.launch(engine, passes.source, step.after(first.offset), memories)
     return buffers
 
 
@@ -130,6 +127,12 @@ def _refined(order: DeviceArray, key: DeviceArray, axis: int, descending: bool) 
 
 
 def _sort_rows(
+    x: DeviceArray, axis: int, descending: bool, wanted: tuple[str, ...]
+) -> list[DeviceArray]:
+    return engine_of(x).fitting(lambda: _attempt_sort(x, axis, descending, wanted))
+
+
+def _attempt_sort(
     x: DeviceArray, axis: int, descending: bool, wanted: tuple[str, ...]
 ) -> list[DeviceArray]:
     engine, length = engine_of(x), x.shape[axis]

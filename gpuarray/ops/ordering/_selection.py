@@ -1,5 +1,6 @@
 """Order statistics: by selection where rows are long and few are wanted, or else by sorting."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -55,14 +56,16 @@ def order_statistics(x: DeviceArray, ranks: DeviceArray) -> DeviceArray:
     if x.size == 0 or not can_select(x.dtype, length, targets):
         return _rows.rearranged(_rows.sorted_values(x, last), ranks, last)
     engine, shape = _rows.engine_of(x), (*x.shape[:-1], targets)
-    passes = plan_select(Rows(x.dtype, x.size // length, length), targets, engine.capabilities)
+    plan = partial(plan_select, Rows(x.dtype, x.size // length, length), targets)
     with engine.lock:
         dense, own = _build.node_of(ranks._view), ranks._view
         if (own.shape, own.strides, dense.offset) != (shape, _layout.dense_strides(shape), 0):
             dense = _build.copy(dense, shape)
         wanted = _execute.store(engine, dense)
         rows = laid_out(x, _layout.dense_strides(x.shape))
-        values = _rows.run_passes(passes, rows._view, ranks=wanted)["values"]
+        values = engine.fitting(
+            lambda: _rows.run_passes(plan(engine.capabilities), rows._view, ranks=wanted)
+        )["values"]
         return wrap(view_of_memory(values, x.dtype, shape, _layout.dense_strides(shape)))
 
 

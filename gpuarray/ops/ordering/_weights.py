@@ -17,7 +17,7 @@ def shares(
 ) -> tuple[DeviceArray, DeviceArray]:
     """The part of its row's weight that lies up to each element, and each row's weight."""
     floating = engine_of(weights).capabilities.fit(dt.FLOAT64)
-    # A value without weight is never chosen, however the running sums around it round.
+    # A value without weight is never chosen, not even for the share 0.
     totals = gp.where(weights == 0, -np.inf, accumulate("add", weights, -1, floating, None))
     total = totals.max(axis=-1, keepdims=True)
     return totals / total, total
