@@ -33,7 +33,7 @@ def from_pyopencl(array: cl.array.Array, /) -> DeviceArray:
     if array.queue is None:
         raise ValueError("from_pyopencl: the array has no queue; pass array.with_queue(queue)")
     device = Device.from_queue(array.queue)
-    dtype = device._capabilities.require(array.dtype)
+    dtype = device._capabilities.require_exactly(array.dtype)
     if not array.size:
         return empty(array.shape, dtype, device=device)
     owner: Any = array.base_data  # a pool takes its buffer back once this object dies

@@ -96,6 +96,6 @@ def _library() -> dict[str, str]:
 
 @cache
 def _read(path: str) -> str:
-    """A template without its opening comment, which describes the placeholders."""
+    """A template with its name in place of the opening comment, which describes placeholders."""
     text = (_FOLDER / path).read_text(encoding="utf-8")
-    return text.partition("\n\n")[2]
+    return f"// {path}\n" + text.partition("\n\n")[2]

@@ -15,7 +15,7 @@ def view_buffer(
     buffer: Buffer, n: int, dtype: DTypeLike, offset: int, inc: int, device: Device | None
 ) -> View:
     foreign = _foreign.inspect(buffer, device)
-    found = foreign.engine.capabilities.require(dtype)
+    found = foreign.engine.capabilities.require_exactly(dtype)
     n, offset, inc = operator.index(n), operator.index(offset), operator.index(inc)
     if n < 0:
         raise ValueError(f"from_buffer: n is {n}; it must not be negative")

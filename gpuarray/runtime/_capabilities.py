@@ -1,5 +1,6 @@
 """The one record of what a device can do, which everything else consults."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
@@ -50,14 +51,32 @@ class Capabilities:
         return dtype if self.float64 else SINGLE_OF_DOUBLE.get(dtype, dtype)
 
     def require(self, dtype: DTypeLike) -> DType:
-        """Return the canonical form of a dtype that the user asked for, or raise TypeError."""
+        """The dtype that holds values which the user has or wants in `dtype`, or a TypeError."""
         found = requested(dtype)
-        if not self.float64 and found in SINGLE_OF_DOUBLE:
+        if self.fit(found) is not found and not accepts_float32():
             raise TypeError(
-                f"{self.name} has no double precision, so it can't hold {found}; "
-                f"pass dtype=gp.{SINGLE_OF_DOUBLE[found]}, or choose another device"
+                f"{self.name} has no double precision, so it can't hold {found}; pass "
+                f"dtype=gp.{self.fit(found)}, set GPUARRAY_FLOAT64=float32 to accept that "
+                "everywhere, or choose another device"
+            )
+        return self.fit(found)
+
+    def require_exactly(self, dtype: DTypeLike) -> DType:
+        """The dtype in which to read existing bytes, for which no other can stand."""
+        found = requested(dtype)
+        if self.fit(found) is not found:
+            raise TypeError(
+                f"{self.name} has no double precision, so it can't read bytes as {found}"
             )
         return found
+
+
+def accepts_float32() -> bool:
+    """Whether the user lets single precision stand for double, on a device without that."""
+    setting = os.environ.get("GPUARRAY_FLOAT64", "").strip()
+    if setting not in ("", "float32"):
+        raise ValueError(f"GPUARRAY_FLOAT64 is {setting!r}; set it to float32, or leave it empty")
+    return bool(setting)
 
 
 @cache

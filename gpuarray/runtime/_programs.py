@@ -13,6 +13,7 @@ import pyopencl as cl
 from gpuarray.runtime import _binaries, _exit, _recording
 from gpuarray.runtime._capabilities import Capabilities, TooManyWorkItems
 from gpuarray.runtime._counters import counters
+from gpuarray.runtime._trust import Trust
 
 # A built program takes up to a megabyte of host memory on CPU runtimes.
 MOST_PROGRAMS = 512
@@ -39,6 +40,7 @@ class Programs:
             "cl_intel_vec_len_hint" in queue.device.extensions.split()
             and queue.device.native_vector_width_float >= 16
         )
+        self._trust = Trust(queue.device)
         self._options = ["-w"]  # PoCL prints a count of warnings to stderr
         if capabilities.exact_division_option:
             self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
@@ -49,6 +51,7 @@ class Programs:
         entry = self._built.get(source)
         if entry is None:
             _exit.allow_imports()
+            self._trust.require(source)
             with _recording.timed("compile", name):
                 entry = self._built[source] = self._build(source), {}
             if len(self._built) > MOST_PROGRAMS:

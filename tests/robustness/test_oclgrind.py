@@ -73,6 +73,7 @@ def simulate(folder, script, *arguments, races=True):
     options += ["--build-options", "-Dalways_inline=noinline"]
     settings = {
         "GPUARRAY_DEVICE": "Oclgrind",
+        "GPUARRAY_TRUST_DRIVER": "1",
         "PYTHONPATH": os.pathsep.join(map(str, (TESTS.parent, TESTS))),
         # In a program from a cached binary, pyopencl also looks for a kernel called _source.
         "XDG_CACHE_HOME": str(folder),

@@ -103,6 +103,21 @@ def test_a_device_without_the_basics_is_refused(facts, lack, default_device, mon
         gp.Device.from_queue(queue)
 
 
+def test_the_default_is_a_device_that_can_be_used(default_device, monkeypatch):
+    """Mesa lists a GPU twice: under Clover, with OpenCL C 1.1, and under Rusticl."""
+
+    class Old:
+        opencl_c_version, type, host_unified_memory = "OpenCL C 1.1", cl.device_type.GPU, False
+
+        def __getattr__(self, name):
+            return getattr(default_device._handle, name)
+
+    old = gp.Device._create(Old(), default_device._capabilities)
+    monkeypatch.setattr(_device, "_listed", lambda: (old, default_device))
+    assert _device._choose.__wrapped__("") is default_device
+    assert _device._choose.__wrapped__("0") is old
+
+
 def test_threads_share_an_array():
     x = gp.asarray(np.zeros(100))
 

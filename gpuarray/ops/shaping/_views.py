@@ -98,7 +98,7 @@ def reinterpret(x: DeviceArray, dtype: DTypeLike | None) -> DeviceArray:
             )
         dtype = None
     view = shareable(x)
-    new = view.dtype if dtype is None else view.storage.engine.capabilities.require(dtype)
+    new = view.dtype if dtype is None else view.storage.engine.capabilities.require_exactly(dtype)
     old_size, size = view.dtype.itemsize, new.itemsize
     shape, strides = list(view.shape), [stride * old_size for stride in view.strides]
     if size != old_size:
