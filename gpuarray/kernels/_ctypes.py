@@ -45,8 +45,9 @@ def cast(value: str, source: DType, target: DType) -> str:
         return f"nonzero_{C_TYPE[source]}({value})" if source.kind == "c" else f"{value} != 0"
     source_part, target_part = dt.real_counterpart(source), dt.real_counterpart(target)
     if target.kind == "c":
-        real, imag = (f"{value}.x", f"{value}.y") if source.kind == "c" else (value, "0")
         part = C_TYPE[target_part]
+        zero = f"unseen_zero_{part}()"
+        real, imag = (f"{value}.x", f"{value}.y") if source.kind == "c" else (value, zero)
         return f"({C_TYPE[target]})(({part}){real}, ({part}){imag})"
     if source.kind == "c":
         return cast(f"{value}.x", source_part, target)

@@ -202,7 +202,7 @@ CAST = Op("cast", {})
 # Operations without a ufunc: their callers choose the dtypes.
 COPY = Op("copy", {"biuefc": "$a"})
 GATHER = Op("gather", {"b": "$b[$a] != 0", "iuefc": "$b[$a]"}, MODERATE)
-WHERE = Op("where", {"biuefc": "$a ? $b : $c"})
+WHERE = Op("where", {"i": "choose_$T($a, $b, $c)", "buefc": "$a ? $b : $c"})
 FINITE = Op("nan_to_num", {"f": "$a != $a ? $b : !isinf($a) ? $a : $a > 0 ? $c : $d"}, MODERATE)
 REAL_PART = Op("real", {"c": "$a.x"})
 IMAG_PART = Op("imag", {"c": "$a.y"})

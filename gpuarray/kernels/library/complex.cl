@@ -48,8 +48,8 @@ INLINE $T inverse_$T($T a) {
 
 INLINE $T sqrt_$T($T a) {
     if (isinf(a.y)) return ($T)(INFINITY, a.y);
-    if (a.x == INFINITY) return ($T)(a.x, a.y * 0);
-    if (a.x == -INFINITY) return ($T)(fabs(a.y * 0), copysign(a.x, a.y));
+    if (a.x == INFINITY) return ($T)(a.x, a.y / a.x);
+    if (a.x == -INFINITY) return ($T)(fabs(a.y / a.x), copysign(a.x, a.y));
     if (!nonzero_$T(a)) return ($T)(0, a.y);
     const $R size = fmax(fabs(a.x), fabs(a.y));
     const $R root_scale = size > $HUGE / 4 ? 0.25$F : size < $TINY * 4 ? 0x1p32$F : 1;

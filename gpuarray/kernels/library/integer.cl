@@ -7,8 +7,13 @@ INLINE bool may_trap_$T($T divisor) {
     return divisor == 0 || (($T)-1 < 0 && divisor == ($T)-1);
 }
 
+// Mesa 25.0 miscompiles a ?: between a constant and a value that was widened from a char.
+INLINE $T choose_$T(bool first, $T a, $T b) {
+    return select(b, a, ($T)first);
+}
+
 INLINE $T floor_divide_$T($T a, $T b) {
-    const $T divisor = may_trap_$T(b) ? 1 : b;
+    const $T divisor = choose_$T(may_trap_$T(b), 1, b);
     const $T rest = a % divisor;
     const $T quotient = a / divisor - (rest != 0 && (rest < 0) != (b < 0));
     return may_trap_$T(b) ? ($T)(($U)a * ($U)b) : quotient;
@@ -20,7 +25,7 @@ INLINE $T remainder_$T($T a, $T b) {
 }
 
 INLINE $T fmod_$T($T a, $T b) {
-    return a % (may_trap_$T(b) ? 1 : b);
+    return a % choose_$T(may_trap_$T(b), 1, b);
 }
 
 INLINE $U unsigned_size_$T($T a) {
@@ -45,7 +50,7 @@ INLINE $T lcm_$T($T a, $T b) {
 // NumPy converts 1.0 / 0. On x86-64 that gives the least int or long, and else 0.
 INLINE $T reciprocal_$T($T a) {
     if (a == 0 && ($T)-1 < 0 && sizeof(a) >= 4) return ($U)1 << (8 * sizeof(a) - 1);
-    return a == 1 || may_trap_$T(a) ? a : 0;
+    return choose_$T(a == 1 || may_trap_$T(a), a, 0);
 }
 
 // The caller has refused negative exponents.

@@ -1,6 +1,12 @@
 // NumPy's arithmetic for the floating type $T. $F is the suffix of its literals.
 // Types: real
 
+// A zero that the compiler can't see, since every launch has one dimension. Mesa takes 0 * x and
+// 0 / x for 0, 0 + x for x and 0 - x for -x, whatever x is.
+INLINE $T unseen_zero_$T(void) {
+    return get_work_dim() - 1;
+}
+
 // C leaves a conversion out of range undefined. These give what NumPy gives on x86-64.
 INLINE int to_int_$T($T a) {
     return fabs(a) < 0x1p31$F ? (int)a : INT_MIN;

@@ -41,9 +41,8 @@ void $name(
                 } else {
                     const global part_t *part = parts + (strip + column) * args.splits + split;
                     const bool alone = args.splits == 1;
-                    const acc_t start = alone ? identity() : part->start;
-                    const acc_t finish = alone ? identity() : part->end;
-                    const acc_t whole = alone ? identity() : part->whole;
+                    acc_t start = identity(), finish = identity(), whole = identity();
+                    if (!alone) start = part->start, finish = part->end, whole = part->whole;
                     for (index_t i = pack * RUN; i < end; i++) {
                         run = include(run, $element, i);
                         acc_t acc = extended(total, lost, run);
