@@ -30,6 +30,15 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_runtest_setup(item):
+    from support.device import HAS_FLOAT64, KEEPS_SUBNORMALS
+
+    if item.get_closest_marker("float64") and not HAS_FLOAT64:
+        pytest.skip("the device has no float64")
+    if item.get_closest_marker("subnormals") and not KEEPS_SUBNORMALS:
+        pytest.skip("the device may flush subnormal numbers")
+
+
 def pytest_terminal_summary(terminalreporter, config):
     try:
         device = gp.default_device()
@@ -45,6 +54,8 @@ def default_device(pytestconfig, doctest_namespace):
     """Every test fails without a device."""
     doctest_namespace.update(gp=gp, np=np)
     device = gp.default_device()
+    if not device._capabilities.float64:
+        os.environ["GPUARRAY_FLOAT64"] = "float32"  # most tests' data is float64 only by default
     if shape := pytestconfig.getoption("kernel_shape"):
         assert device._opened is None, "a test module used the device while it was imported"
         device._capabilities = dataclasses.replace(device._capabilities, kernel_shape=shape)

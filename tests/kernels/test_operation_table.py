@@ -12,6 +12,7 @@ import gpuarray as gp
 from gpuarray.kernels._operations import COSTLY, ELEMENTWISE, PAIRS
 from support.compare import (
     ALL,
+    COMPLEX,
     FUNCTION_ERROR,
     ONE_ROUNDING,
     REAL,
@@ -19,6 +20,7 @@ from support.compare import (
     assert_equal,
     assert_same_bits,
 )
+from support.device import FLOATS, clear_of_flushing
 from support.fused import stored_together
 from support.strategies import edge_values
 
@@ -35,6 +37,7 @@ APPROXIMATE_IF_COMPLEX = {"multiply", "divide", "square", "reciprocal", "sqrt", 
 EITHER_ZERO = {"maximum", "minimum", "fmax", "fmin"}
 # NumPy's complex special values aren't the standard's for these.
 FINITE_IF_COMPLEX = {"expm1", "sign", *POWERS}
+REMAINDERS = {"floor_divide", "remainder", "divmod"}
 NAN, INF = np.nan, np.inf
 
 
@@ -112,6 +115,12 @@ def only(array, wanted):
     return gp.asarray(array.get()[wanted])
 
 
+def settled(name, operands, *results):
+    """Where the result is defined: on a device that flushes, only away from subnormal numbers."""
+    steps = [np.fmod(*operands)] if name in REMAINDERS else []
+    return clear_of_flushing(*operands, *steps, *results)
+
+
 def as_reals(values):
     return values.view(values.real.dtype)
 
@@ -120,16 +129,16 @@ def as_reals(values):
 def test_edge_values(name, dtype):
     operands, results = computed(edge_operands, dtype)
     operands = operands_for(name, dtype, operands)
-    wanted = np.full(len(operands[0]), True)
-    if dtype.kind == "c" and name in FINITE_IF_COMPLEX:
-        wanted = np.isfinite(operands).all(axis=0)
-    if name == "reciprocal" and dtype.kind in "iu":  # NumPy converts an infinity
-        wanted = operands[0] != 0
-    references = as_tuple(getattr(np, name)(*(operand[wanted] for operand in operands)))
+    references = as_tuple(getattr(np, name)(*operands))
     if name == "nextafter":  # as in C and the standard; NumPy's float16 does so from 2.5
         references = (np.where(np.equal(*operands), operands[1], references[0]),)
-    for result, expected in zip(results[name], references, strict=True):
-        actual = only(result, wanted)
+    wanted = settled(name, operands, *references)
+    if dtype.kind == "c" and name in FINITE_IF_COMPLEX:
+        wanted &= np.isfinite(operands).all(axis=0)
+    if name == "reciprocal" and dtype.kind in "iu":  # NumPy converts an infinity
+        wanted &= operands[0] != 0
+    for result, reference in zip(results[name], references, strict=True):
+        actual, expected = only(result, wanted), reference[wanted]
         if is_approximate(name, dtype):
             assert_close(actual, expected, FUNCTION_ERROR)
         elif name in EITHER_ZERO:
@@ -139,7 +148,7 @@ def test_edge_values(name, dtype):
 
 
 @pytest.mark.parametrize(
-    ("name", "dtype"), loops(TRIGONOMETRIC | LOGARITHMS | {"exp", "sqrt", "cbrt"}, "fdFD")
+    ("name", "dtype"), loops(TRIGONOMETRIC | LOGARITHMS | {"exp", "sqrt", "cbrt"}, FLOATS + COMPLEX)
 )
 def test_zeros_have_numpys_signs(name, dtype):
     (a, _), results = computed(edge_operands, dtype)
@@ -152,7 +161,7 @@ def test_zeros_have_numpys_signs(name, dtype):
     np.testing.assert_array_equal(np.signbit(actual[zero]), np.signbit(expected[zero]))
 
 
-@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize("dtype", COMPLEX)
 @pytest.mark.parametrize(
     ("name", "value", "expected"),
     [
@@ -182,8 +191,11 @@ def test_exact_functions_have_numpys_values(name, dtype):
 
 
 def check_exact(name, operands, results):
-    wanted = operands[0] != 0 if name == "reciprocal" else ...
-    for result, expected in zip(results, as_tuple(getattr(np, name)(*operands)), strict=True):
+    references = as_tuple(getattr(np, name)(*operands))
+    wanted = settled(name, operands, *references)
+    if name == "reciprocal":
+        wanted &= operands[0] != 0
+    for result, expected in zip(results, references, strict=True):
         assert_equal(only(result, wanted), expected[wanted])
 
 
@@ -218,7 +230,7 @@ def precise(name, *operands):
 
 @pytest.mark.parametrize(
     ("name", "dtype"),
-    loops(APPROXIMATE, "efd") + loops(APPROXIMATE - POWERS | {"sqrt", "sign"}, "FD"),
+    loops(APPROXIMATE, REAL) + loops(APPROXIMATE - POWERS | {"sqrt", "sign"}, COMPLEX),
 )
 def test_accuracy(name, dtype):
     operands, results = computed(random_operands, dtype)
@@ -226,19 +238,20 @@ def test_accuracy(name, dtype):
 
 
 def check_accuracy(name, operands, result):
-    dtype, wanted = result.dtype, ...
+    dtype = result.dtype
+    reference = precise(name, *operands).astype(dtype)
+    wanted = settled(name, operands, reference)
     if name == "exp2" and dtype.kind == "c":  # ln 2 times the angle is rounded, as in NumPy
-        wanted = (abs(operands[0].imag) < 4) & (abs(operands[0].imag) > np.finfo(dtype).tiny)
-    expected = precise(name, *operands).astype(dtype)[wanted]
-    actual, scale = only(result, wanted), None
+        wanted &= (abs(operands[0].imag) < 4) & (abs(operands[0].imag) > np.finfo(dtype).tiny)
+    actual, expected, scale = only(result, wanted), reference[wanted], None
     if name in SUMS_OF_EXPONENTIALS:  # the logarithm may cancel the larger operand
-        scale = np.maximum(abs(expected), abs(np.maximum(*operands)))
+        scale = np.maximum(abs(expected), abs(np.maximum(*operands))[wanted])
     elif dtype.kind == "c" and name not in ("expm1", "exp2", "log1p"):
         scale = np.abs([expected.real, expected.imag])  # each part is accurate on its own
     assert_close(actual, expected, FUNCTION_ERROR, scale)
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_powers_of_two_are_exact(dtype):
     info = np.finfo(dtype)
     exponents = np.arange(info.minexp - info.nmant, info.maxexp)
@@ -248,7 +261,7 @@ def test_powers_of_two_are_exact(dtype):
     assert_equal(gp.power(2, exponents.astype(dtype)), twos)
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_logarithms_of_powers_of_ten_are_exact(dtype):
     most = 10 if dtype is np.float32 else 22  # the largest power of ten that is exact
     digits = np.arange(-most, most + 1)
@@ -256,13 +269,13 @@ def test_logarithms_of_powers_of_ten_are_exact(dtype):
     assert_equal(gp.log10(tens), digits.astype(dtype))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_whole_powers_are_exact(dtype):
     bases, powers = np.arange(-12, 13)[:, None], np.arange(6 if dtype is np.float32 else 14)
     assert_equal(gp.power(bases.astype(dtype), powers.astype(dtype)), (bases**powers).astype(dtype))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_whole_cube_roots_are_exact(dtype):
     roots = np.arange(-250, 250, dtype=dtype)
     assert_equal(gp.cbrt(roots * roots * roots), roots)
@@ -275,14 +288,16 @@ def test_small_powers_are_rounded_once(dtype):
     for exponent in [*range(-31, 32), -15.5, -2.5, -0.5, 1.5, 15.5]:
         expected = precise("power", values, np.array(exponent)).astype(dtype)
         actual = x**exponent
-        assert_close(actual, expected, ONE_ROUNDING)
+        # The products carry their rounding errors, which underflow before they do.
+        wanted = clear_of_flushing(values, expected, expected * np.finfo(dtype).eps)
+        assert_close(only(actual, wanted), expected[wanted], ONE_ROUNDING)
         number = ~np.isnan(expected)
         assert (np.signbit(actual.get()) == np.signbit(expected))[number].all()
 
 
 @pytest.mark.parametrize(
     ("name", "dtype"),
-    loops((name for name, op in ELEMENTWISE.items() if op.cost >= COSTLY), "fd")
+    loops((name for name, op in ELEMENTWISE.items() if op.cost >= COSTLY), FLOATS)
     + loops(["power", "tanh", "arcsin", "arctanh"], "F"),
 )
 def test_fusion_and_position_change_no_bit(name, dtype):
@@ -295,7 +310,7 @@ def test_fusion_and_position_change_no_bit(name, dtype):
             assert_same_bits(alone, results[name][0][part].get())
 
 
-@pytest.mark.parametrize("dtype", [np.dtype(np.float32), np.dtype(np.float64)], ids=str)
+@pytest.mark.parametrize("dtype", [np.dtype(dtype) for dtype in FLOATS], ids=str)
 def test_broadcasting_changes_no_bit(dtype):
     """A compiler may call a function's scalar form for a value that all its SIMD lanes share."""
     (a, _), results = computed(random_operands, dtype)
@@ -312,3 +327,32 @@ def test_broadcasting_changes_no_bit(dtype):
 )
 def test_the_reciprocal_of_an_integer_zero_is_numpys_on_x86(dtype, expected):
     assert_equal(gp.reciprocal(gp.asarray([0, 1, 2], dtype)), np.array([expected, 1, 0], dtype))
+
+
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "divide"])
+def test_a_real_operand_has_an_imaginary_zero_with_a_sign_that_meets_infinity(name):
+    """A compiler that sees this zero may drop it, and put a root on the wrong side of its cut."""
+    reals = np.array([0, -0.0, 1, -4, INF, NAN], np.float32)[:, None]
+    numbers = edge_values(np.complex64)
+    x, z = gp.asarray(reals), gp.asarray(numbers)
+    results = [getattr(gp, name)(*pair) for pair in ((x, z), (z, x))]
+    stored_together(results)
+    for actual, pair in zip(results, ((reals, numbers), (numbers, reals)), strict=True):
+        expected = getattr(np, name)(*pair)
+        assert_close(actual, expected, FUNCTION_ERROR)
+        zero = as_reals(expected) == 0
+        assert (np.signbit(as_reals(actual.get())) == np.signbit(as_reals(expected)))[zero].all()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, x: xp.where(x > 0, x - x, x),
+        lambda xp, x: xp.where(x > 0, x.astype(np.int32), x == x),
+        lambda xp, x: xp.arange(256, dtype=np.int32) // x,
+        lambda xp, x: xp.maximum.accumulate(x),
+    ],
+)
+def test_choices_between_a_signed_byte_and_a_constant(call):
+    host = np.arange(-128, 128, dtype=np.int8)
+    assert_equal(call(gp, gp.asarray(host)), call(np, host))

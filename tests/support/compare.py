@@ -3,9 +3,10 @@
 import numpy as np
 
 import gpuarray as gp
+from support.device import all_held, as_held
 
-REAL = [np.float16, np.float32, np.float64]
-COMPLEX = [np.complex64, np.complex128]
+REAL = all_held(np.float16, np.float32, np.float64)
+COMPLEX = all_held(np.complex64, np.complex128)
 INEXACT = REAL + COMPLEX
 INTEGER = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]
 ALL = [np.bool, *INTEGER, *INEXACT]
@@ -20,7 +21,7 @@ FOURIER_ERROR = 8  # relative to the largest term
 
 def _fetch(actual, expected):
     assert isinstance(actual, gp.DeviceArray), f"got {type(actual).__name__}"
-    got, want = actual.get(), np.asarray(expected)
+    got, want = actual.get(), as_held(expected)
     assert (got.shape, got.dtype) == (want.shape, want.dtype)
     return got, want
 
