@@ -65,6 +65,11 @@ def is_held(dtype: DType) -> bool:
     return dtype in _CANONICAL
 
 
+def is_double(dtype: object) -> bool:
+    """Whether `dtype` is float64 or complex128, in either byte order."""
+    return isinstance(dtype, np.dtype) and dtype.char in "dD"
+
+
 def real_counterpart(dtype: DType) -> DType:
     return _REAL_OF_COMPLEX.get(dtype, dtype)
 

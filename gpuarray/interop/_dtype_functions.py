@@ -6,6 +6,7 @@ import numpy as np
 
 from gpuarray._array import DeviceArray
 from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType
+from gpuarray.runtime._capabilities import accepts_float32
 from gpuarray.runtime._device import Device, default_device
 
 __all__ = ["can_cast", "finfo", "iinfo", "promote_types", "result_type"]
@@ -62,7 +63,10 @@ class finfo(_Limits):
     """
 
     def __init__(self, dtype: Any) -> None:
-        super().__init__(np.finfo(_dtype_if_array(dtype)))
+        limits = np.finfo(_dtype_if_array(dtype))
+        if accepts_float32() and not isinstance(dtype, DeviceArray):
+            limits = np.finfo(_fitted(limits.dtype, [], None))
+        super().__init__(limits)
 
 
 class iinfo(_Limits):
@@ -73,7 +77,7 @@ class iinfo(_Limits):
 
 
 def _fitted(found: DType, given: list[Any], device: Device | None) -> DType:
-    if found not in SINGLE_OF_DOUBLE or any(map(_names_double, given)):
+    if found not in SINGLE_OF_DOUBLE or (any(map(_names_double, given)) and not accepts_float32()):
         return found
     return (device or default_device())._capabilities.fit(found)
 

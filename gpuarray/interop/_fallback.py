@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from gpuarray._array import DeviceArray, wrap
 from gpuarray._warnings import warn
 from gpuarray.graph import _transfer
 from gpuarray.interop._mirror import Mirror, leaves, mapped, protect
+from gpuarray.interop._traits import positional_names
 from gpuarray.ops import _operands
 from gpuarray.runtime import _recording
 from gpuarray.runtime._device import engine_for
@@ -63,8 +65,6 @@ def run_on_host(
         )
     with engine.device if engine else nullcontext(), _recording.timed("numpy", name):
         result = function(*arguments, **options)
-    for mirror in mirrors.values():
-        mirror.write_back()
     uploads = upload == "always" or (upload == "if mixed" and bool(mirrors))
 
     def delivered(value: Any) -> Any:
@@ -75,7 +75,8 @@ def run_on_host(
             if value is mirror.host and uploads:
                 return mirror.array
             if np.may_share_memory(value, mirror.span):
-                if movable and (view := mirror.view_like(value)) is not None:
+                held = mirror.array.device._capabilities.float64 or not dt.is_double(value.dtype)
+                if movable and held and (view := mirror.view_like(value)) is not None:
                     return view
                 protect(value, mirror.array)
                 return value
@@ -84,9 +85,27 @@ def run_on_host(
             return value
         target = engine or engine_for(None)
         dtype = target.capabilities.fit(dt.canonical(value.dtype))
+        if dtype != value.dtype and _is_given_doubles(function, arguments, options):
+            target.capabilities.require(value.dtype)
         return wrap(_transfer.upload(target, value, dtype))
 
-    return mapped(delivered, result)
+    result = mapped(delivered, result)
+    for mirror in mirrors.values():
+        mirror.write_back()
+    return result
+
+
+def _is_given_doubles(
+    function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]
+) -> bool:
+    """Whether double precision in a result is the caller's own, and not NumPy's default."""
+    named = dict(zip(positional_names(function), arguments, strict=False)) | options
+    if named.get("dtype") is not None and dt.is_double(np.dtype(named["dtype"])):
+        return True
+    arrays = (value for value in leaves((arguments, options)) if getattr(value, "shape", ()))
+    # A table has a dtype for each column.
+    dtypes = ([a.dtype] if hasattr(a, "dtype") else getattr(a, "dtypes", ()) for a in arrays)
+    return any(map(dt.is_double, chain.from_iterable(dtypes)))
 
 
 def warn_of_fallback(message: str) -> None:

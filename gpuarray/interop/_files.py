@@ -81,4 +81,5 @@ class _Archive(Mapping[str, Any]):
 
 def _on_device(value: Any, device: Device | None) -> Any:
     numeric = type(value) is np.ndarray and dt.is_held(value.dtype.newbyteorder("="))
-    return asarray(value, device=device) if numeric else value
+    # With its dtype named, a stored float64 without axes isn't rounded as a number would be.
+    return asarray(value, dt.canonical(value.dtype), device=device) if numeric else value

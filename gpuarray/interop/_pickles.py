@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import canonical
 from gpuarray.graph._storage import View
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.creation._filled import empty
@@ -54,7 +55,8 @@ def _waiting(x: DeviceArray, state: State) -> DeviceArray:
 
 def _uploaded(state: State) -> DeviceArray:
     _, dtype, shape, order, scalar, data = state
-    return wrap(asarray(np.frombuffer(data, dtype).reshape(shape, order=order))._view, scalar)
+    host = np.frombuffer(data, dtype).reshape(shape, order=order)
+    return wrap(asarray(host, canonical(dtype))._view, scalar)
 
 
 _VIEW = vars(DeviceArray)["_view"]

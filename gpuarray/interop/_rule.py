@@ -204,8 +204,14 @@ class Call:
         staged = [ops.asarray(host, device=device) for host in before]
         arguments, options = _replaced((arguments, options), hosts, staged)
         result = self.on_device(*arguments, **options)
+        picks = len(arguments) > 3 if self.name == "copyto" else self._written.start == 0
+        in_part = picks or "where" in options  # `put`, `add.at` and their kin pick elements
         for host, old, new in zip(hosts, before, map(ops.asnumpy, staged), strict=True):
-            np.copyto(host, new, where=changed(old, new))  # another thread may write the rest
+            # An element that the call leaves alone keeps its precision, if the device had less.
+            common = new.dtype if in_part else old.dtype
+            with np.errstate(all="ignore"):
+                differs = changed(old.astype(common, copy=False), new.astype(common, copy=False))
+            np.copyto(host, new, where=differs)  # another thread may write the rest
         return _replaced(result, staged, hosts)
 
     @cached_property

@@ -1,5 +1,6 @@
 """Nodes for rows of the operation table, with NumPy's promotion. The caller holds the lock."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -17,7 +18,7 @@ from gpuarray.ops._operands import Term, as_node, constant, promotion_key
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
-_COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
+COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 _SPECIAL = {"power"}  # rows for which `compute` looks at the values
 # pow(x, 2) is slower than x * x, and rounds differently.
 POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
@@ -29,7 +30,7 @@ def compute(
 ) -> Node:
     keys = tuple(map(promotion_key, terms))
     form = _resolve(name, keys, dtype, casting, engine.capabilities.float64)
-    if name in _COMPARISONS and form.inputs[0].kind in "iu":
+    if name in COMPARISONS and form.inputs[0].kind in "iu":
         return _compare_integers(engine, form, *terms)
     operands = tuple([as_node(engine, t, d) for t, d in zip(terms, form.inputs, strict=True)])
     if name == "power":
@@ -43,7 +44,15 @@ def plain_form(name: str, keys: tuple[Any, ...], device: Capabilities) -> Form |
     if name not in ELEMENTWISE or name in _SPECIAL:
         return None
     form = _resolve(name, keys, None, "same_kind", device.float64)
-    return None if name in _COMPARISONS and len(set(form.inputs)) > 1 else form
+    if name not in COMPARISONS:
+        return form
+    is_numpys = form is _resolve(name, keys, None, "same_kind", True)
+    return form if is_numpys and len(set(form.inputs)) == 1 else None
+
+
+def numpys_form(name: str, values: Sequence[Any], dtype: DType | None, casting: Any) -> Form:
+    """The form that a device with double precision would apply."""
+    return _resolve(name, tuple(map(promotion_key, values)), dtype, casting, True)
 
 
 def apply_op(engine: Engine, op: Op, output: DType, *operands: Node) -> Node:
@@ -74,7 +83,7 @@ def _resolve(
     options: dict[str, Any] = {"casting": casting}
     if dtype is not None:
         options["signature"] = (*[None] * len(keys), dtype)
-    if name in _COMPARISONS and keys == (int, int):
+    if name in COMPARISONS and keys == (int, int):
         keys = (dt.INT64, int)  # NumPy would compare them as objects
     loop = [dt.canonical(d) for d in op.type_rule.resolve_dtypes((*keys, None), **options)]
     if not float64:

@@ -82,10 +82,37 @@ def exposed_array(name: str, data: Any, dtype: DType | None = None) -> NDArray[A
 
 
 def own_dtype(engine: Engine, data: object, host: NDArray[Any] | DeviceArray) -> DType:
-    """The dtype for `data` on the device: its own, or the device's default for Python's numbers."""
-    if hasattr(data, "dtype"):
-        return engine.capabilities.require(dt.canonical(host.dtype))
-    return engine.capabilities.fit(dt.canonical(host.dtype))
+    """The dtype on the device for `data`, which NumPy has made `host`.
+
+    This is the one rule for double precision on a device without it: numbers and lists of them
+    take the device's default, and an array is refused unless the user accepts single precision.
+    """
+    dtype = dt.canonical(host.dtype)
+    found = engine.capabilities.fit(dtype)
+    if found is not dtype and _has_array_of_doubles(data, host.ndim):
+        engine.capabilities.require(dtype)
+    return found
+
+
+def _has_array_of_doubles(data: object, ndim: int) -> bool:
+    """An array without axes counts as a number, since NumPy passes its scalars on as such."""
+    if not ndim or isinstance(data, range):
+        return False
+    if isinstance(data, SEQUENCES):
+        return ndim > 1 and any(_has_array_of_doubles(item, ndim - 1) for item in data)
+    own = data.dtype if isinstance(data, DeviceArray) else np.asarray(data).dtype
+    return dt.is_double(own)
+
+
+def host_argument(name: str, engine: Engine, data: object) -> NDArray[Any]:
+    """`host_array` under the rule of `own_dtype`, for values that the host reads before the device.
+
+    They keep their precision until then.
+    """
+    host = host_array(name, data)
+    if dt.is_double(host.dtype):
+        own_dtype(engine, data, host)
+    return host
 
 
 def operand(name: str, engine: Engine, argument: object) -> Operand:
@@ -97,8 +124,8 @@ def operand(name: str, engine: Engine, argument: object) -> Operand:
     host = exposed_array(name, argument)
     if isinstance(host, DeviceArray):
         return host.to_device(engine.device)
-    if host.ndim == 0:  # gp.sqrt(2.0) is a float64, also for a device that has none
-        scalar: np.generic = engine.capabilities.fit(dt.canonical(host.dtype)).type(host)
+    if host.ndim == 0:  # it is rounded where it is used, to a dtype that the device has
+        scalar: np.generic = dt.canonical(host.dtype).type(host)
         return scalar
     return wrap(_transfer.upload(engine, host, own_dtype(engine, argument, host)))
 
@@ -143,9 +170,14 @@ def promotion_key(value: Term | Operand) -> Any:
     return dt.BOOL if kind is bool else value.dtype  # type: ignore[union-attr]
 
 
-def result_type(engine: Engine, values: Iterable[Term | Operand]) -> DType:
+def promoted(values: Iterable[Any]) -> DType:
+    """NumPy's dtype for arithmetic on `values`, which a device may lack."""
     keys = (v if type(v) in PYTHON_NUMBERS else promotion_key(v) for v in values)
-    return engine.capabilities.fit(dt.canonical(np.result_type(*keys)))
+    return dt.canonical(np.result_type(*keys))
+
+
+def result_type(engine: Engine, values: Iterable[Term | Operand]) -> DType:
+    return engine.capabilities.fit(promoted(values))
 
 
 def constant(value: HostScalar, dtype: DType) -> Node:

@@ -10,7 +10,8 @@ from gpuarray._dtypes import BOOL
 from gpuarray.graph._build import copy, node_of
 from gpuarray.graph._execute import store
 from gpuarray.ops import _operands, _quick
-from gpuarray.ops._compute import POWERS, compute
+from gpuarray.ops import _public as gp
+from gpuarray.ops._compute import COMPARISONS, POWERS, compute
 from gpuarray.ops._operands import OPERAND_TYPES, PYTHON_NUMBERS
 
 _NEVER_EQUAL = (NoneType, EllipsisType, str, bytes, slice, type)
@@ -31,6 +32,8 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
     if repeats or not isinstance(other, OPERAND_TYPES):  # [0] * x.sum() is a list
         return NotImplemented
     engine = _operands.common_engine(name, (x, other))
+    if name in COMPARISONS and not engine.capabilities.float64:
+        return getattr(gp, name)(*((other, x) if reflected else (x, other)))
     if type(other) not in PYTHON_NUMBERS:
         other = _operands.operand(name, engine, other)
     with engine.lock:

@@ -14,6 +14,7 @@ from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType, requested
 # "cpu-items": chunks shared by a few work-items, which the compiler turns into SIMD lanes.
 # "cpu-loops": chunks walked by one work-item, whose loops the compiler vectorises.
 KernelShape = Literal["gpu", "cpu-items", "cpu-loops"]
+_OTHER_CURES = "set GPUARRAY_FLOAT64=float32 to accept that everywhere, or choose another device"
 
 
 class TooManyWorkItems(RuntimeError):
@@ -40,6 +41,7 @@ class Capabilities:
     max_buffer_bytes: int
     discrete: bool  # its memory is not the host's
     float64: bool
+    subnormals: bool  # float32 keeps them; otherwise arithmetic and comparisons take them for zero
     exact_division_option: bool
     atomics64: bool
     # The major compute capability, or 0 for another maker. Kernels may then use NVIDIA's own
@@ -50,16 +52,32 @@ class Capabilities:
         """Replace a double-precision dtype that the user didn't ask for, if the device must."""
         return dtype if self.float64 else SINGLE_OF_DOUBLE.get(dtype, dtype)
 
+    def fit_for(self, name: str, dtype: DType, result: DType | None) -> DType:
+        """`fit`, for a step whose value ends in `result`. Integers must be NumPy's or refused."""
+        found = self.fit(dtype)
+        whole = result is not None and result.kind in "biu"
+        if whole and found is not dtype and not accepts_float32():
+            raise TypeError(
+                f"{name}: {self.name} has no double precision, and this {result} result could "
+                f"differ in {found}; compute in {found} and convert with astype, {_OTHER_CURES}"
+            )
+        return found
+
     def require(self, dtype: DTypeLike) -> DType:
         """The dtype that holds values which the user has or wants in `dtype`, or a TypeError."""
         found = requested(dtype)
         if self.fit(found) is not found and not accepts_float32():
             raise TypeError(
                 f"{self.name} has no double precision, so it can't hold {found}; pass "
-                f"dtype=gp.{self.fit(found)}, set GPUARRAY_FLOAT64=float32 to accept that "
-                "everywhere, or choose another device"
+                f"dtype=gp.{self.fit(found)} where you make the array, or to gp.asarray for one "
+                f"on the host, {_OTHER_CURES}"
             )
         return self.fit(found)
+
+    def permit(self, dtype: DTypeLike) -> DType:
+        """`require`, but the dtype as it was asked for, by which NumPy's casting rules go."""
+        self.require(dtype)
+        return requested(dtype)
 
     def require_exactly(self, dtype: DTypeLike) -> DType:
         """The dtype in which to read existing bytes, for which no other can stand."""
@@ -133,6 +151,7 @@ def query(device: cl.Device) -> Capabilities:
             if "cl_nv_device_attribute_query" in device.extensions.split()
             else 0
         ),
+        subnormals=bool(device.single_fp_config & cl.device_fp_config.DENORM),
         exact_division_option=bool(
             device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         ),

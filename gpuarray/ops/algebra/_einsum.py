@@ -16,6 +16,7 @@ from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands
 from gpuarray.ops.algebra import _subscripts
 from gpuarray.ops.algebra._contraction import Labels, aligned, contract, label_sizes, result_layout
+from gpuarray.ops.elementwise._results import fit_for_targets
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._views import shareable
 
@@ -58,14 +59,16 @@ def einsum(
     order = _layout.order_letter(order)
     _operands.check_casting(casting)
     if dtype is None:
-        found = _operands.result_type(engine, operands if out is None else [*operands, out])
+        promoted = _operands.promoted(operands if out is None else [*operands, out])
+        found = fit_for_targets("einsum", engine, promoted, [out] if casting == "unsafe" else [])
     else:
         found = engine.capabilities.require(dtype)
     if len(operands) == 1 and out is None and set(labels[0]) == set(output):
         return wrap(aligned(shareable(operands[0]), labels[0], output))[()]
     # Promotion counts as safe, also where float32 stands in for a float64 that the device lacks.
     rule = "same_kind" if dtype is None and casting == "safe" else casting
-    views = [x.astype(found, casting=rule, copy=False)._view for x in operands]
+    asked = found if dtype is None else dtype
+    views = [x.astype(asked, casting=rule, copy=False)._view for x in operands]
     search = tuple(optimize) if isinstance(optimize, list) else optimize
     steps = _steps(shapes, labels, output, search or "greedy")
     sizes = label_sizes(shapes, labels)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray.graph import _transfer
 from gpuarray.ops import _operands
@@ -121,9 +122,9 @@ def on_host(function: Callable[..., Any], *operands: Any, **options: Any) -> Any
     """Call a NumPy function on copies of the operands, and put its results on their device."""
     name = function.__name__
     engine = _operands.common_engine(name, (*operands, *options.values()))
-    hosts = [_operands.host_array(name, value) for value in operands]
-    for value, host in zip(operands, hosts, strict=True):
-        _operands.own_dtype(engine, value, host)  # refuses what the device couldn't hold
+    hosts = [_operands.host_argument(name, engine, value) for value in operands]
+    for host in hosts:
+        dt.canonical(host.dtype)  # refuses what no device holds
     options = {key: v.get() if isinstance(v, DeviceArray) else v for key, v in options.items()}
     with _recording.timed("numpy", name):
         result = function(*hosts, **options)
@@ -139,7 +140,7 @@ def _uploaded(engine: Engine, result: Any) -> Any:
     if isinstance(result, tuple):
         return getattr(result, "_make", tuple)(_uploaded(engine, part) for part in result)
     host = np.asarray(result)
-    view = _transfer.upload(engine, host, _operands.own_dtype(engine, None, host))
+    view = _transfer.upload(engine, host, engine.capabilities.fit(dt.canonical(host.dtype)))
     return wrap(view, scalar=not isinstance(result, np.ndarray))
 
 

@@ -15,6 +15,7 @@ from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands
 from gpuarray.ops.algebra._contraction import Labels, contract, label_sizes, result_layout
 from gpuarray.ops.algebra._contraction import sum_of_products as sum_of_products
+from gpuarray.ops.elementwise._results import fit_for_targets, targets_of
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._axes import moveaxis
 
@@ -210,9 +211,11 @@ def _product(
     if dtype is not None:
         found = engine.capabilities.require(dtype)
     elif (found := x._view.dtype) is not y._view.dtype:
-        found = _operands.result_type(engine, (x, y))
+        targets = targets_of(name, out, 1) if casting == "unsafe" else ()
+        found = fit_for_targets(name, engine, _operands.promoted((x, y)), targets)
     if dtype is not None or casting not in ("safe", "same_kind"):
-        x, y = (value.astype(found, casting=casting, copy=False) for value in (x, y))
+        asked = found if dtype is None else dtype
+        x, y = (value.astype(asked, casting=casting, copy=False) for value in (x, y))
     if type(out) is tuple:
         (out,) = out
     target = None

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 import gpuarray
+from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
 from gpuarray.graph import _build, _layout, _transfer
@@ -117,7 +118,7 @@ def astype(
 ) -> DeviceArray:
     """Convert `x` to `dtype`, without waiting. The conversion fuses into what uses it."""
     if not isinstance(x, DeviceArray):
-        x = asarray(x, device=device)
+        x = _uploaded_for(x, dtype, casting, device)
     if casting == "same_value":
         raise NotForDevice("astype: the device doesn't check that values survive")
     if casting != "unsafe" and not np.can_cast(x.dtype, dtype, casting):
@@ -135,6 +136,19 @@ def astype(
     strides = _layout.copy_strides(view.shape, view.strides, order)
     with engine.lock:
         return wrap(converted(view, wanted, strides), x._scalar)
+
+
+def _uploaded_for(data: Any, dtype: DTypeLike, casting: Any, device: Device | None) -> DeviceArray:
+    """Host data that is about to become `dtype`. Doubles that the device lacks do so at once."""
+    if not _nested.holds_arrays(data) and not isinstance(data, PyopenclArray):
+        host, capabilities = (
+            _operands.exposed_array("astype", data),
+            engine_for(device).capabilities,
+        )
+        if dt.is_double(host.dtype) and not capabilities.float64 and isinstance(host, np.ndarray):
+            with np.errstate(all="ignore"):
+                data = host.astype(dt.requested(dtype), casting=casting)
+    return asarray(data, device=device)
 
 
 def converted(view: View, dtype: DType, strides: Strides) -> View:
@@ -200,7 +214,8 @@ def elements(x: DeviceArray) -> Iterator[DeviceArray]:
 
 def _needs_copy(x: DeviceArray, dtype: DTypeLike, order: str) -> bool:
     view = x._view
-    return not _is_laid_out(view.shape, view.strides, order) or np.dtype(dtype) != view.dtype
+    wanted = view.storage.engine.capabilities.require(dtype)
+    return not _is_laid_out(view.shape, view.strides, order) or wanted is not view.dtype
 
 
 @lru_cache(1024)

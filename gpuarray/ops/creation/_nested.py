@@ -78,9 +78,17 @@ def shape_and_leaves(name: str, obj: Any, leaves: list[Any]) -> Shape:
 
 
 def sources_and_dtypes(
-    name: str, engine: Engine, values: Sequence[Any], dtype: DType | None = None
+    name: str,
+    engine: Engine,
+    values: Sequence[Any],
+    dtype: DType | None = None,
+    *,
+    has_target: bool = False,
 ) -> tuple[list["_assembly.Source"], set[DType]]:
-    """Each value as an array on `engine` or on the host, and the dtypes that they bring."""
+    """Each value as an array on `engine` or on the host, and the dtypes that they bring.
+
+    With `dtype`, host data is converted. If the caller `has_target`, it will do that itself.
+    """
     sources: list[_assembly.Source] = []
     dtypes = set()
     for value in values:
@@ -95,7 +103,10 @@ def sources_and_dtypes(
             dtypes.add(value.dtype)
             continue
         sources.append(source)
-        dtypes.add(_operands.own_dtype(engine, value, source) if dtype is None else dtype)
+        if dtype is None and not has_target:
+            dtypes.add(_operands.own_dtype(engine, value, source))
+        else:
+            dtypes.add(dt.canonical(source.dtype))
     return sources, dtypes
 
 

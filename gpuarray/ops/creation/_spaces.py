@@ -1,6 +1,7 @@
 """Evenly spaced samples between two ends, on a linear or a logarithmic scale."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ from gpuarray._dtypes import DType
 from gpuarray.graph import _build
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
+from gpuarray.ops._doubles import Doubles, unrounded
 from gpuarray.ops._operands import Operand
 from gpuarray.ops.creation._assembly import index_along
 from gpuarray.ops.creation._conversion import asarray
-from gpuarray.ops.creation._filled import chosen_engine
+from gpuarray.ops.creation._filled import arange, chosen_engine
 from gpuarray.ops.shaping._axes import moveaxis
+from gpuarray.runtime import _recording
 from gpuarray.runtime._device import Device
 from gpuarray.runtime._engine import Engine
 
@@ -45,10 +48,14 @@ def linspace(
     num = operator.index(num)
     if num < 0:
         raise ValueError(f"linspace: the number of samples, {num}, must not be negative")
+    intervals = num - 1 if endpoint else num
+    if ends := _ends_in_doubles("linspace", engine, dtype, start, stop):
+        first, last = (Doubles.of(engine, end) for end in ends)
+        result, step = _whole_samples(first, last, num, intervals, dt.requested(np.dtype(dtype)))
+        return (_along(result, axis), step) if retstep else _along(result, axis)
     start, stop = _ends("linspace", engine, start, stop)
     exact = _operands.result_type(engine, [start, stop, 1.0])
     wanted = exact if dtype is None else engine.capabilities.require(dtype)
-    intervals = num - 1 if endpoint else num
     with np.errstate(all="ignore"):
         first, last = (_as(end, exact) for end in (start, stop))
         span = last - first
@@ -87,8 +94,13 @@ def logspace(
     *,
     device: Device | None = None,
 ) -> DeviceArray:
-    """Return `base` to the powers `linspace(start, stop, num, endpoint)`."""
+    """Return `base` to the powers `linspace(start, stop, num, endpoint)`.
+
+    For a device without double precision, NumPy makes those of an integer `dtype` on the host.
+    """
     engine = chosen_engine("logspace", device, (start, stop, base))
+    if ends := _ends_in_doubles("logspace", engine, dtype, start, stop, base):
+        return _from_numpy(np.logspace, engine, *ends[:2], num, endpoint, ends[2], dtype, axis)
     start, stop, base = _ends("logspace", engine, start, stop, base)
     exponents = linspace(start, stop, num, endpoint, device=engine.device)
     if missing := max(0, np.ndim(base) + 1 - exponents.ndim):
@@ -112,11 +124,14 @@ def geomspace(
     """Return `num` values from `start` to `stop`, each a fixed multiple of the one before.
 
     Neither end may be zero. This waits to check those that are arrays.
+    For a device without double precision, NumPy makes values of an integer `dtype` on the host.
 
     >>> gp.geomspace(-1, -16, 5).round(9).tolist()
     [-1.0, -2.0, -4.0, -8.0, -16.0]
     """
     engine = chosen_engine("geomspace", device, (start, stop))
+    if ends := _ends_in_doubles("geomspace", engine, dtype, start, stop):
+        return _from_numpy(np.geomspace, engine, *ends, num, endpoint, dtype, axis)
     ends = _ends("geomspace", engine, start, stop)
     if any(np.any(end == 0) for end in ends):
         raise ValueError("geomspace: a geometric sequence cannot include zero")
@@ -146,6 +161,42 @@ def _ends(name: str, engine: Engine, *values: Any) -> list[Any]:
         else asarray(value, device=engine.device)
         for value in values
     ]
+
+
+def _ends_in_doubles(name: str, engine: Engine, dtype: DTypeLike | None, *ends: Any) -> list[Any]:
+    """The ends, unrounded, if they lead to integers by a precision that the device lacks."""
+    if engine.capabilities.float64 or dtype is None or dt.requested(dtype).kind not in "biu":
+        return []
+    moved = (end.to_device(engine.device) if isinstance(end, DeviceArray) else end for end in ends)
+    *values, _ = unrounded(name, engine, [*moved, 0])  # the 0 stands for the integers to come
+    # NumPy's geomspace promotes with its dtype too.
+    others = [dt.requested(dtype).type(0)] if name == "geomspace" else []
+    common = _operands.promoted([*values, *others, 1.0])
+    if common is dt.FLOAT64:
+        return values
+    engine.capabilities.fit_for(name, common, dt.requested(dtype))
+    return []
+
+
+def _whole_samples(
+    first: Doubles, last: Doubles, num: int, intervals: int, dtype: DType
+) -> tuple[DeviceArray, DeviceArray]:
+    """The steps of `linspace`, for integer samples. The step between them comes too."""
+    engine, span = first.engine, last - first
+    engine.pool.check_size(num * span.bits.size * dtype.itemsize)
+    index = arange(num, device=engine.device)[(slice(None), *[None] * span.bits.ndim)]
+    step = span / (intervals if intervals > 0 else np.nan)
+    samples = (step if intervals > 0 else span) * index + first
+    if 0 < intervals < num:
+        samples = Doubles.where(index == intervals, last, samples)
+    return (samples if dtype is dt.BOOL else samples.floor()).astype(dtype), step.astype(dt.FLOAT32)
+
+
+def _from_numpy(function: Callable[..., Any], engine: Engine, *arguments: Any) -> DeviceArray:
+    """An integer can depend on the last bit of a power, which only NumPy's own function knows."""
+    hosts = [value.get() if isinstance(value, DeviceArray) else value for value in arguments]
+    with _recording.timed("numpy", function.__name__):
+        return asarray(function(*hosts), device=engine.device)
 
 
 def _as(end: Operand, dtype: DType) -> Any:

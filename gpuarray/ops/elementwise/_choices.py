@@ -15,7 +15,7 @@ from gpuarray.ops import _compute, _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.elementwise._quick_forms import applied
-from gpuarray.ops.elementwise._results import deliver, targets_of
+from gpuarray.ops.elementwise._results import deliver, fit_for_targets, targets_of
 from gpuarray.runtime._capabilities import Capabilities
 
 __all__ = ["clip", "piecewise", "select", "where"]
@@ -92,10 +92,9 @@ def clip(
     }
     operands = [a, *limits.values()]
     mask = None if where is True else _operands.mask_operand("clip", engine, where)
-    if dtype is None:
-        common = _operands.result_type(engine, operands)
-    else:
-        common = engine.capabilities.require(dtype)
+    common = _operands.promoted(operands) if dtype is None else engine.capabilities.permit(dtype)
+    if casting == "unsafe":
+        fit_for_targets("clip", engine, common, targets)
     with engine.lock:
         node = _operands.as_node(engine, _operands.term(a), a.dtype)
         if not limits:

@@ -111,7 +111,7 @@ class elementwise:
         device = engine.capabilities
         free = [term for term, own in zip(terms, self._declared, strict=True) if own is None]
         if free:
-            common = _operands.result_type(engine, free)
+            common = device.fit_for(self.__name__, _operands.promoted(free), self._dtype)
             if common.kind == "c":
                 raise TypeError(
                     f"{self.__name__}: OpenCL C has no complex arithmetic; declare the input as "

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from gpuarray._array import DeviceArray, wrap
+from gpuarray._dtypes import DType
 from gpuarray.graph import _build, _layout
 from gpuarray.graph._node import Node
 from gpuarray.graph._storage import View
@@ -25,6 +26,12 @@ def targets_of(name: str, out: Any, count: int) -> tuple[Any, ...]:
     if len(out) != count:
         raise ValueError(f"{name}: out must have {count} entries, one per result, not {len(out)}")
     return () if all(target is None for target in out) else out
+
+
+def fit_for_targets(name: str, engine: Engine, dtype: DType, targets: Sequence[Any]) -> DType:
+    """The device's dtype for a result that NumPy computes in `dtype` and writes to `targets`."""
+    written = next((t.dtype for t in targets if isinstance(t, DeviceArray)), None)
+    return engine.capabilities.fit_for(name, dtype, written)
 
 
 def evaluate(

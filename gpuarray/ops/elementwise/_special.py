@@ -13,7 +13,7 @@ from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops._operands import Term
 from gpuarray.ops.elementwise._composing import as_array
-from gpuarray.ops.elementwise._results import evaluate, targets_of
+from gpuarray.ops.elementwise._results import evaluate, fit_for_targets, targets_of
 from gpuarray.runtime._engine import Engine
 
 __all__ = ["i0"]
@@ -41,16 +41,18 @@ def apply_special(
 ) -> DeviceArray:
     device = x._view.storage.engine.capabilities
     if dtype is None:
-        found = dt.FLOAT32 if x.dtype is dt.FLOAT32 else device.fit(dt.FLOAT64)
+        asked = dt.FLOAT32 if x.dtype is dt.FLOAT32 else dt.FLOAT64
     else:
-        found = device.require(dtype)
+        asked = device.permit(dtype)
+    found, targets = device.fit(asked), targets_of(name, out, 1)
     if found.kind != "f" or x.dtype.kind == "c":
         raise TypeError(f"{name}: computes in real floats; got {x.dtype} to compute in {found}")
-    promoted = dtype is None and casting == "safe"
-    if not promoted and not np.can_cast(x.dtype, found, casting):
+    if casting == "unsafe":
+        fit_for_targets(name, x._view.storage.engine, asked, targets)
+    if not np.can_cast(x.dtype, asked, casting):
         raise TypeError(f"{name}: cannot cast {x.dtype} to {found} with casting rule {casting!r}")
 
     def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:
         return [apply_op(engine, SPECIAL[name], found, _operands.as_node(engine, terms[0], found))]
 
-    return evaluate(name, build, (x,), targets_of(name, out, 1), where, casting, order)[0]
+    return evaluate(name, build, (x,), targets, where, casting, order)[0]

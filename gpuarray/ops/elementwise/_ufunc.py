@@ -13,10 +13,10 @@ from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import ELEMENTWISE, PAIRS
 from gpuarray.kernels._reducers import FOLDABLE
 from gpuarray.ops import _operands, _quick
-from gpuarray.ops._compute import apply_op, compute, select
+from gpuarray.ops._compute import COMPARISONS, apply_op, compute, numpys_form, select
 from gpuarray.ops._operands import Term
-from gpuarray.ops.elementwise import _folding
-from gpuarray.ops.elementwise._results import evaluate, targets_of
+from gpuarray.ops.elementwise import _exact, _folding
+from gpuarray.ops.elementwise._results import evaluate, fit_for_targets, targets_of
 from gpuarray.ops.indexing import _combining
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.scans import _cumulative
@@ -83,22 +83,43 @@ class ufunc:
         targets = targets_of(name, out, self.nout)
 
         def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:
-            wanted = None if dtype is None else engine.capabilities.require(dtype)
+            wanted = None if dtype is None else engine.capabilities.permit(dtype)
             if self.nout == 2:
-                return self._pair(engine, terms, wanted, casting)
+                return self._pair(engine, terms, wanted, casting, targets)
+            if casting == "unsafe":
+                own = numpys_form(name, terms, wanted, casting).output
+                fit_for_targets(name, engine, own, targets)
             if mask is not None and name == "power":
                 terms[1] = _unmasked_exponents(engine, mask, terms[1])
             return [compute(engine, name, *terms, dtype=wanted, casting=casting)]
 
-        results = evaluate(name, build, arguments, targets, where, casting, order)
+        if exact := self._exact(arguments, targets, where, dtype, casting):
+            results = evaluate(name, _as_nodes, exact, targets, where, casting, order)
+        else:
+            results = evaluate(name, build, arguments, targets, where, casting, order)
         return results[0] if self.nout == 1 else tuple(results)
 
+    def _exact(
+        self, arguments: Any, targets: Any, where: Any, dtype: DTypeLike | None, casting: Any
+    ) -> tuple[DeviceArray, ...]:
+        """The results, if the device must find them in a precision that it lacks."""
+        name = self.__name__
+        engine = _operands.common_engine(name, (*arguments, *targets, where))
+        if engine.capabilities.float64:
+            return ()
+        if dtype is not None and not (name in COMPARISONS and np.dtype(dtype) == dt.BOOL):
+            return ()
+        return _exact.results(name, engine, arguments, targets, casting)
+
     def _pair(
-        self, engine: Engine, terms: list[Term], dtype: DType | None, casting: Any
+        self, engine: Engine, terms: list[Term], dtype: DType | None, casting: Any, targets: Any
     ) -> list[Node]:
         keys = (*map(_operands.promotion_key, terms), None, None)
         signature: Any = (*[None] * self.nin, dtype, dtype)
         loop = self._rule.resolve_dtypes(keys, signature=signature, casting=casting)
+        if casting == "unsafe":
+            for own, target in zip(loop[self.nin :], targets, strict=False):
+                fit_for_targets(self.__name__, engine, dt.canonical(own), [target])
         *inputs, first, second = (engine.capabilities.fit(dt.canonical(d)) for d in loop)
         nodes = [_operands.as_node(engine, t, d) for t, d in zip(terms, inputs, strict=True)]
         pairs = zip(PAIRS[self.__name__], (first, second), strict=True)
@@ -118,7 +139,10 @@ class ufunc:
         engine = _operands.common_engine(
             name, (a, b, *targets_of(name, options.get("out"), self.nout))
         )
-        a, b = (_operands.array_operand(name, engine, value) for value in (a, b))
+        if self.__name__ in COMPARISONS and not engine.capabilities.float64:
+            a, b = _exact.compared_arrays(name, engine, a, b)
+        else:
+            a, b = (_operands.array_operand(name, engine, value) for value in (a, b))
         return self(a[(..., *[None] * b.ndim)], b, **options)
 
     def reduce(
@@ -200,6 +224,10 @@ class ufunc:
         if self.nin != 2:
             raise ValueError(f"{name}: only a function of two inputs has this method")
         return name
+
+
+def _as_nodes(engine: Engine, terms: list[Any], mask: Term | None) -> list[Node]:
+    return terms
 
 
 def _unmasked_exponents(engine: Engine, mask: Term, exponent: Term) -> Term:

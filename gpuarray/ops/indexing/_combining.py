@@ -22,6 +22,7 @@ from gpuarray.ops._compute import _resolve, compute, select
 from gpuarray.ops.creation._conversion import converted
 from gpuarray.ops.indexing import _bounds, _keys
 from gpuarray.ops.indexing._places import Places
+from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
 
 __all__ = ["bincount"]
@@ -31,6 +32,7 @@ _PARALLEL = {"add", "multiply", "maximum", "minimum", "fmax", "fmin"}
 _PARALLEL |= {"bitwise_and", "bitwise_or", "bitwise_xor"}
 _ON_BOOLEANS = {"add": "bitwise_or", "logical_or": "bitwise_or", "logical_xor": "bitwise_xor"}
 _ON_BOOLEANS |= {"logical_and": "bitwise_and"}
+_WRAPPING = {"add", "subtract", "multiply"}
 _WIDENED_PER_VALUE = 8  # a sort passes over the values about so often, so a larger target sorts
 
 
@@ -104,8 +106,8 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
     engine = _operands.common_engine(label, (a, b))
     parts = _keys.parse(whole, indices)
     view, given = parts.view, [] if b is None else [_operands.operand(label, engine, b)]
-    keys = (view.dtype, _own_dtype(engine, name, view.dtype, *given)) if given else (view.dtype,)
-    form = _resolve(name, keys, None, "unsafe", engine.capabilities.float64)
+    keys = (view.dtype, _own_dtype(name, view.dtype, *given)) if given else (view.dtype,)
+    form = _form(label, name, keys, engine.capabilities)
     _operands.warn_if_imaginary_lost(form.output, view.dtype)
     with engine.lock:
         places = Places(view, parts.picks, parts.place) if parts.picks else None
@@ -116,6 +118,8 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
         if 0 in shape:
             return
         term = _operands.term(given[0]) if given else 0
+        if form.inputs[-1].kind in "iu" and _operands.is_host_scalar(term):
+            term = np.asarray(term).astype(form.inputs[-1]).item()  # -1 wraps if it is unsigned
         values = _operands.as_node(engine, term, form.inputs[-1])
         if name == "power" and form.output.kind == "i":
             compute(engine, name, values, values)  # which refuses a negative exponent
@@ -127,14 +131,25 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
             _combine_places(form, places, values)
 
 
-def _own_dtype(engine: Engine, name: str, target: DType, value: _operands.Operand) -> DType:
+def _form(label: str, name: str, keys: tuple[DType, ...], device: Capabilities) -> Form:
+    """The operation on the target's dtype, which is the first key, and that of the values."""
+    form = _resolve(name, keys, None, "unsafe", True)
+    if device.fit(form.inputs[0]) is form.inputs[0]:
+        return _resolve(name, keys, None, "unsafe", device.float64)
+    if name in _WRAPPING and all(key.kind in "iu" for key in keys):
+        return _uniform(name, keys[0])  # NumPy takes doubles only for want of a common integer
+    device.fit_for(label, form.inputs[0], keys[0])
+    return _resolve(name, keys, None, "unsafe", False)
+
+
+def _own_dtype(name: str, target: DType, value: _operands.Operand) -> DType:
     """To `ufunc.at`, a Python number is not weak.
 
     But if a target of floats can hold it, a sum needs no more precision to round the same.
     """
     if isinstance(value, DeviceArray):
         return value.dtype
-    own = _operands.result_type(engine, [value])
+    own = _operands.promoted([value])
     if name in ("add", "subtract") and target.kind == "f" and own.kind != "c":
         with np.errstate(all="ignore"):
             return target if target.type(value).item() == own.type(value).item() else own

@@ -12,6 +12,7 @@ from gpuarray.graph._storage import View
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops._inquiry import isscalar
+from gpuarray.ops.elementwise._results import fit_for_targets
 from gpuarray.ops.indexing import _distances, _keys, _places
 from gpuarray.ops.indexing._keys import Index, Pick
 from gpuarray.ops.reductions import _folds
@@ -89,7 +90,7 @@ def choose(
             within = _node.positions(view.shape[1:], view.strides[1:])
             node = _build.gather(view, compute(engine, "add", moves, within))
         else:
-            dtype = _operands.result_type(engine, options)
+            dtype = fit_for_targets("choose", engine, _operands.promoted(options), [out])
             node = _operands.as_node(engine, _operands.term(options[0]), dtype)
             for number, option in enumerate(options):
                 chosen = compute(engine, "equal", which, number)

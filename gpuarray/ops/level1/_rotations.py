@@ -51,7 +51,7 @@ def rotm(x: Vector, y: Vector, param: Any, /) -> tuple[Vector, Vector]:
     if dtype.kind == "c":
         raise TypeError(f"rotm: x and y have dtype {dtype}, but it is real only; use rot")
     on_device = isinstance(param, DeviceArray)
-    param = param if on_device else _operands.host_array("rotm", param)
+    param = param if on_device else _operands.host_argument("rotm", engine, param)
     if param.shape != (5,):
         raise ValueError(f"rotm: param has shape {param.shape}; pass [flag, h11, h21, h12, h22]")
     if not on_device and param[0] not in (-2, -1, 0, 1):

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray._array import DeviceArray
-from gpuarray._dtypes import INT64, DType
+from gpuarray._dtypes import INT64, UINT64, DType
 from gpuarray._warnings import warn
 from gpuarray.ops import _operands
+from gpuarray.ops._doubles import Admitted, unrounded
 from gpuarray.ops.creation._filled import host_number
+from gpuarray.ops.ordering import _order_keys
 from gpuarray.ops.ordering._quantiles import percentile
-from gpuarray.ops.ordering._rows import engine_of, sorted_values, uploaded
-from gpuarray.ops.ordering._searching import bisect
+from gpuarray.ops.ordering._rows import engine_of, sorted_values
+from gpuarray.ops.ordering._searching import searchsorted
 
 _MOST_REMEMBERED = 1024  # bins whose edges are kept for the next call
 
@@ -27,24 +29,31 @@ def histogram_edges(name: str, x: DeviceArray, bins: Any, limits: Any) -> NDArra
         if bins not in _WIDTHS:
             raise ValueError(f"{name}: {bins!r} is not one of the estimators {', '.join(_WIDTHS)}")
     elif not isinstance(bins, int) and np.ndim(bins):
-        return _given_edges(name, bins)
+        return _given_edges(name, x, bins)
     ends = _ends(name, x, limits)
     count = _estimated_count(x, bins, ends, limits) if isinstance(bins, str) else _count(name, bins)
     return _even_edges(x, count, ends)
 
 
-def axis_edges(name: str, x: DeviceArray, bins: Any, limits: Any) -> NDArray[Any]:
-    """For one axis of several, whose edges take their dtype from the range alone."""
+def axis_edges(name: str, x: DeviceArray, bins: Any, limits: Any, common: DType) -> NDArray[Any]:
+    """For one axis of several, whose edges take their dtype from the range alone.
+
+    `common` is NumPy's dtype for all the axes, and so for the extremes of this one.
+    """
     if np.ndim(bins):
-        return _given_edges(name, bins)
+        return _given_edges(name, x, bins)
     count = _count(name, bins)
     engine_of(x).pool.check_size(count * INT64.itemsize)
-    edges: NDArray[Any] = np.linspace(*_ends(name, x, limits), num=count + 1)
+    ends = _ends(name, x, limits, common)
+    if x.dtype.kind == "f" and not engine_of(x).capabilities.float64:
+        # Python's floats take the device's precision, as did a value that lies on an end.
+        ends = tuple(float(np.float32(end)) if type(end) is float else end for end in ends)
+    edges: NDArray[Any] = np.linspace(ends[0], ends[1], count + 1)
     return edges
 
 
-def _given_edges(name: str, bins: Any) -> NDArray[Any]:
-    edges = _operands.host_array(name, bins)
+def _given_edges(name: str, x: DeviceArray, bins: Any) -> NDArray[Any]:
+    edges = _operands.host_array(name, unrounded(name, engine_of(x), (x, bins))[1])
     if edges.dtype.kind == "c":
         raise TypeError(f"{name}: the edges of bins must be real, not {edges.dtype}")
     if edges.ndim != 1 or not edges.size or (edges[:-1] > edges[1:]).any():
@@ -59,12 +68,16 @@ def _count(name: str, bins: Any) -> int:
     return count
 
 
-def _ends(name: str, x: DeviceArray, limits: Any) -> tuple[Any, Any]:
+def _ends(name: str, x: DeviceArray, limits: Any, dtype: DType | None = None) -> tuple[Any, ...]:
     """The outer edges. Without `limits`, this waits for the extremes of `x`."""
     if limits is not None:
-        low, high = (host_number(name, limit) for limit in limits)
+        low, high = (
+            host_number(name, end) for end in unrounded(name, engine_of(x), (x, *limits))[1:]
+        )
+    elif x.size:
+        low, high = (end if dtype is None else dtype.type(end) for end in _extremes(x))
     else:
-        low, high = _extremes(x) if x.size else (0, 1)
+        low, high = 0, 1
     if not (math.isfinite(low) and math.isfinite(high)):
         origin = "autodetected" if limits is None else "supplied"
         raise ValueError(f"{name}: the {origin} range of [{low}, {high}] is not finite")
@@ -74,10 +87,15 @@ def _ends(name: str, x: DeviceArray, limits: Any) -> tuple[Any, Any]:
 
 
 def _extremes(x: DeviceArray) -> list[Any]:
-    return [extreme.get()[()] for extreme in (x.min(), x.max())]
+    found = [extreme.get()[()] for extreme in (x.min(), x.max())]
+    flushes = _order_keys.are_needed(engine_of(x).capabilities, x.dtype)
+    if flushes and min(map(abs, found)) < np.finfo(x.dtype).tiny:  # a subnormal may lie beyond it
+        keys = _order_keys.of_real(engine_of(x), x)
+        found = [x.flat[int(place)].get()[()] for place in (keys.argmin(), keys.argmax())]
+    return found
 
 
-def _even_edges(x: DeviceArray, count: int, ends: tuple[Any, Any]) -> NDArray[Any]:
+def _even_edges(x: DeviceArray, count: int, ends: tuple[Any, ...]) -> NDArray[Any]:
     if count <= _MOST_REMEMBERED:
         return _remembered_spacing(x.dtype, count, *ends)
     engine_of(x).pool.check_size(count * INT64.itemsize)  # before the host fills its own memory
@@ -95,7 +113,7 @@ def _spacing(given: DType, count: int, low: Any, high: Any) -> NDArray[Any]:
 _remembered_spacing = lru_cache(64, typed=True)(_spacing)
 
 
-def _estimated_count(x: DeviceArray, rule: str, ends: tuple[Any, Any], limits: Any) -> int:
+def _estimated_count(x: DeviceArray, rule: str, ends: tuple[Any, ...], limits: Any) -> int:
     if limits is not None:
         x = x[(x >= ends[0]) & (x <= ends[1])]
     span = _span(*_extremes(x)) if x.size else 0
@@ -119,15 +137,32 @@ def _sturges(x: DeviceArray, span: Any, ends: Any) -> Any:
 
 
 def _freedman_diaconis(x: DeviceArray, span: Any, ends: Any) -> Any:
-    lower, upper = percentile(x, [25, 75]).get()
+    if x.dtype.kind == "f" or engine_of(x).capabilities.float64:
+        lower, upper = percentile(x, [25, 75]).get()
+    else:  # the host interpolates between the quartiles' neighbours, in double precision
+        around = (percentile(x, [25, 75], method=side).get() for side in ("lower", "higher"))
+        pairs, shares = np.array([*around], float).T, (x.size - 1) * np.array([0.25, 0.75]) % 1
+        lower, upper = map(np.quantile, pairs, shares)
     return 2 * (upper - lower) * x.size ** (-1 / 3)
+
+
+def _from_zero(x: DeviceArray) -> DeviceArray:
+    """Values with the same spread. float32 would round away that of large integers."""
+    if x.dtype.kind == "f" or engine_of(x).capabilities.float64:
+        return x
+    return x.astype(UINT64) - x.min().astype(UINT64)
 
 
 def _auto(*given: Any) -> Any:
     return min(max(_freedman_diaconis(*given), _sqrt(*given) / 2), _sturges(*given))
 
 
+def _deviation(x: DeviceArray) -> Any:
+    return _from_zero(x).std().get()
+
+
 def _doane(x: DeviceArray, span: Any, ends: Any) -> Any:
+    x = _from_zero(x)
     n, deviation = x.size, x.std()
     if n < 3 or not deviation > 0:
         return 0
@@ -142,8 +177,8 @@ def _stone(x: DeviceArray, span: Any, ends: Any) -> Any:
     most = max(100, math.isqrt(n))
 
     def error(count: int) -> Any:
-        inner = uploaded(engine_of(x), _even_edges(x, count, ends)[1:-1])
-        shares = np.diff(bisect(table, inner, False).get(), prepend=0, append=n) / n
+        inner = _even_edges(x, count, ends)[1:-1].view(Admitted)
+        shares = np.diff(searchsorted(table, inner).get(), prepend=0, append=n) / n
         return (2 - (n + 1) * shares.dot(shares)) / (span / count)
 
     best = min(range(1, most + 1), key=error)
@@ -158,7 +193,7 @@ _WIDTHS: dict[str, Callable[[DeviceArray, Any, Any], Any]] = {
     "doane": _doane,
     "fd": _freedman_diaconis,
     "rice": lambda x, span, ends: span / (2 * x.size ** (1 / 3)),
-    "scott": lambda x, span, ends: (24 * np.pi**0.5 / x.size) ** (1 / 3) * x.std().get(),
+    "scott": lambda x, span, ends: (24 * np.pi**0.5 / x.size) ** (1 / 3) * _deviation(x),
     "sqrt": _sqrt,
     "stone": _stone,
     "sturges": _sturges,

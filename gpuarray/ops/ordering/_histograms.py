@@ -5,9 +5,10 @@ They wait for the device only to learn a range, or edges that are on it.
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray, wrap
@@ -15,14 +16,31 @@ from gpuarray._dtypes import DType
 from gpuarray._warnings import warn
 from gpuarray.graph import _build
 from gpuarray.graph._node import Node
+from gpuarray.kernels._operations import COSTLY, Op
 from gpuarray.kernels._order_operations import BIN, NESTED_BIN
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.indexing._combining import totals
-from gpuarray.ops.ordering import _edges, _rows
+from gpuarray.ops.ordering import _edges, _order_keys, _rows
 
 __all__ = ["histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
+
+
+_BIN_OF_KEY = Op("bin", {"f": "bin_of_key($a, $b, $c, $d)"}, COSTLY)
+
+
+class _Edges(NamedTuple):
+    exact: NDArray[Any]
+    array: DeviceArray  # which is rounded, if the device lacks their dtype
+
+    @staticmethod
+    def beside(x: DeviceArray, exact: NDArray[Any]) -> "_Edges":
+        return _Edges(exact, _rows.uploaded(_rows.engine_of(x), exact))
+
+    @property
+    def bins(self) -> int:
+        return len(self.exact) - 1
 
 
 def histogram(
@@ -45,14 +63,14 @@ def histogram(
         counts = _totals([x], [edges], _fitted(given, exact)).astype(given.dtype, copy=False)
     if density:
         counts = counts / _widths(edges) / counts.sum()
-    return counts, edges
+    return counts, edges.array
 
 
 def histogram_bin_edges(
     a: Any, bins: Any = 10, range: Any = None, weights: Any = None
 ) -> DeviceArray:
     """Return the edges that `histogram` would use."""
-    return _arguments("histogram_bin_edges", a, bins, range, weights)[2]
+    return _arguments("histogram_bin_edges", a, bins, range, weights)[2].array
 
 
 def histogram2d(
@@ -94,7 +112,7 @@ def histogramdd(
 
 def _arguments(
     name: str, a: Any, bins: Any, limits: Any, weights: Any
-) -> tuple[DeviceArray, DeviceArray | None, DeviceArray]:
+) -> tuple[DeviceArray, DeviceArray | None, _Edges]:
     """The values, their weights and the edges."""
     (x,), given = _samples(name, [a], bins, weights)
     if x.dtype is dt.BOOL:
@@ -102,11 +120,7 @@ def _arguments(
         x = x.astype(dt.UINT8)
     if given is not None and isinstance(bins, str):
         raise TypeError(f"{name}: the number of bins can't be estimated for weighted data")
-    return (
-        x,
-        given,
-        _rows.uploaded(_rows.engine_of(x), _edges.histogram_edges(name, x, bins, limits)),
-    )
+    return x, given, _Edges.beside(x, _edges.histogram_edges(name, x, bins, limits))
 
 
 def _samples(
@@ -135,10 +149,11 @@ def _of_points(
     limits = [None] * len(values) if limits is None else limits
     if not len(values) == len(bins) == len(limits):
         raise ValueError(f"{name}: bins and range need an entry for each of {len(values)} axes")
-    dtype = _rows.common_dtype(values[0], np.result_type(*(x.dtype for x in values)))
-    values = [x.astype(dtype, copy=False) for x in values]
+    dtype = _operands.promoted(values)
+    if _rows.engine_of(values[0]).capabilities.fit(dtype) is dtype:
+        values = [x.astype(dtype, copy=False) for x in values]
     edges = [
-        _rows.uploaded(_rows.engine_of(x), _edges.axis_edges(name, x, own, ends))
+        _Edges.beside(x, _edges.axis_edges(name, x, own, ends, dtype))
         for x, own, ends in zip(values, bins, limits, strict=True)
     ]
     counts = _totals(values, edges, None if given is None else _fitted(given, dt.FLOAT64))
@@ -148,13 +163,13 @@ def _of_points(
         for widths in gp.meshgrid(*map(_widths, edges), sparse=True, indexing="ij"):
             counts = counts / widths
         counts = counts / total
-    return counts, edges
+    return counts, [own.array for own in edges]
 
 
 def _totals(
-    values: Sequence[DeviceArray], edges: Sequence[DeviceArray], weights: DeviceArray | None
+    values: Sequence[DeviceArray], edges: Sequence[_Edges], weights: DeviceArray | None
 ) -> DeviceArray:
-    engine, shape = _rows.engine_of(values[0]), tuple(len(own) - 1 for own in edges)
+    engine, shape = _rows.engine_of(values[0]), tuple(own.bins for own in edges)
     dtype = dt.INT64 if weights is None else weights.dtype
     engine.pool.check_size(prod(shape) * dtype.itemsize)
     if 0 in shape or not values[0].size:
@@ -162,24 +177,33 @@ def _totals(
     with engine.lock:
         bins = _bins(values[0], edges[0])
         for x, own in zip(values[1:], edges[1:], strict=True):
-            count = _operands.constant(len(own) - 1, dt.INT64)
+            count = _operands.constant(own.bins, dt.INT64)
             bins = apply_op(engine, NESTED_BIN, dt.INT64, bins, count, _bins(x, own))
         terms = None if weights is None else _build.node_of(weights._view)
         flat = wrap(totals(engine, bins, terms, prod(shape)))
     return flat if len(shape) == 1 else flat.reshape(shape)
 
 
-def _bins(x: DeviceArray, edges: DeviceArray) -> Node:
+def _bins(x: DeviceArray, edges: _Edges) -> Node:
     """The caller holds the lock."""
-    engine, dtype = _rows.engine_of(x), _rows.compared_dtype(_rows.common_dtype(x, edges.dtype))
-    table = _build.table_of(edges.astype(dtype, copy=False)._view)
+    engine, count = _rows.engine_of(x), _operands.constant(edges.bins, dt.INT64)
+    if _order_keys.are_needed(engine.capabilities, x.dtype, dt.canonical(edges.exact.dtype)):
+        with np.errstate(all="ignore"):
+            low, high = edges.exact[[0, -1]].astype(float)
+            guess = (x.astype(dt.FLOAT32) - float(low)) * float(edges.bins / (high - low))
+        bounds, keys = (_order_keys.of_real(engine, values) for values in (edges.exact, x))
+        table, values = _build.table_of(bounds._view), (keys._view, guess._view)
+        return apply_op(engine, _BIN_OF_KEY, dt.INT64, table, count, *map(_build.node_of, values))
+    dtype = _rows.compared_dtype(_rows.common_dtype(x, edges.array.dtype))
+    table = _build.table_of(edges.array.astype(dtype, copy=False)._view)
     value = _build.cast(engine, _build.node_of(x._view), dtype)
-    return apply_op(
-        engine, BIN, dt.INT64, table, _operands.constant(len(edges) - 1, dt.INT64), value
-    )
+    return apply_op(engine, BIN, dt.INT64, table, count, value)
 
 
-def _widths(edges: DeviceArray) -> DeviceArray:
+def _widths(both: _Edges) -> DeviceArray:
+    edges, engine = both.array, _rows.engine_of(both.array)
+    if not engine.capabilities.float64:  # rounded edges could even be equal
+        return _rows.uploaded(engine, np.diff(both.exact.astype(float)))
     # The difference of two integers may not fit their type.
     ends = edges if edges.dtype.kind == "f" else _fitted(edges, dt.FLOAT64)
     return _fitted(ends[1:] - ends[:-1], dt.FLOAT64)

@@ -15,7 +15,9 @@ from gpuarray._warnings import warn, warn_of_empty_mean
 from gpuarray.graph import _layout
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
+from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.creation._conversion import converted
+from gpuarray.ops.elementwise._results import fit_for_targets
 from gpuarray.ops.ordering import _rows, _weights
 from gpuarray.ops.ordering._selection import order_statistics
 from gpuarray.ops.reductions._folds import Axes, arrays, deliver_array, kept_axes
@@ -24,7 +26,7 @@ __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", 
 
 
 class _Method(NamedTuple):
-    """Where quantile q lies among n sorted values. `xp` is NumPy, or gpuarray if n varies."""
+    """Where quantile q lies among n sorted values. `xp` is NumPy, or for the device if n varies."""
 
     position: Callable[[Any, Any, Any], Any]
     between: Literal["never", "linear", "average"] = "linear"
@@ -161,10 +163,12 @@ class _Samples:
         self.shape = sizes if keepdims else self.rows.shape[:-1]
         self.skips_nan = name.startswith("nan") and x.dtype.kind in "fc"
         self.spreads_nan = not self.skips_nan and x.dtype.kind in "fc"
-        self.floating = self.engine.capabilities.fit(dt.FLOAT64)
+
+    def _fit(self, dtype: DType) -> DType:
+        return fit_for_targets(self.name, self.engine, dtype, [self.out])
 
     def median(self) -> DeviceArray:
-        dtype = self.x.dtype if self.x.dtype.kind in "fc" else self.floating
+        dtype = self.x.dtype if self.x.dtype.kind in "fc" else self._fit(dt.FLOAT64)
         if self.name.startswith("nan") and not self.x.size:
             return self._of_nothing()
         if self.length == 0:
@@ -175,7 +179,7 @@ class _Samples:
         found = self._ranked([(count - 1) >> 1, count >> 1], count)
         result = found[..., :1].astype(dt.accumulator(dtype), copy=False)
         if self.skips_nan or count % 2 == 0:
-            mean = (result + found[..., 1:2]) / 2
+            mean = self._unflushed((result + found[..., 1:2]) / 2, result)
             result = gp.where(count & 1, result, mean) if self.skips_nan else mean
         order = [*map(self.kept.index, kept_axes(self.x._view, self.axes)), len(self.kept)]
         return self._deliver(result.astype(dtype, copy=False), found, (), order)
@@ -185,16 +189,14 @@ class _Samples:
             raise ValueError(f"{self.name}: method {method!r} is not one of {', '.join(_METHODS)}")
         if self.x.dtype.kind == "c":
             raise TypeError(f"{self.name}: a must be an array of real numbers")
-        given = _operands.host_array(self.name, q)
+        given = _operands.host_argument(self.name, self.engine, q)
         fractions = given.reshape(-1) / whole if whole != 1 else given.reshape(-1)
         if fractions.dtype.kind == "c" or not all(0 <= f <= 1 for f in fractions.tolist()):
             raise ValueError(f"{self.name}: q must be in the range [0, {whole}]")
         if weights is not None and method != "inverted_cdf":
             raise ValueError(f"{self.name}: only method 'inverted_cdf' takes weights, not {method}")
         weak = type(q) in (int, float)
-        dtype = self.engine.capabilities.fit(
-            _result_dtype(self.x.dtype, fractions.dtype, weak, method)
-        )
+        dtype = self._fit(_result_dtype(self.x.dtype, fractions.dtype, weak, method))
         if self.name.startswith("nan") and not self.x.size:
             return self._of_nothing()
         if self.length == 0:
@@ -216,7 +218,10 @@ class _Samples:
     ) -> tuple[DeviceArray, DeviceArray]:
         count, n = self._count(), len(q)
         xp: Any = gp if self.skips_nan else np
-        if self.skips_nan:
+        if self.skips_nan and self.engine.capabilities.fit(dt.canonical(q.dtype)) != q.dtype:
+            xp = Doubles
+            position = method.position(xp, *(Doubles.of(self.engine, v) for v in (count, q)))
+        elif self.skips_nan:
             fractions = self._on_device(q)
             position = method.position(xp, count.astype(fractions.dtype), fractions)
         else:
@@ -237,7 +242,14 @@ class _Samples:
         near, far = found[..., :n], found[..., n : 2 * n]
         if found.dtype.kind != "f":  # the difference of two integers may not fit their type
             near, far = near.astype(dtype), far.astype(dtype)
-        return near + (far - near) * share, found
+        return self._unflushed(near + (far - near) * share, near), found
+
+    def _unflushed(self, result: DeviceArray, near: DeviceArray) -> DeviceArray:
+        """Where arithmetic has taken a subnormal neighbour for zero, that neighbour."""
+        if self.engine.capabilities.subnormals:
+            return result
+        kept: DeviceArray = gp.where(result == near, near, result)
+        return kept
 
     def _weighted_quantiles(self, q: NDArray[Any], weights: Any) -> tuple[DeviceArray, DeviceArray]:
         x, given = arrays(self.name, self.x, weights)
@@ -262,7 +274,10 @@ class _Samples:
             raise ValueError(f"{self.name}: weights must be finite, non-negative and not all zero")
         if self.skips_nan and absent[..., :1].any():
             warn(f"All-NaN slice encountered: {self.name} gives NaN for it")
-        ranks = _weights.first_reaching(self._on_device(q), shares, ordered)
+        if self.engine.capabilities.float64:
+            ranks = _weights.first_reaching(self._on_device(q), shares, ordered)
+        else:
+            ranks = _weights.first_reaching_in_integers(q, ordered)
         return _rows.rearranged(values, ranks, last), values
 
     def _ranked(self, ranks: list[Any], count: Any) -> DeviceArray:

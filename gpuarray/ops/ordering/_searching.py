@@ -11,9 +11,10 @@ from gpuarray.graph import _build
 from gpuarray.kernels._order_operations import BISECT, PRECEDES
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
+from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.creation._filled import zeros_like
 from gpuarray.ops.elementwise._functions import minimum
-from gpuarray.ops.ordering import _rows
+from gpuarray.ops.ordering import _order_keys, _rows
 from gpuarray.ops.reductions._folds import arrays
 
 __all__ = ["digitize", "isin", "searchsorted"]
@@ -30,6 +31,8 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Devi
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
     engine = _operands.common_engine("searchsorted", (a, v, sorter))
+    if keys := _order_keys.of_arguments("searchsorted", a, v, engine=engine):
+        a, v = keys
     table = _operands.array_operand("searchsorted", engine, a)
     if table.ndim != 1:
         raise ValueError(f"searchsorted: a must have one axis, not shape {table.shape}")
@@ -46,12 +49,17 @@ def digitize(x: Any, bins: Any, right: bool = False) -> DeviceArray:
     >>> gp.digitize(gp.asarray([0.5, 1.0, 7.0]), [0, 1, 2]).tolist()
     [1, 2, 3]
     """
+    keys = _order_keys.of_arguments("digitize", x, bins)
     x, table = arrays("digitize", x, bins)
     if "c" in (x.dtype.kind, table.dtype.kind):
         raise TypeError("digitize: x and bins may not be complex")
     if table.ndim != 1:
         raise ValueError(f"digitize: bins must have one axis, not shape {table.shape}")
-    edges: Any = bins if isinstance(bins, DeviceArray) else _operands.host_array("digitize", bins)
+    on_device = isinstance(bins, DeviceArray)
+    edges: Any = bins if on_device else _operands.host_array("digitize", bins)
+    if keys:
+        x, table = keys
+        edges = Doubles.of(_rows.engine_of(x), edges) if on_device else edges
     earlier, later = edges[:-1], edges[1:]
     # NaN sorts last, but NumPy takes the bins to fall if it comes before their first rise.
     if ((earlier <= later) | (later != later) & (earlier < later).any()).all():
@@ -78,11 +86,14 @@ def isin(
     >>> gp.isin(gp.arange(4), [3, 1]).tolist()
     [False, True, False, True]
     """
+    stand_ins = _order_keys.of_arguments("isin", element, test_elements, integers=False)
+    if stand_ins:
+        element, test_elements = stand_ins[0], _order_keys.unmatchable(stand_ins[1])
     x, tests = arrays("isin", element, test_elements)
     integers = x.dtype.kind in "biu" and tests.dtype.kind in "biu"
     if kind not in (None, "sort", "table"):
         raise ValueError(f"isin: kind must be None, 'sort' or 'table', not {kind!r}")
-    if kind == "table" and not integers:
+    if kind == "table" and (stand_ins or not integers):
         raise ValueError("isin: kind='table' is only for boolean or integer arrays")
     if tests.size == 0:
         found = zeros_like(x, dt.BOOL, "C")
@@ -118,7 +129,7 @@ def bisect(table: DeviceArray, values: _operands.Operand, right: bool) -> Device
 
 def precedes(a: DeviceArray, b: DeviceArray) -> DeviceArray:
     """Like `a < b` for one dtype, but NaN comes after every number."""
-    engine = _rows.engine_of(a)
+    engine, (a, b) = _rows.engine_of(a), _order_keys.comparable(a, b)
     with engine.lock:
         node = apply_op(engine, PRECEDES, dt.BOOL, _build.node_of(a._view), _build.node_of(b._view))
         return _operands.new_result(engine, node, (a, b))

@@ -11,7 +11,8 @@ from gpuarray.kernels._order_operations import BOUNDS_RUN
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op
-from gpuarray.ops.ordering import _rows
+from gpuarray.ops.elementwise._composing import as_array
+from gpuarray.ops.ordering import _order_keys, _rows
 from gpuarray.ops.ordering._searching import bisect, isin
 from gpuarray.ops.ordering._tallies import tally_of
 from gpuarray.ops.reductions._folds import arrays
@@ -115,6 +116,10 @@ def intersect1d(
 ) -> Any:
     """Return the sorted values that both arrays hold, and on request their first positions."""
     a, b = _promoted("intersect1d", ar1, ar2)
+    if keys := _order_keys.of_arguments("intersect1d", ar1, ar2):
+        _, positions, others = intersect1d(keys[0], _order_keys.unmatchable(keys[1]), False, True)
+        values = _stored(_rows.rearranged(a, positions, 0))
+        return (values, positions, others) if return_indices else values
     if not return_indices:
         values = _distinct(a)
         return values[isin(values, b)]
@@ -133,14 +138,16 @@ def union1d(ar1: Any, ar2: Any) -> DeviceArray:
 
 def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
     """Return the values of `ar1` that `ar2` lacks: sorted, or as they are with `assume_unique`."""
-    a, b = arrays("setdiff1d", ar1, ar2)
+    a = as_array("setdiff1d", ar1, ar2)
     a = a.reshape(-1) if assume_unique else _distinct(a)
-    return a[isin(a, b, invert=True)]
+    return a[isin(a, ar2, invert=True)]
 
 
 def setxor1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
     """Return the sorted values that just one of the arrays holds."""
     a, b = _promoted("setxor1d", ar1, ar2)
+    if _order_keys.of_arguments("setxor1d", ar1, ar2):  # promotion could make values equal
+        a, b = ar1, ar2
     parts = setdiff1d(a, b, assume_unique), setdiff1d(b, a, assume_unique)
     return _rows.sorted_values(gp.concatenate(parts), 0)
 
@@ -175,6 +182,11 @@ def _runs_of_values(x: DeviceArray, ordered: bool, equal_nan: bool) -> _Runs:
     items, order = _rows.sorted_with_order(x) if ordered else [_rows.sorted_values(x, 0)] * 2
     if x.size == 0:
         return _Runs(items, order, gp.ones(1, dt.BOOL, device=x.device))
+    if _order_keys.are_needed(_rows.engine_of(x).capabilities, x.dtype):
+        ends, neighbours = _neighbours(items)
+        before, after = _order_keys.comparable(*neighbours)
+        differ = gp.where(_order_keys.holds_nan(before), not equal_nan, before < after)
+        return _Runs(items, order, ends | differ)
     engine, table = _rows.engine_of(x), items.astype(_rows.compared_dtype(x.dtype), copy=False)
     with engine.lock:
         bounds = apply_op(
@@ -196,16 +208,25 @@ def _runs_of_rows(table: DeviceArray) -> _Runs:
         ranks = _runs_of_values(keys, ordered=True, equal_nan=True).inverse().reshape(keys.shape)
         keys = ranks[:, ::2] * _MOST_PAIRED
         keys[:, : ranks.shape[1] // 2] += ranks[:, 1::2]
-    place = gp.arange(length + 1, device=table.device)
-    bounds = (place == 0) | (place == length)
     if table.size == 0:
-        return _Runs(table, place[:-1], bounds)
+        place = gp.arange(length + 1, device=table.device)
+        return _Runs(table, place[:-1], (place == 0) | (place == length))
     order = _rows.lexical_order(list(keys.T[::-1]), 0)
     items = _rows.rearranged(table, order[:, None], 0)
-    before, after = (
-        _rows.rearranged(items, (place[:, None] - back).clip(0, length - 1), 0) for back in (1, 0)
-    )
-    return _Runs(items, order, bounds | (before != after).any(axis=1))
+    ends, (before, after) = _neighbours(items)
+    differ = before != after
+    if keys_of_both := _order_keys.of_arguments("unique", before, after):
+        differ = differ | (keys_of_both[0] != keys_of_both[1])
+    return _Runs(items, order, ends | differ.any(axis=1))
+
+
+def _neighbours(items: DeviceArray) -> tuple[DeviceArray, list[DeviceArray]]:
+    """For each place between items or at an end: whether it is an end, and the items beside it."""
+    length = len(items)
+    place = gp.arange(length + 1, device=items.device)
+    along = place[(slice(None), *[None] * (items.ndim - 1))]
+    beside = [_rows.rearranged(items, (along - back).clip(0, length - 1), 0) for back in (1, 0)]
+    return (place == 0) | (place == length), beside
 
 
 def _stored(result: DeviceArray) -> DeviceArray:

@@ -1,12 +1,16 @@
 """Where the running weight of each sorted row reaches some fractions of its total."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _public as gp
+from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.elementwise._folding import accumulate_in_order
 from gpuarray.ops.ordering._rows import engine_of
 from gpuarray.ops.scans._cumulative import accumulate_by
@@ -38,3 +42,29 @@ def first_reaching(q: DeviceArray, running: DeviceArray, weights: DeviceArray) -
         if ((each < 1) & (reaches(each * (1 - slack)) != reaches(each * (1 + slack)))).any():
             each = shares(weights, accumulate_in_order)[0][..., None, :]
     return reaches(each).argmax(axis=-1)
+
+
+def first_reaching_in_integers(q: NDArray[Any], weights: DeviceArray) -> DeviceArray:
+    """`first_reaching` for a device without double precision. The running sums are exact."""
+    whole = as_integers(weights)
+    running = Doubles.total(partial(gp.cumsum, axis=-1), whole)
+    each: Any = (running / running[..., -1:])[..., None, :]
+    if q.dtype != dt.FLOAT64:
+        each = each.astype(q.dtype)
+    wanted = Doubles.of(engine_of(weights), q[:, None])
+    reached: DeviceArray = (wanted <= each) & (whole != 0)[..., None, :]
+    return reached.argmax(axis=-1)
+
+
+def as_integers(weights: DeviceArray) -> DeviceArray:
+    """Integers in the proportions of each row's weights. Those made of floats have a sum in int64.
+
+    A weight too small to count beside the largest becomes 1, so that only zeros are 0.
+    """
+    if weights.dtype.kind != "f":
+        return weights
+    single = weights.astype(dt.FLOAT32, copy=False)
+    _, exponent = gp.frexp(single.max(axis=-1, keepdims=True))
+    room = 62 - weights.shape[-1].bit_length()
+    whole: DeviceArray = gp.maximum(gp.ldexp(single, room - exponent).astype(dt.INT64), single > 0)
+    return whole

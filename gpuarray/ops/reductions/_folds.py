@@ -21,6 +21,7 @@ from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
+from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.indexing._known import selections
 from gpuarray.runtime._capabilities import Capabilities
@@ -284,6 +285,11 @@ class Call:
         )
         self.target = None if out is None else result_target(name, out, self.shape)
 
+    def fit(self, dtype: DType) -> DType:
+        """The device's dtype for a result that NumPy computes in `dtype`."""
+        written = None if self.target is None else self.target.dtype
+        return self.engine.capabilities.fit_for(self.name, dtype, written)
+
     def fold(self, op: str, dtype: DTypeLike | None, initial: Any) -> DeviceArray:
         engine = self.engine
         if initial is None and self.mask is None and self.out is None and 0 not in self.view.shape:
@@ -296,7 +302,7 @@ class Call:
                     return self.finish(reducer, found)
         wanted = None if dtype is None else engine.capabilities.require(dtype)
         written = None if self.target is None else self.target.dtype
-        found = engine.capabilities.fit(_fold_dtype(op, self.view.dtype, wanted, written))
+        found = self.fit(_fold_dtype(op, self.view.dtype, wanted, written))
         identity = _identity(op, found)
         if initial is None and identity is None and (self.count == 0 or self.mask is not None):
             cause = "of no elements" if self.mask is None else "with where="
@@ -325,7 +331,7 @@ class Call:
     def mean(self, dtype: DTypeLike | None) -> DeviceArray:
         engine, own = self.engine, self.view.dtype
         if dtype is None:
-            found = own if own.kind in "fc" else engine.capabilities.fit(dt.FLOAT64)
+            found = own if own.kind in "fc" else self.fit(dt.FLOAT64)
         else:
             found = engine.capabilities.require(dtype)
         _operands.warn_if_imaginary_lost(own, found)
@@ -343,6 +349,11 @@ class Call:
                 ones = _build.copy(ones, self.view.shape)
                 counts = self._reduce(ones, _reducers.fold("add", dt.INT64), dt.INT64)
                 count = _build.node_of(counts)
+            if found.kind in "biu" and not engine.capabilities.float64:
+                divisor = count if self.mask is None else wrap(counts)
+                return self._deliver(
+                    (Doubles.of(engine, wrap(total)) / divisor).astype(found)._view
+                )
             node = compute(engine, "divide", _build.node_of(total), count)
             return self._deliver(
                 _build.defer(engine, _build.cast(engine, node, found), total.strides)

@@ -83,7 +83,7 @@ def spread(
     engine = _operands.common_engine(name, (x, out, where, mean))
     x = _operands.array_operand(name, engine, x)
     call = Call(name, x, axis, out, keepdims, where)
-    own = x.dtype if x.dtype.kind in "fc" else engine.capabilities.fit(dt.FLOAT64)
+    own = x.dtype if x.dtype.kind in "fc" else call.fit(dt.FLOAT64)
     wanted = own if dtype is None else engine.capabilities.require(dtype)
     if wanted.kind not in "fc":
         raise NotForDevice(f"{name}: the device computes it in floats, not in {wanted}")

@@ -13,6 +13,7 @@ from gpuarray._array import DeviceArray
 from gpuarray._dtypes import NotForDevice, Shape
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
+from gpuarray.ops.ordering._weights import as_integers
 from gpuarray.ops.sampling import _draws
 from gpuarray.ops.sampling._distributions import Distributions
 from gpuarray.ops.sampling._integers import integers
@@ -44,7 +45,7 @@ class Choices(Distributions):
             raise ValueError("choice: a has no items to choose from")
         if not replace and taken > count:
             raise ValueError(f"choice: can't take {taken} of {count} items without replacement")
-        chances = None if p is None else _chances(p, count, 0 if replace else taken)
+        chances = None if p is None else _chances(p, items, count, 0 if replace else taken)
         if size is None and not isinstance(chances, DeviceArray):
             place = np.random.Generator(self._bits).choice(count, p=chances)
             return place if items is None else items[(*[slice(None)] * (axis % items.ndim), place)]
@@ -88,6 +89,11 @@ class Choices(Distributions):
         return gp.argsort(keys, axis)
 
     def _weighted(self, chances: DeviceArray, shape: Shape, replace: bool) -> DeviceArray:
+        if replace and chances.dtype is dt.FLOAT32:  # whose running sum would skip small chances
+            totals, engine = gp.cumsum(as_integers(chances)), chances._view.storage.engine
+            ends = [(0, dt.UINT64), (totals[-1] - 1, dt.UINT64)]
+            tickets = _draws.draw(self._bits, engine, "integers", shape, dt.INT64, ends)
+            return gp.searchsorted(totals, tickets, side="right")
         if replace:
             totals = gp.cumsum(chances)
             return gp.searchsorted(totals / totals[-1], self.random(shape), side="right")
@@ -106,8 +112,8 @@ def _population(name: str, a: Any, axis: int) -> tuple[Any, int]:
     return None, operator.index(items)
 
 
-def _chances(p: Any, count: int, needed: int) -> Any:
-    chances = parameter("choice", "p", p)
+def _chances(p: Any, items: Any, count: int, needed: int) -> Any:
+    chances = parameter("choice", "p", p, items)
     if np.shape(chances) != (count,):
         raise ValueError(f"choice: p has shape {np.shape(chances)}, but there are {count} items")
     refuse("choice", "p >= 0", ~(chances >= 0))

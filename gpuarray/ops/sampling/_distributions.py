@@ -10,7 +10,7 @@ from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
 from gpuarray.ops import _operands
 from gpuarray.ops.sampling import _draws
-from gpuarray.ops.sampling._parameters import DISTRIBUTIONS, parameters, refuse
+from gpuarray.ops.sampling._parameters import COUNTED_IN_FLOATS, DISTRIBUTIONS, parameters, refuse
 
 
 class Distributions:
@@ -35,7 +35,9 @@ class Distributions:
         real = precision or engine.capabilities.fit(dt.FLOAT64)
         typed = [(v, dt.INT64 if k in whole else real) for k, v in values.items()]
         function, dtype = _draws.typed(name, real), dt.INT64 if counts else real
-        return _draws.draw(self._bits, engine, function, shape, dtype, typed, rejects=rejects)
+        drawn = _draws.draw(self._bits, engine, function, shape, dtype, typed, rejects=rejects)
+        coarse = real is dt.FLOAT32 and name in COUNTED_IN_FLOATS
+        return _draws.with_all_digits(self._bits, drawn) if coarse else drawn
 
     def _standard(
         self, name: str, size: Any, dtype: DTypeLike | None, out: Any, /, **given: Any
@@ -95,8 +97,8 @@ class Distributions:
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         """Uniform values from `low` up to `high`, which only rounding can reach."""
-        low, high = parameters("uniform", {"low": low, "high": high}).values()
-        width = high * 1.0 - low
+        first, last = parameters("uniform", {"low": low, "high": high}).values()
+        width = last * 1.0 - first
         finite = abs(width) < np.inf
         if not (finite is True or np.all(finite)):
             raise OverflowError("uniform: high - low must be finite")

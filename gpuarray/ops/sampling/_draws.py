@@ -14,15 +14,19 @@ from gpuarray._dtypes import DType, Shape
 from gpuarray.graph import _build, _execute, _layout, _node
 from gpuarray.graph._node import Node
 from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import COSTLY, Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.creation._filled import as_shape
+from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.indexing import _bounds
 from gpuarray.runtime._engine import Engine
 
 _COST = 4 * COSTLY  # enough that a value which two kernels need is stored
+# The largest count stands for all that overflow.
+_FILL_DIGITS = Op("fill_digits", {"i": "$a == LONG_MAX ? $a : $a ^ ($b >> min(clz($a) + 23, 63L))"})
 
 
 def shape_of(name: str, size: Any, parameters: Sequence[Any]) -> Shape:
@@ -65,6 +69,13 @@ def draw(
         if rejects:
             _execute.store(engine, view.storage.node)
     return wrap(view, scalar=not shape)
+
+
+def with_all_digits(bits: np.random.BitGenerator, counts: DeviceArray) -> DeviceArray:
+    """Counts that were float32, with random digits after its 24, so that any integer can occur."""
+    engine, ends = counts._view.storage.engine, [(0, dt.UINT64), (2**63 - 1, dt.UINT64)]
+    digits = draw(bits, engine, "integers", counts.shape, dt.INT64, ends)
+    return applied(engine, form_of(_FILL_DIGITS, (dt.INT64,) * 2, dt.INT64), (counts, digits))
 
 
 def real_array(values: Any) -> DeviceArray:

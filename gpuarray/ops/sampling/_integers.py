@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.sampling import _draws
-from gpuarray.ops.sampling._parameters import refuse
+from gpuarray.ops.sampling._parameters import given_array, refuse
 
 
 def integers(
@@ -24,7 +23,7 @@ def integers(
 ) -> Any:
     if high is None:
         low, high = 0, low
-    low, high = _bound(name, low), _bound(name, high)
+    low, high = _bound(name, low, high), _bound(name, high, low)
     if size is None and type(low) is int and type(high) is int:
         return np.random.Generator(bits).integers(low, high, None, dtype, endpoint)
     wanted = dt.canonical(dtype)
@@ -48,11 +47,11 @@ def integers(
     return result
 
 
-def _bound(name: str, value: Any) -> Any:
+def _bound(name: str, value: Any, other: Any) -> Any:
     """A Python integer or an array of integers. As in NumPy, floats such as 1e6 are truncated."""
     if type(value) is int:
         return value
-    array = value if isinstance(value, DeviceArray) else _operands.host_array(name, value)
+    array = given_array(name, value, [other])
     if array.dtype.kind == "c":
         raise TypeError(f"{name}: the bounds must be integers, not {array.dtype}")
     if isinstance(array, np.ndarray) and not array.ndim:

@@ -1,6 +1,6 @@
 """The table of distributions, and the checks of their parameters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -102,13 +102,24 @@ DISTRIBUTIONS = {
         whole=("ngood", "nbad", "nsample"),
     ),
 }
+# Their counts are rounded floats. The others add an offset to a whole number near the mean.
+COUNTED_IN_FLOATS = {"geometric", "logseries", "zipf"}
 
 
-def parameter(name: str, label: str, value: Any, *, whole: bool = False) -> Any:
+def given_array(name: str, value: Any, others: Iterable[Any]) -> Any:
+    """`value` as an array that stays where it is. The call's `others` tell the device."""
+    if isinstance(value, DeviceArray):
+        return value
+    if _operands.is_host_scalar(value):  # a draw of one number needs no device
+        return _operands.host_array(name, value)
+    return _operands.host_argument(name, _operands.common_engine(name, others), value)
+
+
+def parameter(name: str, label: str, value: Any, *others: Any, whole: bool = False) -> Any:
     """A Python number, or a real array that stays where it is, so that the host checks its own."""
     if type(value) is int or (type(value) is float and not whole):
         return value
-    array = value if isinstance(value, DeviceArray) else _operands.host_array(name, value)
+    array = given_array(name, value, others)
     if array.dtype.kind == "c" or (whole and array.dtype.kind == "f" and array.ndim):
         wanted = "integers" if whole else "real"
         raise TypeError(f"{name}: {label} must be {wanted}, not {array.dtype}")
@@ -119,7 +130,7 @@ def parameter(name: str, label: str, value: Any, *, whole: bool = False) -> Any:
 
 def parameters(name: str, given: Mapping[str, Any], whole: tuple[str, ...] = ()) -> dict[str, Any]:
     """Each as a `parameter`. If one is on the device, the other arrays join it."""
-    values = {k: parameter(name, k, value, whole=k in whole) for k, value in given.items()}
+    values = {k: parameter(name, k, v, *given.values(), whole=k in whole) for k, v in given.items()}
     if any(isinstance(value, DeviceArray) for value in values.values()):
         with _operands.common_engine(name, values.values()).device:
             hosts = (k for k in given if isinstance(values[k], np.ndarray) and k not in whole)

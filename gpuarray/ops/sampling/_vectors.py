@@ -35,7 +35,7 @@ class Vectors(Distributions):
     def multinomial(self, n: Any, pvals: Any, size: Any = None) -> DeviceArray:
         """How often each outcome occurs in `n` trials. The last has the chance that is left."""
         n = parameter("multinomial", "n", n, whole=True)
-        pvals = parameter("multinomial", "pvals", pvals)
+        pvals = parameter("multinomial", "pvals", pvals, n)
         if not np.ndim(pvals) or not pvals.shape[-1]:
             raise ValueError("multinomial: pvals needs a last axis with at least one chance")
         refuse("multinomial", "n >= 0", n < 0)
@@ -71,7 +71,7 @@ class Vectors(Distributions):
             raise ValueError(f"{name}: method must be 'svd', 'eigh' or 'cholesky', not {method!r}")
         if check_valid not in ("warn", "raise", "ignore"):
             raise ValueError(f"{name}: check_valid must be 'warn', 'raise' or 'ignore'")
-        mean, cov = parameter(name, "mean", mean), parameter(name, "cov", cov)
+        mean, cov = parameter(name, "mean", mean, cov), parameter(name, "cov", cov, mean)
         if np.ndim(mean) != 1 or np.shape(cov) != 2 * mean.shape:
             raise ValueError(
                 f"{name}: mean must be a vector and cov a square matrix of its length, "
@@ -103,7 +103,7 @@ class Vectors(Distributions):
         if np.ndim(colors) != 1 or np.ndim(nsample):
             raise ValueError(f"{name}: colors must be a vector, and nsample an integer")
         refuse(name, "colors >= 0", colors < 0)
-        refuse(name, "sum(colors) < 10**9", widened(colors).sum() >= 1e9)
+        refuse(name, "sum(colors) < 10**9", (colors >= 10**9).any() | (colors.sum() >= 10**9))
         refuse(name, "0 <= nsample <= sum(colors)", (nsample < 0) | (nsample > colors.sum()))
 
         def split(totals: DeviceArray, left: DeviceArray, right: DeviceArray) -> DeviceArray:

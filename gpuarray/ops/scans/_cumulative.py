@@ -120,7 +120,7 @@ def fold_dtype(op: str, x: View, dtype: DTypeLike | None, out: DeviceArray | Non
     capabilities = x.storage.engine.capabilities
     wanted = None if dtype is None else capabilities.require(dtype)
     written = out.dtype if isinstance(out, DeviceArray) else None
-    found = capabilities.fit(_folds._fold_dtype(op, x.dtype, wanted, written))
+    found = capabilities.fit_for(op, _folds._fold_dtype(op, x.dtype, wanted, written), written)
     _operands.warn_if_imaginary_lost(x.dtype, found)
     return found
 

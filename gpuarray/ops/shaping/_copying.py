@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import masked_write
+from gpuarray.ops.creation._conversion import asarray
+from gpuarray.ops.creation._nested import holds_arrays
 from gpuarray.ops.indexing._places import fitted
 
 __all__ = ["copyto"]
@@ -25,6 +28,10 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
         number = np.empty((), view.dtype)
         np.copyto(number, src, casting)
         source: Any = number[()]
+    elif not (isinstance(src, DeviceArray) or holds_arrays(src) or engine.capabilities.float64):
+        host = _operands.exposed_array("copyto", src)  # which may be of a dtype that it lacks
+        _operands.check_output("copyto", view, (), host.dtype, casting)
+        source = asarray(host, view.dtype, device=engine.device)
     else:
         source = _operands.array_operand("copyto", engine, src)
         _operands.check_output("copyto", view, (), source.dtype, casting)

@@ -234,16 +234,16 @@ def _converted(
     """The parts as arrays, and the result's dtype, to which `casting` must allow them."""
     is_weak = [weak and type(value) in _operands.PYTHON_NUMBERS for value in values]
     strong = [value for value, skip in zip(values, is_weak, strict=True) if not skip]
-    sources, dtypes = _nested.sources_and_dtypes(name, engine, strong)
+    sources, dtypes = _nested.sources_and_dtypes(name, engine, strong, has_target=dtype is not None)
     numbers = [value for value, keep in zip(values, is_weak, strict=True) if keep]
     if dtype is None:
-        wanted = _nested.common_dtype(engine, dtypes, *numbers)
+        wanted = asked = _nested.common_dtype(engine, dtypes, *numbers)
     else:
-        wanted = engine.capabilities.require(dtype)
+        wanted, asked = engine.capabilities.require(dtype), np.dtype(dtype)
         dtypes |= {np.result_type(wanted, number) for number in numbers}
     for own in dtypes:
         if own is not wanted and (dtype is not None or casting not in ("safe", "same_kind")):
-            if not np.can_cast(own, wanted, casting):
+            if not np.can_cast(own, asked, casting):
                 raise TypeError(f"{name}: cannot cast {own} to {wanted} by the rule {casting!r}")
             _operands.warn_if_imaginary_lost(own, wanted)
     remaining = iter(sources)

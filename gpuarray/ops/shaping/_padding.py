@@ -15,6 +15,7 @@ from gpuarray.kernels._operations import Op
 from gpuarray.ops import _operands
 from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op, compute, select
+from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.creation import _nested
 from gpuarray.ops.creation._assembly import Piece, index_along, laid_over
 from gpuarray.ops.creation._conversion import asarray, asnumpy
@@ -150,10 +151,23 @@ def _ramp(rows: DeviceArray, width: int, end: Any) -> DeviceArray:
 
 
 def _statistic(name: str, rows: DeviceArray, width: int, length: int | None) -> DeviceArray:
-    value = getattr(gp, name)(rows[:length], axis=0)
+    values, has_doubles = rows[:length], rows._view.storage.engine.capabilities.float64
+    if rows.dtype.kind in "iu" and name in ("mean", "median") and len(values) and not has_doubles:
+        value = _whole_average(name, values)
+    else:
+        value = getattr(gp, name)(values, axis=0)
     if rows.dtype.kind in "iu" and value.dtype.kind == "f":
         value = gp.rint(value)
     return broadcast_to(value, (width, *value.shape))
+
+
+def _whole_average(name: str, values: DeviceArray) -> DeviceArray:
+    """The rounded mean or median of integers, which float32 has too few digits for."""
+    if name == "median":
+        values = gp.sort(values, 0)[(len(values) - 1) // 2 : len(values) // 2 + 1]
+    mean = Doubles.total(partial(gp.sum, axis=0), values) / len(values)
+    whole: DeviceArray = mean.rint().astype(values.dtype)
+    return whole
 
 
 def _odd_reflection(rows: DeviceArray, width: int, skip: int) -> DeviceArray:
@@ -198,8 +212,8 @@ def _pairs(values: Any, x: DeviceArray) -> _Pairs:
     if isinstance(values, DeviceArray) or _nested.holds_arrays(values):
         table = _paired(asarray(values, device=x.device), x.ndim, broadcast_to)
     else:
-        host = _operands.host_array("pad", values)
-        host = host.astype(x._view.storage.engine.capabilities.fit(dt.canonical(host.dtype)))
+        host = _operands.host_argument("pad", x._view.storage.engine, values)
+        host = host.astype(dt.canonical(host.dtype))
         table = _paired(host, x.ndim, np.broadcast_to)
     return [(table[axis, 0], table[axis, 1]) for axis in range(x.ndim)]
 

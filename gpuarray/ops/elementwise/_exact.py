@@ -1,0 +1,102 @@
+"""Ufuncs whose integers or truth values NumPy finds in a precision that the device lacks."""
+
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._array import DeviceArray
+from gpuarray.ops import _operands
+from gpuarray.ops import _public as gp
+from gpuarray.ops._compute import COMPARISONS, numpys_form
+from gpuarray.ops._doubles import Admitted, Doubles, unrounded
+from gpuarray.ops.elementwise._composing import parts
+from gpuarray.runtime._engine import Engine
+
+_OPERATORS: Mapping[str, Callable[[Any, Any], Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "equal": operator.eq,
+    "not_equal": operator.ne,
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+}
+
+
+def results(
+    name: str, engine: Engine, arguments: Sequence[Any], targets: Sequence[Any], casting: Any
+) -> tuple[DeviceArray, ...]:
+    """Those of a comparison, `frexp`, or arithmetic for an integer target, if they need doubles."""
+    if name == "frexp":
+        return _frexp(engine, *arguments)
+    compares = name in COMPARISONS
+    whole = [t.dtype for t in targets if isinstance(t, DeviceArray) and t.dtype.kind in "biu"]
+    if name not in _OPERATORS or not (compares or (whole and casting == "unsafe")):
+        return ()
+    a, b = unrounded(name, engine, arguments)
+    dtype = numpys_form(name, (a, b), None, casting).inputs[0]
+    if dtype is dt.COMPLEX128 and compares:
+        return (_compare_complex(name, wide_parts(engine, a), wide_parts(engine, b)),)
+    if dtype is not dt.FLOAT64:
+        return ()
+    if compares and (bounded := _with_whole_bound(name, a, b)) is not None:
+        return (bounded,)
+    result = _OPERATORS[name](Doubles.of(engine, a), b)
+    return (result if compares else result.astype(whole[0]),)
+
+
+def compared_arrays(name: str, engine: Engine, a: Any, b: Any) -> list[Any]:
+    """Both as arrays, for a function that looks at shapes and then calls a comparison."""
+    if engine.capabilities.float64:
+        return [_operands.array_operand(name, engine, value) for value in (a, b)]
+    values = unrounded(name, engine, (a, b), weak=False)
+    return [v.view(Admitted) if isinstance(v, np.ndarray) else v for v in values]
+
+
+def wide_parts(engine: Engine, value: Any) -> tuple[Doubles, Doubles]:
+    """The real and the imaginary part of an array or a number."""
+    if not isinstance(value, DeviceArray):
+        real, imag = value.real, value.imag
+    else:
+        real, imag = parts(value) if value.dtype.kind == "c" else (value, 0)
+    return Doubles.of(engine, real), Doubles.of(engine, imag)
+
+
+def _with_whole_bound(name: str, x: Any, bound: Any) -> DeviceArray | None:
+    """Integers against one number, such as `image > 127.5`, are a comparison of integers."""
+    if not isinstance(x, DeviceArray) or x.dtype.kind not in "iu" or isinstance(bound, DeviceArray):
+        return None
+    if np.ndim(bound) or not abs(float(bound)) < 2**53:  # beyond, NumPy's rounding of x counts
+        return None
+    whole = math.ceil(bound) if name in ("less", "greater_equal") else math.floor(bound)
+    if name in ("equal", "not_equal") and whole != bound:
+        whole = 2**64  # which no element equals either
+    result: DeviceArray = _OPERATORS[name](x, whole)
+    return result
+
+
+def _compare_complex(name: str, a: Sequence[Doubles], b: Sequence[Doubles]) -> DeviceArray:
+    """By real parts first. A NaN in any part leaves the two without an order."""
+    compare = _OPERATORS[name]
+    result: DeviceArray = (a[0] == b[0]) & compare(a[1], b[1])
+    if name in ("equal", "not_equal"):
+        return result if name == "equal" else result | (a[0] != b[0])
+    decided = a[0] < b[0] if name.startswith("less") else a[0] > b[0]
+    ordered: DeviceArray = decided & (a[1] == a[1]) & (b[1] == b[1])
+    return result | ordered
+
+
+def _frexp(engine: Engine, value: Any) -> tuple[DeviceArray, ...]:
+    """float32 would round the integer 2**n - 1 up, to a number with the next exponent."""
+    (x,) = unrounded("frexp", engine, [value])
+    if _operands.promoted([x]).kind not in "iu" or _operands.promoted([x]).itemsize < 4:
+        return ()
+    exponent = Doubles.of(engine, x).exponent()
+    return gp.ldexp(x, -exponent), exponent
