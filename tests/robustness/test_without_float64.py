@@ -135,6 +135,8 @@ EXACT = {
         xp.setdiff1d(big, real),
         xp.setdiff1d(big, EDGES),
         xp.setxor1d(big, real),
+        xp.setxor1d(big, EDGES),
+        xp.union1d(big, real),
     ),
     "histogram": lambda xp, big, times, small: (
         xp.histogram(big, 5),

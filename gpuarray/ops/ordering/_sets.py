@@ -133,12 +133,22 @@ def intersect1d(
 
 def union1d(ar1: Any, ar2: Any) -> DeviceArray:
     """Return the sorted values that either array holds."""
-    return _distinct(gp.concatenate(_promoted("union1d", ar1, ar2)))
+    both = gp.concatenate(_promoted("union1d", ar1, ar2))
+    if keys := _order_keys.of_arguments("union1d", ar1, ar2):
+        _, firsts = unique(gp.concatenate(keys, axis=None), return_index=True)
+        return _stored(_rows.rearranged(both, firsts, 0))
+    return _distinct(both)
 
 
 def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
     """Return the values of `ar1` that `ar2` lacks: sorted, or as they are with `assume_unique`."""
     a = as_array("setdiff1d", ar1, ar2)
+    if a.dtype.kind == "f" and (keys := _order_keys.of_arguments("setdiff1d", ar1, ar2)):
+        a, own = a.reshape(-1), keys[0].reshape(-1)  # which tell what a list held before rounding
+        if not assume_unique:
+            own, firsts = unique(own, return_index=True)
+            a = _rows.rearranged(a, firsts, 0)
+        return a[isin(own, _order_keys.unmatchable(keys[1]), invert=True)]
     a = a.reshape(-1) if assume_unique else _distinct(a)
     return a[isin(a, ar2, invert=True)]
 
