@@ -182,7 +182,7 @@ SPECIAL: Mapping[str, Op] = {
     op.name: op
     for op in (
         Op("erf", {"f": "erf($a)"}, COSTLY),
-        Op("erfc", {"f": "erfc($a)"}, COSTLY),
+        Op("erfc", {"f": "erfc_$T($a)"}, COSTLY),
         Op("gamma", {"f": "gamma_$T($a)"}, 2 * COSTLY),
         Op("gammaln", {"f": "isinf($a) ? $a : lgamma($a)"}, 2 * COSTLY),
         Op("expit", {"f": "expit_$T($a)"}, COSTLY),

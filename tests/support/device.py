@@ -1,14 +1,13 @@
 """What the default device can hold. Tests that don't care about precision take its widest."""
 
 import numpy as np
-import pyopencl as cl
 
 import gpuarray as gp
 
 _DEVICE = gp.default_device()
 
 HAS_FLOAT64 = _DEVICE._capabilities.float64
-KEEPS_SUBNORMALS = bool(_DEVICE._handle.single_fp_config & cl.device_fp_config.DENORM)  # in float32
+KEEPS_SUBNORMALS = _DEVICE._capabilities.subnormals
 
 
 def held(dtype):

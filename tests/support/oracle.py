@@ -55,4 +55,5 @@ def from_storage(twin):
 
 
 def _steps(x):
-    return [stride for size, stride in zip(x.shape, x.strides, strict=True) if size > 1]
+    """In elements, which are narrower on a device without float64."""
+    return [step / x.itemsize for size, step in zip(x.shape, x.strides, strict=True) if size > 1]

@@ -1,11 +1,6 @@
 // Special functions of the floating type $T, with SciPy's values at poles and infinities.
 // Types: real
 
-INLINE $T gamma_$T($T a) {
-    const $T rough = tgamma(a);
-    return a == rint(a) ? rint(rough) : rough;  // small factorials are exact
-}
-
 INLINE $T expit_$T($T a) {
     const $T small = exp(-fabs(a));
     return (a < 0 ? small : 1) / (1 + small);
@@ -25,7 +20,7 @@ INLINE $T ndtr_$T($T a) {
     const $T scale_error = fma(-scale, scale, 0.5$F) * scale;
     const $T scaled = -a * scale;
     const $T error = fma(-a, scale, -scaled) - a * scale_error;
-    const $T tail = erfc(scaled) / 2;
+    const $T tail = erfc_$T(scaled) / 2;
     return scaled > 1 && scaled < 30 ? tail - tail * (2 * scaled * error) : tail;
 }
 
