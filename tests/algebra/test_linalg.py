@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import FUNCTION_ERROR, assert_close, assert_equal
 from support.counting import counted
+from support.device import as_held
 from support.strategies import small_values, strided
 
 DTYPES = st.sampled_from([np.float32, np.float64, np.complex64, np.int16, np.bool])
@@ -86,7 +87,8 @@ CALLS = {
 @pytest.mark.parametrize("name", CALLS)
 @pytest.mark.parametrize("module", [gp.linalg, np.linalg], ids=["gpuarray", "numpy"])
 def test_results_are_numpys_as_device_arrays(name, module):
-    got, want = CALLS[name](module, gp.asarray(DEFINITE)), CALLS[name](np.linalg, DEFINITE)
+    host = as_held(DEFINITE)
+    got, want = CALLS[name](module, gp.asarray(host)), CALLS[name](np.linalg, host)
     assert getattr(got, "_fields", None) == getattr(want, "_fields", None)
     for mine, theirs in zip(got, want, strict=True) if isinstance(want, tuple) else [(got, want)]:
         assert_equal(mine, theirs)

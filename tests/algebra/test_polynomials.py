@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import ALL, ARITHMETIC_ERROR, assert_close, assert_equal, assert_same_bits
 from support.counting import counted
+from support.device import FLOATS, held
 from support.strategies import small_values, strided, vectors
 
 LENGTHS = st.one_of(st.integers(1, 12), st.sampled_from([65, 130]))
@@ -40,13 +41,16 @@ def test_a_filter_is_one_kernel():
 
 @given(st.data(), st.sampled_from([(), (7,), (2, 3)]), st.sampled_from([0, 1, 3, 45]))
 def test_polyval(data, shape, terms):
-    dtypes = st.sampled_from([np.float32, np.float64, np.int32])
+    dtypes = st.sampled_from([*FLOATS, np.int32])
     p, x = (
         data.draw(vectors(terms, data.draw(dtypes))),
         data.draw(strided(shape, data.draw(dtypes))),
     )
     given = data.draw(st.sampled_from([p.device, p.host, p.host.tolist()]))
-    expected = np.polyval(given if isinstance(given, list) else p.host, x.host)
+    coefficients = given if isinstance(given, list) else p.host
+    expected = np.polyval(coefficients, x.host)
+    if held(expected.dtype) != expected.dtype:
+        expected = np.polyval(np.float32(coefficients), np.float32(x.host))
     assert_same_bits(gp.polyval(given, x.device), expected)
 
 

@@ -12,9 +12,11 @@ from hypothesis.extra import numpy as shapes
 import gpuarray as gp
 from support.compare import ALL, assert_equal
 from support.counting import counted
+from support.device import HAS_FLOAT64
 from support.strategies import Twin, small_values, strided
 
 SIDES = st.sampled_from([3, 2, 1, 5, 9, 0])
+NARROWER = np.float32 if HAS_FLOAT64 else np.float16  # than the default
 STACKED = {
     "matmul": "(m?,k),(k,n?)->(m?,n?)",
     "matvec": "(m,k),(k)->(m)",
@@ -132,7 +134,7 @@ def test_the_operator_defers_to_other_libraries():
         lambda xp: xp.matmul(xp.ones((2, 2)), xp.ones((2, 2)), out=xp.ones((2, 2), int)),
         lambda xp: xp.matmul(xp.ones((2, 2)), xp.ones((2, 2)), out=xp.ones((2, 3))),
         lambda xp: xp.matmul(xp.ones(2), xp.ones(2), dtype=int),
-        lambda xp: xp.dot(xp.ones((2, 2)), xp.ones(2), out=xp.ones(2, xp.float32)),
+        lambda xp: xp.dot(xp.ones((2, 2)), xp.ones(2), out=xp.ones(2, NARROWER)),
         lambda xp: xp.dot(xp.ones((2, 3)), xp.ones((2, 3))),
         lambda xp: xp.matvec(xp.ones(3), xp.ones(3)),
         lambda xp: xp.vecdot(xp.ones((2, 3)), xp.ones((2, 1))),

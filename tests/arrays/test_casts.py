@@ -7,6 +7,7 @@ import pytest
 
 import gpuarray as gp
 from support.compare import ALL, assert_same_bits
+from support.device import FLOATS, WIDEST_COMPLEX
 from support.strategies import edge_values
 
 
@@ -26,7 +27,7 @@ def test_every_float16_widens_exactly():
     assert_same_bits(gp.asarray(host).astype(gp.float32), host.astype(np.float32))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_float16_rounds_once_at_every_halfway_point(dtype):
     exact = np.append(np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(dtype), 65536)
     halfway = ((exact[:-1] + exact[1:]) / 2).astype(dtype)
@@ -36,7 +37,7 @@ def test_float16_rounds_once_at_every_halfway_point(dtype):
 
 def test_casting_rules_and_warnings():
     z = gp.asarray([1 + 2j])
-    with pytest.raises(TypeError, match=r"complex128.*float32.*safe"):
+    with pytest.raises(TypeError, match=f"{WIDEST_COMPLEX.__name__}.*float32.*safe"):
         z.astype(gp.float32, casting="safe")
     with pytest.warns(np.exceptions.ComplexWarning):
         assert z.astype(float).tolist() == [1]

@@ -9,6 +9,7 @@ from hypothesis.extra.numpy import array_shapes
 import gpuarray as gp
 from support.compare import ALL, assert_equal, assert_same_bits
 from support.counting import counted
+from support.device import WIDEST, WIDEST_COMPLEX
 from support.strategies import edge_values, small_values, strided
 
 
@@ -88,7 +89,7 @@ def test_device_vector_uploads_or_copies():
         lambda xp: xp.arange(2**62, 2**62 + 3),
         lambda xp: xp.arange(200, 0, -7, dtype=xp.uint8),
         lambda xp: xp.linspace(0, 1, 1),
-        lambda xp: xp.linspace(1j, 3, 7),
+        lambda xp: xp.linspace(1j if xp is gp else WIDEST_COMPLEX(1j), 3, 7),
         lambda xp: xp.linspace(-5, 5, 8, dtype=xp.int32),
     ],
 )
@@ -106,8 +107,8 @@ def test_creation_agrees_with_numpy(call):
 )
 def test_ranges_have_numpys_values(start, stop, step, num, endpoint, dtype):
     assert_equal(gp.arange(start, stop, step, dtype), np.arange(start, stop, step, dtype))
-    arguments = start, stop, num, endpoint, False, dtype
-    assert_equal(gp.linspace(*arguments), np.linspace(*arguments))
+    others = num, endpoint, False, dtype
+    assert_equal(gp.linspace(start, stop, *others), np.linspace(*WIDEST([start, stop]), *others))
 
 
 def test_bad_shapes():

@@ -17,6 +17,7 @@ from hypothesis.extra.numpy import mutually_broadcastable_shapes
 
 import gpuarray as gp
 from support.compare import ALL, assert_equal, assert_same_bits
+from support.device import WIDEST_NAME, held
 from support.strategies import edge_values, small_values, strided
 
 ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow"]
@@ -39,7 +40,7 @@ def test_result_dtypes_and_refusals_are_numpys(name):
                     with pytest.raises(TypeError):
                         function(*device_pair)
                 else:
-                    assert function(*device_pair).dtype == expected.dtype, host_pair
+                    assert function(*device_pair).dtype == held(expected.dtype), host_pair
 
 
 @pytest.mark.parametrize("name", ARITHMETIC + BITWISE + COMPARISONS)
@@ -80,7 +81,7 @@ def test_errors_come_from_the_call_and_write_nothing():
     x = gp.asarray([1, 2, 3], gp.int8)
     with pytest.raises(OverflowError, match="300"):
         x += 300
-    with pytest.raises(TypeError, match=r"float64.*int8"):
+    with pytest.raises(TypeError, match=f"{WIDEST_NAME}.*int8"):
         x *= 0.5
     with pytest.raises(ValueError, match=r"\(3,\) \(2,\)"):
         x + x[:2]

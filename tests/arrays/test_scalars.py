@@ -6,6 +6,7 @@ import pytest
 
 import gpuarray as gp
 from support.counting import counted
+from support.device import WIDEST_BYTES
 
 
 def test_later_writes_leave_it_alone():
@@ -68,4 +69,4 @@ def test_reading_an_element_needs_no_kernel():
     x = gp.asarray([1.0, 2.0])
     with counted() as counts:
         assert float(x[1]) == 2
-    assert (counts.launches, counts.bytes_to_host) == (0, 8)
+    assert (counts.launches, counts.bytes_to_host) == (0, WIDEST_BYTES)

@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import array_shapes, basic_indices, broadcastable_sh
 
 import gpuarray as gp
 from support.compare import assert_equal
+from support.device import WIDEST_BYTES
 from support.strategies import Twin, small_values, strided
 
 shapes = array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5)
@@ -112,7 +113,7 @@ def test_other_views(function):
 
 def test_a_vector_knows_its_place():
     x = gp.asarray(np.arange(20.0))[3:][::-2][1:]
-    assert (x.offset, x.inc, len(x), x.strides) == (17, -2, 8, (-16,))
+    assert (x.offset, x.inc, len(x), x.strides) == (17, -2, 8, (-2 * WIDEST_BYTES,))
 
 
 @pytest.mark.parametrize(

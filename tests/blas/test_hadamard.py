@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import INEXACT, assert_equal
 from support.counting import counted
+from support.device import WIDEST_COMPLEX, WIDEST_NAME
 from support.strategies import small_values, vector_pairs, vectors
 
 
@@ -59,7 +60,7 @@ def test_it_is_one_launch_without_a_temporary():
     [
         ({"y": np.ones(3)}, ValueError, r"\(4,\) \(3,\)"),
         ({"x": np.ones((2, 4))}, ValueError, r"\(4,\).*\(2, 4\)"),
-        ({"alpha": 1j}, TypeError, "complex128.*float64"),
+        ({"alpha": 1j}, TypeError, f"{WIDEST_COMPLEX.__name__}.*{WIDEST_NAME}"),
         ({"beta": [1, 2]}, ValueError, r"beta has shape \(2,\)"),
         ({"x": "text"}, TypeError, "str"),
         ({"out": np.ones(4)}, TypeError, "out.*ndarray"),

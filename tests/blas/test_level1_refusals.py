@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
+from support.device import HAS_FLOAT64
 
 PAIRS = {
     "swap": gp.swap,
@@ -16,6 +17,7 @@ PAIRS = {
     "dotu": gp.dotu,
     "dotc": gp.dotc,
 }
+OTHER = "float64" if HAS_FLOAT64 else "float16"  # than float32
 SEARCHES = ["iamax", "iamin", "imax", "imin"]
 SINGLES = ["nrm2", "asum", "sum", *SEARCHES]
 
@@ -33,7 +35,7 @@ def x():
     [
         (3, "float32", ValueError, "4 elements and y has 3|3 elements and y has 4"),
         (1, "float32", ValueError, "4 elements and y has 1|1 elements and y has 4"),
-        (4, "float64", TypeError, "float32.*float64|float64.*float32"),
+        (4, OTHER, TypeError, f"float32.*{OTHER}|{OTHER}.*float32"),
         (4, "int32", TypeError, "int32"),
         ((2, 2), "float32", ValueError, r"\(2, 2\)"),
     ],
@@ -83,8 +85,8 @@ def test_bad_out(x, name):
     dtype = gp.int64 if name in SEARCHES else gp.float32
     with pytest.raises(ValueError, match=r"out has shape \(2,\)"):
         routine(x, out=gp.zeros(2, dtype))
-    with pytest.raises(TypeError, match=f"out has dtype float64.*{np.dtype(dtype)}"):
-        routine(x, out=gp.zeros(1, gp.float64))
+    with pytest.raises(TypeError, match=f"out has dtype {OTHER}.*{np.dtype(dtype)}"):
+        routine(x, out=gp.zeros(1, OTHER))
     with pytest.raises(TypeError, match="scalar value"):
         routine(x, out=gp.zeros(2, dtype)[0])
 

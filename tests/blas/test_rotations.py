@@ -16,6 +16,7 @@ from support.compare import (
     assert_close,
     assert_equal,
 )
+from support.device import clear_of_flushing
 from support.strategies import vector_pairs
 
 numbers = st.integers(-40, 40).map(lambda n: n / 4)
@@ -113,7 +114,8 @@ def test_complex_rotg(dtype, a, b):
 @pytest.mark.parametrize("dtype", INEXACT)
 def test_rotg_neither_overflows_nor_underflows(dtype):
     info = np.finfo(dtype)
-    for unit in 2.0 ** (info.maxexp - 5), float(info.smallest_subnormal):
+    least = info.smallest_subnormal if clear_of_flushing(info.smallest_subnormal) else info.tiny
+    for unit in 2.0 ** (info.maxexp - 5), float(least):
         r, _, c, s = gp.rotg(*on_device(dtype, 15 * unit, 8 * unit))
         assert_equal(r, dtype(17 * unit))
         assert_close(c, dtype(15 / 17).real, ARITHMETIC_ERROR)

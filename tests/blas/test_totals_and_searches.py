@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import ARITHMETIC_ERROR, INEXACT, REAL, SUM_ERROR, assert_close, assert_equal
 from support.counting import counted
+from support.device import FLOATS
 from support.strategies import lengths, vector_pairs, vectors
 
 every_precision = pytest.mark.parametrize("dtype", INEXACT)
@@ -102,7 +103,7 @@ def test_nrm2_keeps_its_accuracy_over_the_whole_range(dtype):
     assert_equal(gp.nrm2(gp.array([info.max, info.max], dtype)), real_of(dtype)(np.inf))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_nrm2_of_mixed_sizes(dtype):
     rng, info = np.random.default_rng(3), np.finfo(dtype)
     for exponent in range(info.minexp + 8, info.maxexp - 16, info.maxexp // 64):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import FUNCTION_ERROR, assert_close
 from support.counting import counted
+from support.device import WIDEST, as_held, for_widest, held
 from support.oracle import agree
 from support.strategies import Twin, numbered, small_shapes
 
@@ -18,8 +19,13 @@ DTYPE = st.sampled_from([None, np.int16])
 NUMBER = st.integers(-9, 9) | st.floats(-9, 9).map(lambda value: round(value, 2))
 
 
+def end(xp, number):
+    """NumPy spaces numbers in the precision of the ends, and a device in its widest."""
+    return number if xp is gp else WIDEST(number)
+
+
 def same_type(got, want):
-    assert (got.shape, got.dtype) == (want.shape, want.dtype)
+    assert (got.shape, got.dtype) == (want.shape, held(want.dtype))
 
 
 @given(small_shapes() | st.integers(-1, 3), DTYPE, st.sampled_from("CFK"))
@@ -52,12 +58,16 @@ def test_arange(bounds, dtype):
 
 @given(NUMBER, NUMBER, st.integers(-1, 9), st.booleans(), DTYPE)
 def test_linspace(start, stop, num, endpoint, dtype):
-    agree(lambda xp: xp.linspace(start, stop, num, endpoint, True, dtype))
+    def call(xp):
+        ends = (start, stop) if dtype else (end(xp, start), end(xp, stop))  # integers are exact
+        return xp.linspace(*ends, num, endpoint, True, dtype)
+
+    agree(call)
 
 
 @pytest.mark.parametrize("axis", [0, -1])
 def test_spaces_between_arrays(axis):
-    x = Twin.of(np.array([1, 2.5, 4]))
+    x = Twin.of(np.array([1, 2.5, 4], WIDEST))
     agree(lambda xp, a: xp.linspace(a, 4, 7, retstep=True, axis=axis), x)
     close = partial(assert_close, error=FUNCTION_ERROR)
     agree(lambda xp, a: xp.logspace(0, 2, 4, base=a, axis=axis), x, compare=close)
@@ -137,4 +147,5 @@ def test_a_long_window_is_computed_on_the_device(name, n):
     with counted() as counts:
         window = getattr(gp, name)(*arguments).get()
     assert (counts.launches, counts.bytes_to_device) == (1, 0)
-    np.testing.assert_allclose(window, getattr(np, name)(*arguments), 0, 1e-14, strict=True)
+    expected = as_held(getattr(np, name)(*arguments))
+    np.testing.assert_allclose(window, expected, 0, for_widest(1e-14), strict=True)

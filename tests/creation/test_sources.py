@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import assert_equal
 from support.counting import counted
+from support.device import as_held
 from support.oracle import agree
 from support.strategies import Twin, numbered, small_shapes
 
@@ -78,7 +79,7 @@ def test_host_arrays_as_users_have_them(tmp_path):
     for host in values.astype(">f8"), np.asfortranarray(values), unaligned, mapped:
         assert_equal(gp.asarray(host), values)
         assert_equal(gp.vstack([host[:1], gp.asarray(values[1:2]), host[2:]]), values)
-        np.testing.assert_array_equal(gp.asnumpy(gp.asarray(host)), values, strict=True)
+        np.testing.assert_array_equal(gp.asnumpy(gp.asarray(host)), as_held(values), strict=True)
 
 
 def test_the_class_takes_numpys_arguments():

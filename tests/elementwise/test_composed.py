@@ -8,6 +8,7 @@ from hypothesis.extra import numpy as nps
 
 import gpuarray as gp
 from support.compare import FUNCTION_ERROR, assert_close, assert_equal
+from support.device import FLOATS, HAS_FLOAT64, WIDEST_COMPLEX, as_held, for_widest
 from support.fused import stored_together
 from support.strategies import edge_values
 
@@ -35,7 +36,7 @@ EXACT = {
 }
 APPROXIMATE = {
     "angle": ("biufc", lambda xp, a, b: xp.angle(a, deg=True)),
-    "sinc": ("biuf", lambda xp, a, b: xp.sinc(a)),
+    "sinc": ("biuf", lambda xp, a, b: xp.sinc(a if xp is gp else as_held(a * 1.0))),
 }
 
 
@@ -54,7 +55,7 @@ def check_all(a, b):
             raise
 
 
-DTYPES = [np.bool, np.uint8, np.int64, np.float16, np.float32, np.float64, np.complex64]
+DTYPES = [np.bool, np.uint8, np.int64, np.float16, *FLOATS, np.complex64]
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -87,7 +88,7 @@ def test_functions_that_write():
     [
         ([1, np.nan], [1, np.nan]),
         ([1, np.inf], [1, np.inf]),
-        ([1, 2], [1, 2 + 1e-9]),
+        ([1, 2], [1, 2 + (1e-9 if HAS_FLOAT64 else 1e-6)]),
         ([[1, 1]], [1]),
         ([], []),
     ],
@@ -102,7 +103,7 @@ def test_whole_array_comparisons(a, b):
 
 
 def test_real_if_close():
-    for host in np.array([1 + 1e-15j, 2]), np.array([1 + 1e-10j, 2]):
+    for host in (WIDEST_COMPLEX([1 + 1j * for_widest(size), 2]) for size in (1e-15, 1e-10)):
         assert_equal(gp.real_if_close(gp.asarray(host)), np.real_if_close(host))
 
 

@@ -9,6 +9,7 @@ import scipy.special
 
 import gpuarray as gp
 from support.compare import ALL, COMPLEX, FUNCTION_ERROR, assert_close, assert_equal
+from support.device import FLOATS, WIDEST, clear_of_flushing, held
 from support.fused import stored_together
 from support.strategies import edge_values
 
@@ -29,7 +30,7 @@ def computed(dtype):
     return values, results
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("name", [*NAMES, "i0"])
 def test_values(name, dtype):
     values, results = computed(dtype)
@@ -44,18 +45,22 @@ def test_values(name, dtype):
         scale = np.maximum(scale, 1)
     if name == "ndtr" and dtype is np.float64:  # SciPy rounds the square under exp
         scale = scale * np.clip(wide**2 / FUNCTION_ERROR, 1, 100)
-    assert_close(results[name], expected, FUNCTION_ERROR, scale)
+    wanted = clear_of_flushing(values, expected)
+    actual = gp.asarray(results[name].get()[wanted])
+    assert_close(actual, expected[wanted], FUNCTION_ERROR, scale[wanted])
 
 
+@pytest.mark.float64
 def test_the_far_tail_of_ndtr_is_accurate():
     # From erfc's continued fraction, in 60-digit decimal arithmetic.
     exact = np.array([7.619853024160525e-24, 2.7536241186062337e-89, 4.906713927148187e-198])
     assert_close(gp.special.ndtr(np.array([-10.0, -20.0, -30.0])), exact, FUNCTION_ERROR)
 
 
-@pytest.mark.parametrize(("dtype", "last"), [(np.float32, 9), (np.float64, 17)])
-def test_small_factorials_are_exact(dtype, last):
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_small_factorials_are_exact(dtype):
     values, results = computed(dtype)
+    last = 14 if dtype is np.float32 else 17
     whole = np.isin(values, np.arange(1, last + 1))
     np.testing.assert_array_equal(results["gamma"].get()[whole], scipy.special.gamma(values[whole]))
 
@@ -63,10 +68,10 @@ def test_small_factorials_are_exact(dtype, last):
 @pytest.mark.parametrize("dtype", [dtype for dtype in ALL if dtype not in COMPLEX])
 def test_dtypes(dtype):
     host = np.ones(2, dtype)
-    expected = np.float32 if dtype == np.float32 else np.float64  # SciPy's versions differ
+    expected = np.float32 if dtype == np.float32 else WIDEST  # SciPy's versions differ
     for name in NAMES:
         assert getattr(gp.special, name)(host).dtype == expected
-    assert gp.i0(host).dtype == np.i0(host).dtype
+    assert gp.i0(host).dtype == held(np.i0(host).dtype)
 
 
 def test_scipys_ufunc_runs_on_the_device_with_its_keywords(recwarn):

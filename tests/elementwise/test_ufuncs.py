@@ -11,6 +11,7 @@ from gpuarray.kernels._expression import c_expression
 from gpuarray.kernels._operations import ELEMENTWISE, PAIRS
 from support.compare import ALL, assert_equal
 from support.counting import counted
+from support.device import WIDEST, held
 from support.strategies import small_values
 
 NAMES = [*ELEMENTWISE, *PAIRS]
@@ -45,7 +46,7 @@ def test_promotion_is_numpys(name):
                 ours(*device)
             continue
         results = as_tuple(ours(*device))
-        assert [r.dtype for r in results] == [r.dtype for r in expected], host
+        assert [r.dtype for r in results] == [held(r.dtype) for r in expected], host
         for form in (result._view.storage.node.form for result in results):
             assert not form.inputs or c_expression(form, "xyz"[: len(form.inputs)])
 
@@ -117,7 +118,7 @@ def test_refusals_are_numpys_and_write_nothing(error, call):
 
 @pytest.mark.parametrize("order", "KACF")
 def test_order(order):
-    host = np.zeros((2, 3, 4))
+    host = np.zeros((2, 3, 4), WIDEST)
     for axes in (2, 1, 0), (1, 0, 2):
         expected = np.exp(host.transpose(axes), order=order)
         assert gp.exp(gp.asarray(host).transpose(axes), order=order).strides == expected.strides

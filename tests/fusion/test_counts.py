@@ -6,6 +6,7 @@ import pytest
 import gpuarray as gp
 from support.compare import SUM_ERROR, assert_close, assert_equal, assert_same_bits
 from support.counting import counted
+from support.device import WIDEST, as_held
 from support.strategies import small_values
 
 N = 1 << 18
@@ -28,7 +29,7 @@ def arrays(hosts):
         lambda xp, x, y: x[2:] - 2 * x[1:-1] + x[:-2],
         lambda xp, x, y: xp.where(x > y, x.astype(xp.int8), y[::-1]),
         lambda xp, x, y: x[:512, None] * y[:300] + xp.ones((512, 1)),
-        lambda xp, x, y: xp.arange(N) * x + xp.linspace(0, 1, N) - xp.full(N, 2.0),
+        lambda xp, x, y: as_held(xp.arange(N) * x) + xp.linspace(WIDEST(0), 1, N) - xp.full(N, 2.0),
         lambda xp, x, y: x * y[3] + x.copy(),
     ],
 )

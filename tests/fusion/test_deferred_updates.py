@@ -7,6 +7,7 @@ import gpuarray as gp
 from gpuarray.graph import _write
 from support.compare import assert_equal, assert_same_bits
 from support.counting import bytes_charged, counted
+from support.device import WIDEST_BYTES
 from support.strategies import small_values
 
 N = 1 << 16
@@ -128,11 +129,12 @@ def test_updated_arrays_that_die_count_against_the_budget(others):
 
 
 def test_an_accumulator_keeps_no_old_terms_alive():
-    term, total = gp.asarray(np.ones(N)), gp.zeros(N)
+    size = 8 * N // WIDEST_BYTES  # the budget for old terms is in bytes
+    term, total = gp.asarray(np.ones(size)), gp.zeros(size)
     with counted() as counts:
         for _ in range(10):
             total += term
             term = term + 1
             gp.evaluate(term)
     assert counts.extra_bytes <= 3 * total.nbytes
-    assert_equal(total, np.full(N, 55.0))
+    assert_equal(total, np.full(size, 55.0))

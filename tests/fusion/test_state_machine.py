@@ -15,9 +15,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 import gpuarray as gp
 from gpuarray.graph import _overlap, _readers, _reuse
 from support.compare import assert_same_bits
+from support.device import HAS_FLOAT64, WIDEST_BYTES
 
 SIDE = 6
-LARGEST = 2.0**20  # a product of two, summed over any array, is still exact
+# A product of two, summed over any array, is still exact.
+LARGEST = 2.0**20 if HAS_FLOAT64 else 2.0**9
 picks = st.integers(0, 7)
 operators = st.sampled_from([operator.add, operator.sub, operator.mul])
 VIEWS = [
@@ -246,7 +248,11 @@ def test_all_live_arrays_agree(machine):
     [
         (_readers, "readers", lambda memory: []),
         (_overlap, "conflicts", lambda *loads: False),
-        (_reuse, "_fits", lambda memory, node, loads: memory.nbytes == 8 * np.prod(node.shape)),
+        (
+            _reuse,
+            "_fits",
+            lambda memory, node, loads: memory.nbytes == WIDEST_BYTES * np.prod(node.shape),
+        ),
     ],
     ids=["readers", "overlap", "reuse"],
 )

@@ -148,6 +148,7 @@ def test_bincount_waits_once_for_each_value_of_x():
 
 @pytest.mark.usefixtures("_each_device")
 @pytest.mark.parametrize(("size", "count"), [(3, 2), (9000, 2), (9000, 2000), (3, 140_000)])
+@pytest.mark.float64
 def test_a_value_is_not_rounded_before_it_is_added(size, count):
     """As float32, the first would cancel the element and the second overflow."""
     x = Twin.of(np.resize(np.float32([-1, -3e38, -0.0]), size))

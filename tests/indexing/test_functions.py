@@ -9,6 +9,7 @@ import gpuarray as gp
 from support import oracle
 from support.compare import assert_equal
 from support.counting import counted
+from support.device import HAS_FLOAT64
 from support.strategies import Twin, small_values, strided
 
 shapes = st.sampled_from([(), (0,), (5,), (3, 4), (2, 0), (2, 3, 4)])
@@ -212,8 +213,9 @@ def test_wrapping_and_clipping_do_not_wait():
 
 def test_an_output_of_a_narrower_dtype():
     x = Twin.of(np.array([1.5, -2.5]))
-    oracle.agree(lambda xp, a: xp.take(a, [1, 0], out=xp.zeros(2, int)), x)
-    oracle.agree(lambda xp, a: xp.compress([0, 1], a, out=xp.zeros(1, int)), x)
+    whole = int if HAS_FLOAT64 else np.int16  # it must cast safely to the array's dtype
+    oracle.agree(lambda xp, a: xp.take(a, [1, 0], out=xp.zeros(2, whole)), x)
+    oracle.agree(lambda xp, a: xp.compress([0, 1], a, out=xp.zeros(1, whole)), x)
     oracle.agree(lambda xp, a: xp.choose([1, 0], [a, 7], out=xp.zeros(2, np.int8)), x)
     oracle.agree(lambda xp, a: xp.argmin(a[None], 1, out=xp.zeros(1, np.int32)), x)
     with pytest.raises(TypeError, match="cast"):

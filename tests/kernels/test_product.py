@@ -5,6 +5,7 @@ import pytest
 
 import gpuarray as gp
 from support.compare import SUM_ERROR, assert_close, assert_equal
+from support.device import all_held
 from support.strategies import small_values
 
 VARIANTS = {
@@ -39,7 +40,9 @@ def test_shapes(left, right):
     check(left, right)
 
 
-@pytest.mark.parametrize("dtype", [np.int32, np.uint64, np.float64, np.complex64, np.complex128])
+@pytest.mark.parametrize(
+    "dtype", all_held(np.int32, np.uint64, np.float64, np.complex64, np.complex128)
+)
 def test_dtypes(dtype):
     check((131, 70), (70, 133), dtype)
 

@@ -7,6 +7,7 @@ import gpuarray as gp
 from gpuarray.kernels import _reduce
 from support.compare import SUM_ERROR, assert_close, assert_equal, assert_same_bits
 from support.counting import counted
+from support.device import as_held
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -48,7 +49,7 @@ def test_long_rows_that_are_stored_on_the_way():
 
 @pytest.mark.parametrize("axis", [None, 0])
 def test_every_run_gives_the_same_bits(axis):
-    host = np.random.default_rng(2).standard_normal((20_000, 40))
+    host = as_held(np.random.default_rng(2).standard_normal((20_000, 40)))
     x = gp.asarray(host)
     first = x.std(axis)
     assert_close(first, host.std(axis, np.longdouble).astype(float), SUM_ERROR)

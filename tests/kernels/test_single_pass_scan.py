@@ -7,6 +7,7 @@ import gpuarray as gp
 from gpuarray.kernels import _scan
 from support.compare import SUM_ERROR, assert_close, assert_equal, assert_same_bits
 from support.counting import counted
+from support.device import as_held
 from support.scans import check_monotonic
 from support.strategies import Twin, small_values
 
@@ -34,7 +35,7 @@ def test_every_length_and_alignment():
 
 def test_a_deep_tree_gives_the_same_bits_on_every_run(monkeypatch):
     monkeypatch.setattr(_scan, "_FAN_BITS", 2)
-    host = np.random.default_rng(0).random(1_100_000)
+    host = as_held(np.random.default_rng(0).random(1_100_000))
     x = gp.asarray(host)
     first = gp.cumsum(x).get()
     assert_close(gp.asarray(first), host.cumsum(dtype=np.longdouble).astype(float), SUM_ERROR)

@@ -21,7 +21,7 @@ FOURIER_ERROR = 8  # relative to the largest term
 
 def _fetch(actual, expected):
     assert isinstance(actual, gp.DeviceArray), f"got {type(actual).__name__}"
-    got, want = actual.get(), as_held(expected)
+    got, want = actual.get(), np.asarray(as_held(expected))
     assert (got.shape, got.dtype) == (want.shape, want.dtype)
     return got, want
 

@@ -4,15 +4,15 @@ import numpy as np
 
 import gpuarray as gp
 
-_DEVICE = gp.default_device()
+_CAPABILITIES = gp.default_device()._capabilities
 
-HAS_FLOAT64 = _DEVICE._capabilities.float64
-KEEPS_SUBNORMALS = _DEVICE._capabilities.subnormals
+HAS_FLOAT64 = _CAPABILITIES.float64
+KEEPS_SUBNORMALS = _CAPABILITIES.subnormals
 
 
 def held(dtype):
     """The scalar type in which the device holds `dtype`."""
-    return _DEVICE._capabilities.fit(np.dtype(dtype)).type
+    return _CAPABILITIES.fit(np.dtype(dtype)).type
 
 
 def all_held(*dtypes):
@@ -20,15 +20,22 @@ def all_held(*dtypes):
     return list(dict.fromkeys(map(held, dtypes)))
 
 
-def as_held(values):
-    """Host values, rounded as the device would hold them."""
-    values = np.asarray(values)
-    return values if HAS_FLOAT64 else values.astype(held(values.dtype), copy=False)
-
-
-WIDEST = held(np.float64)
-WIDEST_COMPLEX = held(np.complex128)
+WIDEST, WIDEST_COMPLEX = held(np.float64), held(np.complex128)
+WIDEST_NAME, WIDEST_BYTES = WIDEST.__name__, np.dtype(WIDEST).itemsize
 FLOATS = all_held(np.float32, np.float64)
+
+
+def as_held(values):
+    """NumPy's values, rounded as the device would hold them."""
+    if HAS_FLOAT64 or isinstance(values, gp.DeviceArray):
+        return values
+    values = values if isinstance(values, np.ndarray | np.generic) else np.asarray(values)
+    return values.astype(held(values.dtype)) if values.dtype.char in "dD" else values
+
+
+def for_widest(tolerance):
+    """A tolerance for float64, as the same number of epsilons of the device's widest float."""
+    return tolerance * float(np.finfo(WIDEST).eps) / float(np.finfo(np.float64).eps)
 
 
 def clear_of_flushing(*arrays):
