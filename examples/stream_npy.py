@@ -25,9 +25,16 @@ def write_sample(path, nbytes):
     da.store(da.random.default_rng(0).random((2, length), np.float32), data)
 
 
-def stream(data, output, limit):
+def working_dtype(parser, data):
+    """Floats, since products of narrow types would overflow, and ones that the device has."""
+    try:
+        return gp.empty(0, gp.result_type(data.dtype, gp.float32)).dtype
+    except TypeError as error:
+        parser.error(str(error))
+
+
+def stream(data, dtype, output, limit):
     """Write the product of the two rows to `output`, and return their dot product and norms."""
-    dtype = np.result_type(data.dtype, np.float32)  # products of narrow types would overflow
     length = max(1, limit // CHUNKS_PER_LIMIT // dtype.itemsize)
     rows = da.from_array(data, chunks=(1, length), name=False).astype(dtype)
     x, y = rows.to_backend("gpuarray")
@@ -65,10 +72,11 @@ def main(arguments=None):
         if not options.file:
             write_sample(path, 4 * limit)
         data = open_vectors(parser, path)
+        dtype, output = working_dtype(parser, data), options.output or Path(scratch, "product.npy")
         print(f"Device: {gp.default_device().name}")
         print(f"Data: {data.nbytes / 2**20:.0f} MiB, with a limit of {options.limit:.0f} MiB")
         gp.memory_limit(limit)
-        dot, x_norm, y_norm = stream(data, options.output or Path(scratch, "product.npy"), limit)
+        dot, x_norm, y_norm = stream(data, dtype, output, limit)
     print(f"Dot product: {dot:.7g}\nNorm of x: {x_norm:.7g}\nNorm of y: {y_norm:.7g}")
     print(f"Most device memory in use: {gp.stats().peak_bytes / 2**20:.1f} MiB")
 

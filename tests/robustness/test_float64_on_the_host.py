@@ -3,6 +3,8 @@
 import array
 import io
 import pickle
+from pathlib import Path
+from runpy import run_path
 
 import numpy as np
 import pandas as pd
@@ -111,6 +113,10 @@ def test_parameters_of_draws(name, monkeypatch):
     from_list = DRAWS[name](gp.random.default_rng(0), HOST.tolist())
     monkeypatch.setenv(SETTING, "float32")
     assert_equal(DRAWS[name](gp.random.default_rng(0), HOST), from_list.get())
+
+
+def test_numpy_draws_one_item_by_its_own_chances():
+    assert gp.random.default_rng(0).choice(3, p=np.array([0, 1.0, 0])) == 1
 
 
 def saved(save, *arguments):
@@ -227,6 +233,15 @@ def test_with_the_setting_float64_is_a_name_for_float32():
     assert gp.finfo(float).tiny == np.finfo(np.float32).tiny
     assert gp.random.default_rng(0).random(dtype=float, out=x) is x
     assert gp.elementwise("double a", "2 * a", dtype=float)(x).dtype == np.float32
+
+
+def test_the_streaming_example_takes_integers_and_names_the_cure_for_doubles(tmp_path, capsys):
+    example = run_path(Path(__file__).parents[2] / "examples/stream_npy.py")
+    assert example["working_dtype"](None, np.arange(3)) == np.float32
+    np.save(tmp_path / "doubles.npy", MATRIX[:2])
+    with pytest.raises(SystemExit):
+        example["main"]([str(tmp_path / "doubles.npy")])
+    assert f"{SETTING}=float32" in capsys.readouterr().err
 
 
 def test_a_wrong_setting_is_named(monkeypatch):

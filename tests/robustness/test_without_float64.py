@@ -47,12 +47,12 @@ NUMBERS = [N + 1.0, N + 2.5, 2.9999999999, 2.0**53, 2.0**63, -1e300, np.inf, np.
 @pytest.mark.parametrize("compare", COMPARISONS)
 def test_integers_against_floats(compare):
     others = [*NUMBERS, *map(np.float64, NUMBERS[:2]), np.float32(N), (BIG + 0.0).tolist()]
-    for host in np.stack([BIG, HUGE]), SMALL:
-        x = gp.asarray(host)
-        for other in others:
-            assert_equal(compare(x, other), compare(host, other))
-            assert_equal(compare(other, x), compare(other, host))
-        assert_equal(compare(x, gp.asarray(REAL)), compare(host, REAL))
+    host = np.stack([BIG, HUGE])
+    x = gp.asarray(host)
+    for other in others:
+        assert_equal(compare(x, other), compare(host, other))
+        assert_equal(compare(other, x), compare(other, host))
+    assert_equal(compare(x, gp.asarray(REAL)), compare(host, REAL))
 
 
 @pytest.mark.parametrize("compare", COMPARISONS)
@@ -85,6 +85,7 @@ def test_an_exact_comparison_fuses():
 
 EXACT = {
     "unsigned": lambda xp, huge, real: huge.astype(np.uint64) >= real,
+    "bytes": lambda xp, small: (small > 2.9999999999, small == 3.0000000001, small < 256.5),
     "booleans": lambda xp, small: (small > 3) > 0.99999999999,
     "complex": lambda xp, big, real: (big <= real.astype(np.complex64), real == np.complex128(0.1)),
     "out and where": lambda xp, big: xp.less(big, EDGES[0], out=big * 0, where=big > N - 1),

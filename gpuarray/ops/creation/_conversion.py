@@ -140,12 +140,10 @@ def astype(
 
 def _uploaded_for(data: Any, dtype: DTypeLike, casting: Any, device: Device | None) -> DeviceArray:
     """Host data that is about to become `dtype`. Doubles that the device lacks do so at once."""
-    if not _nested.holds_arrays(data) and not isinstance(data, PyopenclArray):
-        host, capabilities = (
-            _operands.exposed_array("astype", data),
-            engine_for(device).capabilities,
-        )
-        if dt.is_double(host.dtype) and not capabilities.float64 and isinstance(host, np.ndarray):
+    lacks_doubles = not engine_for(device).capabilities.float64
+    if lacks_doubles and not _nested.holds_arrays(data) and not isinstance(data, PyopenclArray):
+        host = _operands.exposed_array("astype", data)
+        if isinstance(host, np.ndarray) and dt.is_double(host.dtype):
             with np.errstate(all="ignore"):
                 data = host.astype(dt.requested(dtype), casting=casting)
     return asarray(data, device=device)

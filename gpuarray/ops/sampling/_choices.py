@@ -45,7 +45,8 @@ class Choices(Distributions):
             raise ValueError("choice: a has no items to choose from")
         if not replace and taken > count:
             raise ValueError(f"choice: can't take {taken} of {count} items without replacement")
-        chances = None if p is None else _chances(p, items, count, 0 if replace else taken)
+        others = None if size is None else [items]
+        chances = None if p is None else _chances(p, others, count, 0 if replace else taken)
         if size is None and not isinstance(chances, DeviceArray):
             place = np.random.Generator(self._bits).choice(count, p=chances)
             return place if items is None else items[(*[slice(None)] * (axis % items.ndim), place)]
@@ -112,8 +113,8 @@ def _population(name: str, a: Any, axis: int) -> tuple[Any, int]:
     return None, operator.index(items)
 
 
-def _chances(p: Any, items: Any, count: int, needed: int) -> Any:
-    chances = parameter("choice", "p", p, items)
+def _chances(p: Any, others: list[Any] | None, count: int, needed: int) -> Any:
+    chances = parameter("choice", "p", p, others)
     if np.shape(chances) != (count,):
         raise ValueError(f"choice: p has shape {np.shape(chances)}, but there are {count} items")
     refuse("choice", "p >= 0", ~(chances >= 0))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops.sampling._draws import real_array
@@ -106,16 +107,22 @@ DISTRIBUTIONS = {
 COUNTED_IN_FLOATS = {"geometric", "logseries", "zipf"}
 
 
-def given_array(name: str, value: Any, others: Iterable[Any]) -> Any:
-    """`value` as an array that stays where it is. The call's `others` tell the device."""
+def given_array(name: str, value: Any, others: Iterable[Any] | None) -> Any:
+    """`value` as an array that stays where it is.
+
+    The call's `others` tell the device. They are None for a draw that NumPy makes.
+    """
     if isinstance(value, DeviceArray):
         return value
-    if _operands.is_host_scalar(value):  # a draw of one number needs no device
-        return _operands.host_array(name, value)
-    return _operands.host_argument(name, _operands.common_engine(name, others), value)
+    host = _operands.host_array(name, value)
+    if host.ndim and others is not None and dt.is_double(host.dtype):  # one number needs no device
+        _operands.own_dtype(_operands.common_engine(name, others), value, host)
+    return host
 
 
-def parameter(name: str, label: str, value: Any, *others: Any, whole: bool = False) -> Any:
+def parameter(
+    name: str, label: str, value: Any, others: Iterable[Any] | None = (), *, whole: bool = False
+) -> Any:
     """A Python number, or a real array that stays where it is, so that the host checks its own."""
     if type(value) is int or (type(value) is float and not whole):
         return value
@@ -130,7 +137,7 @@ def parameter(name: str, label: str, value: Any, *others: Any, whole: bool = Fal
 
 def parameters(name: str, given: Mapping[str, Any], whole: tuple[str, ...] = ()) -> dict[str, Any]:
     """Each as a `parameter`. If one is on the device, the other arrays join it."""
-    values = {k: parameter(name, k, v, *given.values(), whole=k in whole) for k, v in given.items()}
+    values = {k: parameter(name, k, v, given.values(), whole=k in whole) for k, v in given.items()}
     if any(isinstance(value, DeviceArray) for value in values.values()):
         with _operands.common_engine(name, values.values()).device:
             hosts = (k for k in given if isinstance(values[k], np.ndarray) and k not in whole)

@@ -35,7 +35,7 @@ class Vectors(Distributions):
     def multinomial(self, n: Any, pvals: Any, size: Any = None) -> DeviceArray:
         """How often each outcome occurs in `n` trials. The last has the chance that is left."""
         n = parameter("multinomial", "n", n, whole=True)
-        pvals = parameter("multinomial", "pvals", pvals, n)
+        pvals = parameter("multinomial", "pvals", pvals, [n])
         if not np.ndim(pvals) or not pvals.shape[-1]:
             raise ValueError("multinomial: pvals needs a last axis with at least one chance")
         refuse("multinomial", "n >= 0", n < 0)
@@ -71,7 +71,7 @@ class Vectors(Distributions):
             raise ValueError(f"{name}: method must be 'svd', 'eigh' or 'cholesky', not {method!r}")
         if check_valid not in ("warn", "raise", "ignore"):
             raise ValueError(f"{name}: check_valid must be 'warn', 'raise' or 'ignore'")
-        mean, cov = parameter(name, "mean", mean, cov), parameter(name, "cov", cov, mean)
+        mean, cov = parameter(name, "mean", mean, [cov]), parameter(name, "cov", cov, [mean])
         if np.ndim(mean) != 1 or np.shape(cov) != 2 * mean.shape:
             raise ValueError(
                 f"{name}: mean must be a vector and cov a square matrix of its length, "
