@@ -58,9 +58,10 @@ def test_integers_against_floats(compare):
 @pytest.mark.parametrize("compare", COMPARISONS)
 def test_float32_against_a_numpy_float64(compare, monkeypatch):
     x = gp.asarray(REAL)
-    numbers = np.array([0.1, 0.7, N + 1, 1e300, 1e-60, np.nan])
+    numbers = np.array([0.1, 0.7, 0, N, N + 1, N + 3, 1e300, 1e-60, np.nan])
     for number in numbers:
         assert_equal(compare(x, number), compare(REAL, number))
+        assert_equal(compare(-x, -number), compare(-REAL, -number))
         assert_equal(compare(number, x), compare(number, REAL))
     monkeypatch.setenv(SETTING, "float32")
     for number in numbers:
@@ -213,9 +214,14 @@ EXACT = {
         xp.quantile(big, [0, 0.3, 0.5, 0.5 + 1e-9, 1], method="inverted_cdf", weights=weights)
         for weights in (big, big * (small != 0), small.astype(np.float32) / 8)
     ],
+    "small weights beside large ones": lambda xp: [
+        xp.quantile(xp.arange(5), [0.5 - 2**-27, 0.5 + 2**-27], method="inverted_cdf", weights=w)
+        for w in (xp.array([N, 1, 0, 1, N]), xp.array([N, 1, 0, 1, N], np.float32))
+    ],
 }
 
 
+@pytest.mark.filterwarnings("ignore:The number of bins")
 @pytest.mark.parametrize("name", EXACT)
 def test_results_are_numpys(name):
     assert_narrowed(run(EXACT[name], gp), run(EXACT[name], np), SUM_ERROR)

@@ -46,8 +46,8 @@ def results(
         return (_compare_complex(name, wide_parts(engine, a), wide_parts(engine, b)),)
     if dtype is not dt.FLOAT64:
         return ()
-    if compares and (bounded := _with_whole_bound(name, a, b)) is not None:
-        return (bounded,)
+    if compares and (bound := _own_bound(name, a, b)) is not None:
+        return (_OPERATORS[name](a, bound),)
     result = _OPERATORS[name](Doubles.of(engine, a), b)
     return (result if compares else result.astype(whole[0]),)
 
@@ -69,17 +69,25 @@ def wide_parts(engine: Engine, value: Any) -> tuple[Doubles, Doubles]:
     return Doubles.of(engine, real), Doubles.of(engine, imag)
 
 
-def _with_whole_bound(name: str, x: Any, bound: Any) -> DeviceArray | None:
-    """Integers against one number, such as `image > 127.5`, are a comparison of integers."""
-    if not isinstance(x, DeviceArray) or x.dtype.kind not in "iu" or isinstance(bound, DeviceArray):
+def _own_bound(name: str, x: Any, bound: Any) -> Any:
+    """A number of the kind of the array `x` that compares with it as `bound` does, or None.
+
+    So `image > 127.5` costs no more than `image > 127`.
+    """
+    if not isinstance(x, DeviceArray) or isinstance(bound, DeviceArray) or np.ndim(bound):
         return None
-    if np.ndim(bound) or not abs(float(bound)) < 2**53:  # beyond, NumPy's rounding of x counts
+    number, upwards = float(bound), name in ("less", "greater_equal")
+    nearest: Any
+    never_equal: float
+    if x.dtype.kind in "iu" and abs(number) < 2**53:  # beyond, NumPy's rounding of x counts
+        nearest, never_equal = math.ceil(number) if upwards else math.floor(number), 2**64
+    elif x.dtype.kind == "f" and (number == 0 or 2.0**-126 <= abs(number) <= 2.0**127):
+        nearest, never_equal = np.float32(number), math.nan
+        if (float(nearest) < number) if upwards else (float(nearest) > number):
+            nearest = np.nextafter(nearest, np.float32(math.inf if upwards else -math.inf))
+    else:
         return None
-    whole = math.ceil(bound) if name in ("less", "greater_equal") else math.floor(bound)
-    if name in ("equal", "not_equal") and whole != bound:
-        whole = 2**64  # which no element equals either
-    result: DeviceArray = _OPERATORS[name](x, whole)
-    return result
+    return never_equal if name in ("equal", "not_equal") and float(nearest) != number else nearest
 
 
 def _compare_complex(name: str, a: Sequence[Doubles], b: Sequence[Doubles]) -> DeviceArray:

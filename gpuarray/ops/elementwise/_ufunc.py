@@ -104,6 +104,8 @@ class ufunc:
     ) -> tuple[DeviceArray, ...]:
         """The results, if the device must find them in a precision that it lacks."""
         name = self.__name__
+        if name not in COMPARISONS and name != "frexp" and casting != "unsafe":
+            return ()
         engine = _operands.common_engine(name, (*arguments, *targets, where))
         if engine.capabilities.float64:
             return ()
