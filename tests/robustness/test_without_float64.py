@@ -47,20 +47,21 @@ NUMBERS = [N + 1.0, N + 2.5, 2.9999999999, 2.0**53, 2.0**63, -1e300, np.inf, np.
 @pytest.mark.parametrize("compare", COMPARISONS)
 def test_integers_against_floats(compare):
     others = [*NUMBERS, *map(np.float64, NUMBERS[:2]), np.float32(N), (BIG + 0.0).tolist()]
-    for host in np.stack([BIG, HUGE]), SMALL:
-        x = gp.asarray(host)
-        for other in others:
-            assert_equal(compare(x, other), compare(host, other))
-            assert_equal(compare(other, x), compare(other, host))
-        assert_equal(compare(x, gp.asarray(REAL)), compare(host, REAL))
+    host = np.stack([BIG, HUGE])
+    x = gp.asarray(host)
+    for other in others:
+        assert_equal(compare(x, other), compare(host, other))
+        assert_equal(compare(other, x), compare(other, host))
+    assert_equal(compare(x, gp.asarray(REAL)), compare(host, REAL))
 
 
 @pytest.mark.parametrize("compare", COMPARISONS)
 def test_float32_against_a_numpy_float64(compare, monkeypatch):
     x = gp.asarray(REAL)
-    numbers = np.array([0.1, 0.7, N + 1, 1e300, 1e-60, np.nan])
+    numbers = np.array([0.1, 0.7, 0, N, N + 1, N + 3, 1e300, 1e-60, np.nan])
     for number in numbers:
         assert_equal(compare(x, number), compare(REAL, number))
+        assert_equal(compare(-x, -number), compare(-REAL, -number))
         assert_equal(compare(number, x), compare(number, REAL))
     monkeypatch.setenv(SETTING, "float32")
     for number in numbers:
@@ -85,6 +86,7 @@ def test_an_exact_comparison_fuses():
 
 EXACT = {
     "unsigned": lambda xp, huge, real: huge.astype(np.uint64) >= real,
+    "bytes": lambda xp, small: (small > 2.9999999999, small == 3.0000000001, small < 256.5),
     "booleans": lambda xp, small: (small > 3) > 0.99999999999,
     "complex": lambda xp, big, real: (big <= real.astype(np.complex64), real == np.complex128(0.1)),
     "out and where": lambda xp, big: xp.less(big, EDGES[0], out=big * 0, where=big > N - 1),
@@ -212,9 +214,14 @@ EXACT = {
         xp.quantile(big, [0, 0.3, 0.5, 0.5 + 1e-9, 1], method="inverted_cdf", weights=weights)
         for weights in (big, big * (small != 0), small.astype(np.float32) / 8)
     ],
+    "small weights beside large ones": lambda xp: [
+        xp.quantile(xp.arange(5), [0.5 - 2**-27, 0.5 + 2**-27], method="inverted_cdf", weights=w)
+        for w in (xp.array([N, 1, 0, 1, N]), xp.array([N, 1, 0, 1, N], np.float32))
+    ],
 }
 
 
+@pytest.mark.filterwarnings("ignore:The number of bins")
 @pytest.mark.parametrize("name", EXACT)
 def test_results_are_numpys(name):
     assert_narrowed(run(EXACT[name], gp), run(EXACT[name], np), SUM_ERROR)
