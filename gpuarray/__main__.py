@@ -5,9 +5,9 @@ import platform
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from importlib.metadata import version
 
 import numpy as np
-import pyopencl as cl
 
 import gpuarray as gp
 from gpuarray.runtime import _capabilities, _trust
@@ -39,7 +39,7 @@ def _main() -> int:
 
 def _list_devices(chosen: gp.Device) -> None:
     print(
-        f"gpuarray {gp.__version__}, NumPy {np.__version__}, pyopencl {cl.VERSION_TEXT}, "
+        f"gpuarray {gp.__version__}, NumPy {np.__version__}, pyopencl {version('pyopencl')}, "
         f"Python {platform.python_version()} on {platform.platform()}"
     )
     for index, device in enumerate(gp.devices()):

@@ -6,7 +6,10 @@ hand it to compiled code that refuses read-only memory. Those that write to thei
 purpose are listed here, and their writes land or raise.
 """
 
+import glob
+import os
 import weakref
+from functools import lru_cache
 from types import FrameType, SimpleNamespace
 from typing import Any
 
@@ -21,7 +24,6 @@ from gpuarray.interop import _callee
 from gpuarray.interop._fallback import HOST_LIBRARIES, warn_of_fallback
 from gpuarray.interop._mirror import Mirror, protect
 
-_INSTALLED = "site-packages", "dist-packages"
 _NDIMAGE_OUTPUTS = frozenset({"output", "distances", "indices"})
 # xarray's ways to the array that it holds.
 _XARRAY_ACCESSORS = frozenset({"_as_array_or_item", "to_numpy", "values"})
@@ -97,7 +99,7 @@ def _is_for_a_library(caller: FrameType | None, function: Any) -> bool:
         return False
     if is_in((*HOST_LIBRARIES, "gpuarray."), caller):
         return True
-    if any(folder in caller.f_code.co_filename for folder in _INSTALLED):
+    if _is_installed(caller.f_code.co_filename):
         return True
     if passer is not None and passer.f_code.co_name in _XARRAY_ACCESSORS:
         return False
@@ -106,6 +108,17 @@ def _is_for_a_library(caller: FrameType | None, function: Any) -> bool:
     package = "builtins" if function is None else _package_of(function)
     plain = package.partition(".")[0] in ("builtins", "functools", "numpy", "xarray")
     return not plain or package.startswith("numpy.random")
+
+
+@lru_cache(maxsize=1024)
+def _is_installed(file: str) -> bool:
+    """Whether a file is in Python's folder of packages, or in one that pip put somewhere else."""
+    folder = os.path.dirname(file)
+    return folder != file and (
+        folder.endswith(("site-packages", "dist-packages"))
+        or bool(glob.glob(f"{glob.escape(folder)}-*.dist-info"))
+        or _is_installed(folder)
+    )
 
 
 def _only_passes_on(frame: FrameType) -> bool:

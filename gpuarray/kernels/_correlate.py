@@ -19,7 +19,6 @@ from gpuarray.kernels._plan import (
 from gpuarray.runtime._capabilities import Capabilities
 
 _OWN_SUMS = 4  # of a work-item: each tap that it loads serves them all
-_LOADS_PER_PRODUCT = 2  # which make it slower than one of a matrix product
 _RUN = 256  # terms that are added plainly before they join the total, to limit rounding
 _CPU_PRODUCTS_PER_ITEM = 1 << 18  # enough to hide the cost of starting a work-group
 
@@ -43,7 +42,7 @@ def plan_correlation(
     tiles_per_group = 1 if gpu else ceil_divide(_CPU_PRODUCTS_PER_ITEM, tile * taps)
     groups = ceil_divide(outputs, tile * tiles_per_group)
     fields = words([size, taps, step, shift, outputs, tiles_per_group])
-    most = groups_at_once(product_work(dtype, _LOADS_PER_PRODUCT * tile * taps), device)
+    most = groups_at_once(product_work(dtype, tile * taps), device)
     launch = Launch("correlate", groups, items, fields, groups_at_once=most)
     return _source(dtype, items, lanes), launch
 

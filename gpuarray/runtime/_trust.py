@@ -18,7 +18,7 @@ from gpuarray.runtime import _binaries, _discovery
 
 # Patterns for `describe`, of the drivers on which the whole test suite has passed.
 _TESTED = (
-    r"NVIDIA H[12]00\b.*, NVIDIA CUDA, driver NVIDIA_VERSION",
+    r"NVIDIA H[12]00\b.*, NVIDIA CUDA, driver 580\.178\.04",
     r".*, Intel\(R\) OpenCL, driver 2026\.22\.11\..*",
     r"pthread-.*(Intel|AMD).*, Portable Computing Language, driver 3\.1\b.*",
     r"llvmpipe .*, rusticl, driver 25\.0\.7\b.*",
