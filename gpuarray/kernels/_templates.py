@@ -23,7 +23,7 @@ _TYPES: Mapping[str, tuple[DType, ...]] = {
 # pathlib and importlib.resources import as they go, which fails once Python is exiting.
 _FOLDER = os.path.dirname(__file__)
 _TYPES_LINE = re.compile(r"^// Types: (.*)", re.MULTILINE)
-_DEFINED_NAME = re.compile(r"^(?:INLINE .*?(\w+)\(|} (\w+);)", re.MULTILINE)
+_DEFINED_NAME = re.compile(r"^(?:(?:NO)?INLINE .*?(\w+)\(|} (\w+);)", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
 _WORD = re.compile(r"\w+")
 
@@ -63,6 +63,7 @@ def program(macros: Mapping[str, int | str], *parts: str) -> str:
     if "double" in _COMMENT.sub("", text):
         header.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
     header.append("#define INLINE static inline")
+    header.append("#define NOINLINE static __attribute__((noinline))")
     header += [f"#define {name} {value}" for name, value in macros.items()]
     if macros.get("GROUP") == 1:
         # A lone work-item waits for nobody. A barrier would keep its variables out of registers,

@@ -24,6 +24,11 @@ _IGNORE_LOGS = ("ignore", None, cl.CompilerWarning, None, 0)
 _FOUR_LANES = "#define kernel __kernel __attribute__((intel_vec_len_hint(4)))\n"
 
 
+def build_options(exact_division: bool) -> list[str]:
+    """Without -w, PoCL prints a count of warnings to stderr."""
+    return ["-w", *["-cl-fp32-correctly-rounded-divide-sqrt"] * exact_division]
+
+
 class Programs:
     """One device's programs. The caller holds the device's lock."""
 
@@ -41,9 +46,7 @@ class Programs:
             and queue.device.native_vector_width_float >= 16
         )
         self._trust = Trust(queue.device)
-        self._options = ["-w"]  # PoCL prints a count of warnings to stderr
-        if capabilities.exact_division_option:
-            self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
+        self._options = build_options(capabilities.exact_division_option)
         self._built: OrderedDict[str, tuple[cl.Program, dict[str, cl.Kernel]]] = OrderedDict()
 
     def kernel(self, source: str, name: str, argument_bytes: int) -> cl.Kernel:

@@ -70,7 +70,7 @@ def simulate(folder, script, *arguments, races=True):
     log = folder / "log"
     options = ["--check-api", "--log", log, *["--data-races"] * races]
     # Inlining leaves instructions that Oclgrind lacks.
-    options += ["--build-options", "-Dalways_inline=noinline"]
+    options += ["--build-options", "-Dinline=__attribute__((noinline))"]
     settings = {
         "GPUARRAY_DEVICE": "Oclgrind",
         "GPUARRAY_TRUST_DRIVER": "1",

@@ -4,8 +4,9 @@
 // Types: real
 
 // The logarithm of Poisson's probability of k, which is `excess` above the mean. With Stirling's
-// series the large terms cancel before they are computed.
-INLINE $T log_poisson_$T($T k, $T excess, $T mean) {
+// series the large terms cancel before they are computed. Copies of its exact divisions, like those
+// of the search below, would keep Intel's GPU compiler busy for minutes.
+NOINLINE $T log_poisson_$T($T k, $T excess, $T mean) {
     if (k < 16) {
         $T factorial = 1;
         for (int j = 2; j <= k; j++) factorial *= j;
@@ -24,6 +25,7 @@ INLINE $T log_poisson_$T($T k, $T excess, $T mean) {
 INLINE long next_by_search_$T(stream_t *stream, $T first, $T a, $T b, long most) {
     for (int attempt = 0; attempt < 200; attempt++) {
         $T u = unit_fraction_$T(next_block(stream).x), mass = first;
+        #pragma unroll 1
         for (int k = 0; k <= min(most, 100L); k++) {
             if (u < mass) return k;
             u -= mass;

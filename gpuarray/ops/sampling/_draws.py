@@ -23,6 +23,7 @@ from gpuarray.ops.indexing import _bounds
 from gpuarray.runtime._engine import Engine
 
 _COST = 4 * COSTLY  # enough that a value which two kernels need is stored
+_REJECTION_COST = 17 * COSTLY  # enough that a kernel holds its code once
 
 
 def shape_of(name: str, size: Any, parameters: Sequence[Any]) -> Shape:
@@ -60,7 +61,7 @@ def draw(
         if rejects:
             nodes = [_stored(engine, node, shape) if node.shape else node for node in nodes]
         stream = _operands.constant(key, dt.UINT64), _node.positions(shape, strides, start)
-        node = apply_op(engine, _sampler(function, len(nodes)), dtype, *stream, *nodes)
+        node = apply_op(engine, _sampler(function, len(nodes), rejects), dtype, *stream, *nodes)
         view = _build.defer(engine, node, strides)
         if rejects:
             _execute.store(engine, view.storage.node)
@@ -118,6 +119,7 @@ def _stored(engine: Engine, node: Node, shape: Shape) -> Node:
 
 
 @cache
-def _sampler(function: str, parameters: int) -> Op:
+def _sampler(function: str, parameters: int, rejects: bool = False) -> Op:
     rest = "".join(f", ${letter}" for letter in ascii_lowercase[2 : 2 + parameters])
-    return Op(function, {"iuf": f"sample_{function}(open_stream($a, $b){rest})"}, _COST)
+    code = f"sample_{function}(open_stream($a, $b){rest})"
+    return Op(function, {"iuf": code}, _REJECTION_COST if rejects else _COST)
