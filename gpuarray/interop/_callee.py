@@ -11,6 +11,7 @@ import numpy as np
 
 UNKNOWN: Any = object()
 _CALLS = ("CALL", "PRECALL")  # Python 3.11 may make a call from the second
+_ASIDES = ("KW_NAMES", "PUSH_NULL")  # they may be marked as part of the function's expression
 
 
 def callee(frame: FrameType) -> Any:
@@ -65,7 +66,7 @@ def _site(code: CodeType, offset: int) -> tuple[tuple[str, ...] | None, bool]:
     dropped = steps[after].opname == "POP_TOP"
     start, end = _span(steps[here])
     # The function's expression is the longest that starts with the call and ends before it.
-    spans = [(_span(step), n) for n, step in enumerate(steps[:here]) if step.opname != "PUSH_NULL"]
+    spans = [(_span(step), n) for n, step in enumerate(steps[:here]) if step.opname not in _ASIDES]
     inner = [(last, n) for (first, last), n in spans if first == start and last < end]
     path: list[str] = []
     for step in steps[max(inner)[1] :: -1] if inner else ():
@@ -74,7 +75,7 @@ def _site(code: CodeType, offset: int) -> tuple[tuple[str, ...] | None, bool]:
         elif step.opname.endswith(("_NAME", "_GLOBAL", "_DEREF")) or "LOAD_FAST" in step.opname:
             name = step.argval if isinstance(step.argval, str) else step.argval[-1]
             return (name, *reversed(path)), dropped
-        elif step.opname != "PUSH_NULL":
+        elif step.opname not in _ASIDES:
             break
     return (), dropped
 

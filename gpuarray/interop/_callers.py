@@ -8,6 +8,7 @@ purpose are listed here, and their writes land or raise.
 
 import glob
 import os
+import sys
 import weakref
 from functools import lru_cache
 from types import FrameType, SimpleNamespace
@@ -88,6 +89,22 @@ def refuse_numpys_shuffle(caller: FrameType | None) -> None:
                 "numpy.random can't shuffle the rows of a device array; use gp.random, or "
                 "x[...] = rng.permutation(x)"
             )
+
+
+def refuse_numpys_polynomials() -> None:
+    """They take device points for a scalar, and so would pair them with the columns or roots."""
+    caller: FrameType | None = sys._getframe()
+    while caller is not None and is_in("gpuarray.", caller):
+        caller = caller.f_back
+    if caller is None or not is_in("numpy.polynomial.", caller):
+        return
+    names = caller.f_locals
+    many_points = isinstance(names.get("x"), DeviceArray) and names["x"].ndim
+    if many_points and names.get("tensor") and ("r" in names or names["c"].ndim > 1):
+        raise TypeError(
+            f"numpy.polynomial's {caller.f_code.co_name} would take a device array of points for "
+            "one point; use gp.polynomial"
+        )
 
 
 def _is_for_a_library(caller: FrameType | None, function: Any) -> bool:

@@ -18,6 +18,7 @@ from gpuarray._dtypes import NotForDevice
 from gpuarray._scalars import CLASSES
 from gpuarray._vector import DeviceVector
 from gpuarray.interop import _float_errors, _traits
+from gpuarray.interop._callers import refuse_numpys_polynomials
 from gpuarray.interop._fallback import Upload, run_on_host
 from gpuarray.interop._float_errors import are_signalled
 from gpuarray.interop._mirror import changed, downloaded, leaves, mapped
@@ -83,6 +84,8 @@ class Call:
                     return self._numpy(arguments, options, "never")
                 return in_numpy(*arguments, **options)
         unusual = kinds - _ORDINARY
+        if self.is_ufunc and np.ndarray in unusual:
+            refuse_numpys_polynomials()
         if unusual and (name not in _traits.CONVERSIONS or options.get("subok")):
             for value in (*arguments, *options.values()):
                 if isinstance(value, (np.ndarray, np.generic)) and not isinstance(value, str):

@@ -1,10 +1,10 @@
 """Reading the .cl files, filling them in, and adding the library functions that they call."""
 
-import os
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from functools import cache
+from pathlib import Path
 from string import Template
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.kernels._ctypes import type_names
+from gpuarray.runtime._exit import allow_imports
 
 # A file of library/ names the dtypes for which its definitions exist, in a line "// Types: ...".
 _TYPES: Mapping[str, tuple[DType, ...]] = {
@@ -20,8 +21,7 @@ _TYPES: Mapping[str, tuple[DType, ...]] = {
     "real": (dt.FLOAT32, dt.FLOAT64),
     "complex": (dt.COMPLEX64, dt.COMPLEX128),
 }
-# pathlib and importlib.resources import as they go, which fails once Python is exiting.
-_FOLDER = os.path.dirname(__file__)
+_FOLDER = Path(__file__).parent
 _TYPES_LINE = re.compile(r"^// Types: (.*)", re.MULTILINE)
 _DEFINED_NAME = re.compile(r"^(?:(?:NO)?INLINE .*?(\w+)\(|} (\w+);)", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
@@ -84,10 +84,10 @@ def _require(code: str, needed: dict[str, str], caller: str = "") -> None:
 def _library() -> dict[str, str]:
     """Every definition in library/ by name. Blank lines separate the definitions."""
     definitions: dict[str, str] = {}
-    for path in sorted(f"library/{name}" for name in os.listdir(f"{_FOLDER}/library")):
-        (kinds,) = _TYPES_LINE.findall(_text(path))
+    for file in sorted(_file("library").iterdir()):
+        (kinds,) = _TYPES_LINE.findall(file.read_text(encoding="utf-8"))
         for dtype in (dtype for kind in kinds.split(", ") for dtype in _TYPES[kind]):
-            for text in fill(path, type_values(dtype)).split("\n\n"):
+            for text in fill(f"library/{file.name}", type_values(dtype)).split("\n\n"):
                 defined = _DEFINED_NAME.search(text)
                 assert defined is not None, text
                 name = defined[1] or defined[2]
@@ -99,9 +99,10 @@ def _library() -> dict[str, str]:
 @cache
 def _read(path: str) -> str:
     """A template with its name in place of the opening comment, which describes placeholders."""
-    return f"// {path}\n" + _text(path).partition("\n\n")[2]
+    text = _file(path).read_text(encoding="utf-8")
+    return f"// {path}\n" + text.partition("\n\n")[2]
 
 
-def _text(path: str) -> str:
-    with open(f"{_FOLDER}/{path}", encoding="utf-8") as file:
-        return file.read()
+def _file(path: str) -> Path:
+    allow_imports()
+    return _FOLDER / path

@@ -1,6 +1,8 @@
 """The end of the process: other threads leave the driver, and finalisers can still use a device."""
 
 import atexit
+import builtins
+import io
 import sys
 import threading
 import time
@@ -38,11 +40,12 @@ def close_at_exit(engines: Callable[[], Iterable["Engine"]]) -> None:
 
 
 def allow_imports() -> None:
-    """pyopencl imports as it builds, but an exiting Python takes its import system apart before it
-    calls the last finalisers."""
+    """pathlib and pyopencl import as they go, but an exiting Python takes its import system apart,
+    and removes `open`, before it calls the last finalisers."""
     if sys.is_finalizing():
         sys.modules.update(_modules)
         vars(sys).update(_settings)
+        vars(builtins).setdefault("open", io.open)
         cl._PYOPENCL_NO_CACHE = True  # its database may be closed
 
 

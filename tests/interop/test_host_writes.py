@@ -42,6 +42,25 @@ def test_the_users_code_cannot_write_to_a_copy_that_stands_for_the_array(shown):
         shown(x)[0] = 1
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "np.asarray(x, dtype=x.dtype)",
+        "np.asarray(*[x])",
+        "np.asarray(*[x], **{'order': 'C'})",
+        "np.asarray(x if x.size else None, order='C')",
+        "np.asarray(\n    x,\n    order='C',\n)",
+        "(np\n    .asarray(x, order='C'))",
+        "[np.asarray(v, order='C') for v in [x]][0]",
+        "(lambda f: f(x, order='C'))(np.asarray)",
+    ],
+)
+def test_a_notebooks_cell_cannot_write_to_the_copy_however_it_calls(call):
+    """Python compiles a call differently where the module was imported in another cell."""
+    with pytest.raises(ValueError, match="read-only"):
+        exec(f"{call}[0] = 1", {"np": np, "x": gp.zeros(3)})
+
+
 def test_numpys_iterator_refuses_to_write():
     x = gp.zeros(3)
     with pytest.raises((ValueError, TypeError), match=r"write|read-only"):

@@ -1,6 +1,7 @@
 """Which calls NumPy answers, what they give, and when they warn."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -157,6 +158,23 @@ def test_polynomials_in_columns_are_evaluated_at_every_point_on_the_device():
         actual = polyval(x, HOST)
     assert counts.bytes_to_host == 0
     assert_equal(actual, np.polynomial.polynomial.polyval(HOST[0], HOST))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda p, x: p.polynomial.polyval(x, HOST),
+        lambda p, x: p.chebyshev.chebval(x, HOST[:1]),
+        lambda p, x: p.legendre.leggrid2d(x, x, HOST),
+        lambda p, x: p.polynomial.polyvalfromroots(x, HOST[1]),
+    ],
+)
+def test_numpys_own_polynomials_refuse_points_that_they_would_take_for_a_scalar(call):
+    x = gp.asarray(HOST[0])
+    with pytest.raises(TypeError, match=r"use gp\.polynomial"):
+        call(np.polynomial, x)
+    with warnings.catch_warnings(action="ignore", category=gp.HostFallbackWarning):
+        assert_equal(call(gp.polynomial, x), call(np.polynomial, HOST[0]))
 
 
 @pytest.mark.filterwarnings("ignore::gpuarray.HostFallbackWarning")

@@ -116,3 +116,17 @@ def test_each_skeletons_checks_run_that_skeleton_and_every_template_has_checks()
     words = {path.stem.partition("_")[0] for path in templates}
     parts_of_others = {"element", "placed", "trial", "update"}
     assert words - parts_of_others <= {word for own in _trust.SKELETONS.values() for word in own}
+
+
+def test_a_finaliser_can_have_a_skeleton_checked_while_python_exits(copy):
+    code = """
+        import gpuarray as gp
+        gp.runtime._trust._TESTED = ()
+        class Log:
+            def __del__(self):
+                print(gp.convolve(self.values, self.values).tolist())
+        log = Log()
+        log.values = gp.asarray([3.0, 4.0])
+    """
+    done = python(copy, "-c", textwrap.dedent(code))
+    assert (done.stdout, done.stderr) == ("[9.0, 24.0, 16.0]\n", "")
