@@ -6,7 +6,11 @@ hand it to compiled code that refuses read-only memory. Those that write to thei
 purpose are listed here, and their writes land or raise.
 """
 
+import glob
+import os
+import sys
 import weakref
+from functools import lru_cache
 from types import FrameType, SimpleNamespace
 from typing import Any
 
@@ -21,7 +25,6 @@ from gpuarray.interop import _callee
 from gpuarray.interop._fallback import HOST_LIBRARIES, warn_of_fallback
 from gpuarray.interop._mirror import Mirror, protect
 
-_INSTALLED = "site-packages", "dist-packages"
 _NDIMAGE_OUTPUTS = frozenset({"output", "distances", "indices"})
 # xarray's ways to the array that it holds.
 _XARRAY_ACCESSORS = frozenset({"_as_array_or_item", "to_numpy", "values"})
@@ -88,6 +91,22 @@ def refuse_numpys_shuffle(caller: FrameType | None) -> None:
             )
 
 
+def refuse_numpys_polynomials() -> None:
+    """They take device points for a scalar, and so would pair them with the columns or roots."""
+    caller: FrameType | None = sys._getframe()
+    while caller is not None and is_in("gpuarray.", caller):
+        caller = caller.f_back
+    if caller is None or not is_in("numpy.polynomial.", caller):
+        return
+    names = caller.f_locals
+    many_points = isinstance(names.get("x"), DeviceArray) and names["x"].ndim
+    if many_points and names.get("tensor") and ("r" in names or names["c"].ndim > 1):
+        raise TypeError(
+            f"numpy.polynomial's {caller.f_code.co_name} would take a device array of points for "
+            "one point; use gp.polynomial"
+        )
+
+
 def _is_for_a_library(caller: FrameType | None, function: Any) -> bool:
     """`function` is what `caller` is calling."""
     passer = None
@@ -97,7 +116,7 @@ def _is_for_a_library(caller: FrameType | None, function: Any) -> bool:
         return False
     if is_in((*HOST_LIBRARIES, "gpuarray."), caller):
         return True
-    if any(folder in caller.f_code.co_filename for folder in _INSTALLED):
+    if _is_installed(caller.f_code.co_filename):
         return True
     if passer is not None and passer.f_code.co_name in _XARRAY_ACCESSORS:
         return False
@@ -106,6 +125,17 @@ def _is_for_a_library(caller: FrameType | None, function: Any) -> bool:
     package = "builtins" if function is None else _package_of(function)
     plain = package.partition(".")[0] in ("builtins", "functools", "numpy", "xarray")
     return not plain or package.startswith("numpy.random")
+
+
+@lru_cache(maxsize=1024)
+def _is_installed(file: str) -> bool:
+    """Whether a file is in Python's folder of packages, or in one that pip put somewhere else."""
+    folder = os.path.dirname(file)
+    return folder != file and (
+        folder.endswith(("site-packages", "dist-packages"))
+        or bool(glob.glob(f"{glob.escape(folder)}-*.dist-info"))
+        or _is_installed(folder)
+    )
 
 
 def _only_passes_on(frame: FrameType) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.kernels._ctypes import type_names
+from gpuarray.runtime._exit import allow_imports
 
 # A file of library/ names the dtypes for which its definitions exist, in a line "// Types: ...".
 _TYPES: Mapping[str, tuple[DType, ...]] = {
@@ -20,9 +21,9 @@ _TYPES: Mapping[str, tuple[DType, ...]] = {
     "real": (dt.FLOAT32, dt.FLOAT64),
     "complex": (dt.COMPLEX64, dt.COMPLEX128),
 }
-_FOLDER = Path(__file__).parent  # importlib.resources imports, which fails once Python is exiting
+_FOLDER = Path(__file__).parent
 _TYPES_LINE = re.compile(r"^// Types: (.*)", re.MULTILINE)
-_DEFINED_NAME = re.compile(r"^(?:INLINE .*?(\w+)\(|} (\w+);)", re.MULTILINE)
+_DEFINED_NAME = re.compile(r"^(?:(?:NO)?INLINE .*?(\w+)\(|} (\w+);)", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
 _WORD = re.compile(r"\w+")
 
@@ -62,6 +63,7 @@ def program(macros: Mapping[str, int | str], *parts: str) -> str:
     if "double" in _COMMENT.sub("", text):
         header.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
     header.append("#define INLINE static inline")
+    header.append("#define NOINLINE static __attribute__((noinline))")
     header += [f"#define {name} {value}" for name, value in macros.items()]
     if macros.get("GROUP") == 1:
         # A lone work-item waits for nobody. A barrier would keep its variables out of registers,
@@ -82,7 +84,7 @@ def _require(code: str, needed: dict[str, str], caller: str = "") -> None:
 def _library() -> dict[str, str]:
     """Every definition in library/ by name. Blank lines separate the definitions."""
     definitions: dict[str, str] = {}
-    for file in sorted((_FOLDER / "library").iterdir()):
+    for file in sorted(_file("library").iterdir()):
         (kinds,) = _TYPES_LINE.findall(file.read_text(encoding="utf-8"))
         for dtype in (dtype for kind in kinds.split(", ") for dtype in _TYPES[kind]):
             for text in fill(f"library/{file.name}", type_values(dtype)).split("\n\n"):
@@ -97,5 +99,10 @@ def _library() -> dict[str, str]:
 @cache
 def _read(path: str) -> str:
     """A template with its name in place of the opening comment, which describes placeholders."""
-    text = (_FOLDER / path).read_text(encoding="utf-8")
+    text = _file(path).read_text(encoding="utf-8")
     return f"// {path}\n" + text.partition("\n\n")[2]
+
+
+def _file(path: str) -> Path:
+    allow_imports()
+    return _FOLDER / path
