@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 import gpuarray as gp
 from gpuarray.ops.ordering._quantiles import _METHODS
-from support.compare import assert_equal
+from support.compare import assert_equal, assert_equal_if_held
 from support.counting import counted
+from support.device import WIDEST
 from support.strategies import host_arrays, small_values
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:numpy")
@@ -19,7 +20,7 @@ CASES = st.sampled_from(
 )
 
 
-def with_gaps(shape, dtype=np.float64):
+def with_gaps(shape, dtype=WIDEST):
     """Row k lacks k values, so the rows have every length."""
     rng = np.random.default_rng(0)
     host = rng.normal(size=shape).astype(dtype)
@@ -31,23 +32,26 @@ def with_gaps(shape, dtype=np.float64):
 def test_methods(method):
     host = with_gaps((13, 12))
     expected = np.nanquantile(host, FRACTIONS, 1, method=method)
-    assert_equal(gp.nanquantile(host, FRACTIONS, 1, method=method), expected)
+    scale = np.nanmax(abs(host))
+    assert_equal_if_held(gp.nanquantile(host, FRACTIONS, 1, method=method), expected, scale)
     for row, wanted in zip(host[:-1], expected.T, strict=False):
-        assert_equal(gp.quantile(row[row == row], FRACTIONS, method=method), wanted)
+        assert_equal_if_held(gp.quantile(row[row == row], FRACTIONS, method=method), wanted, scale)
 
 
 @given(st.data(), CASES, st.booleans(), st.sampled_from(["median", "nanmedian"]))
 def test_medians(data, case, keepdims, name):
-    host = data.draw(host_arrays(case[0], np.float64))
+    host = data.draw(host_arrays(case[0], WIDEST))
     expected = getattr(np, name)(host, case[1], keepdims=keepdims)
     assert_equal(getattr(gp, name)(gp.asarray(host), case[1], keepdims=keepdims), expected)
 
 
 @given(st.data(), CASES, st.booleans(), st.floats(0, 100) | st.just([[5, 50], [95, 100]]))
 def test_percentiles(data, case, keepdims, q):
-    host = data.draw(host_arrays(case[0], np.float64))
+    host = data.draw(host_arrays(case[0], WIDEST))
     expected = np.percentile(host, q, case[1], keepdims=keepdims)
-    assert_equal(gp.percentile(gp.asarray(host), q, case[1], keepdims=keepdims), expected)
+    assert_equal_if_held(
+        gp.percentile(gp.asarray(host), q, case[1], keepdims=keepdims), expected, 3
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.float16, np.float32])
@@ -55,7 +59,7 @@ def test_result_dtypes(dtype):
     host = (np.random.default_rng(0).normal(size=10) * 99).astype(dtype)
     assert_equal(gp.median(gp.asarray(host)), np.median(host))
     for q in 0.3, 1, np.float32(0.3), [0.3], []:
-        assert_equal(gp.quantile(gp.asarray(host), q), np.quantile(host, q))
+        assert_equal_if_held(gp.quantile(gp.asarray(host), q), np.quantile(host, q))
 
 
 def test_medians_of_complex_numbers_and_booleans():
@@ -70,8 +74,8 @@ def test_long_rows_with_gaps():
     with counted() as counts:
         results = gp.nanpercentile(x, [5, 50, 95], 1), gp.percentile(x, [5, 50, 95], 1)
     assert counts.bytes_to_host == 0
-    assert_equal(results[0], np.nanpercentile(host, [5, 50, 95], 1))
-    assert_equal(results[1], np.percentile(host, [5, 50, 95], 1))
+    assert_equal_if_held(results[0], np.nanpercentile(host, [5, 50, 95], 1))
+    assert_equal_if_held(results[1], np.percentile(host, [5, 50, 95], 1))
 
 
 def test_extremes():
@@ -129,6 +133,7 @@ def test_refusals(xp):
 
 
 @pytest.mark.parametrize("shape", ["gpu", None])
+@pytest.mark.float64
 def test_a_weighted_quantile_between_two_values_is_numpys(shape, default_device):
     """Each q is a sum of weights but for rounding, so the order of the sums decides."""
     host, weights, q = np.arange(5000.0), np.full(5000, 0.1), np.arange(41) / 40

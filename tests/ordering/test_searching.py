@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import assert_equal
 from support.counting import counted
+from support.device import HAS_FLOAT64, WIDEST
 from support.strategies import edge_values, host_arrays, lengths, strided, vectors
 
-KINDS = [np.bool, np.int16, np.uint64, np.float16, np.float64, np.complex64]
+KINDS = [np.bool, np.int16, np.uint64, np.float16, WIDEST, np.complex64]
 MIXED = [
     (np.int64, np.uint64),
     (np.uint64, np.int8),
     (np.int8, np.float32),
-    (np.float32, np.float64),
+    (np.float32, np.float64) if HAS_FLOAT64 else (np.float16, np.float32),
     (np.bool, np.int32),
 ]
 
@@ -46,7 +47,8 @@ def test_any_length_and_layout(data, n, shape, right):
 
 @pytest.mark.parametrize("value", [0.1, 0.5, 3, 300, -1, 1e300, np.nan, np.float32(0.1), True])
 @pytest.mark.parametrize("dtype", [np.float32, np.uint8])
-def test_a_number_keeps_its_precision(value, dtype):
+def test_a_number_keeps_its_precision(value, dtype, monkeypatch):
+    monkeypatch.delenv("GPUARRAY_FLOAT64", raising=False)
     table = np.array([0, 0.1, 0.5, 3, 44, 255], dtype)
     for side in "left", "right":
         assert_equal(

@@ -9,6 +9,7 @@ import gpuarray as gp
 from gpuarray.ops.ordering import _selection
 from support.compare import assert_equal
 from support.counting import counted
+from support.device import WIDEST
 from support.strategies import edge_values, host_arrays
 
 LONG = 40_001
@@ -26,7 +27,7 @@ def spread_values(spread, shape, dtype, seed):
     return np.sort(values) if spread == "sorted" else values
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.uint32, np.int64, np.float64])
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.uint32, np.int64, WIDEST])
 @given(
     st.sampled_from(["equal", "edges", "bits", "skewed", "sorted"]),
     st.integers(1, 2),
@@ -42,7 +43,7 @@ def test_selection_finds_each_rows_own_ranks(dtype, spread, rows, targets, seed)
 
 
 def test_a_median_needs_far_less_memory_than_a_sort():
-    host = spread_values("skewed", (400_000,), np.float64, 0)
+    host = spread_values("skewed", (400_000,), WIDEST, 0)
     x = gp.asarray(host)
     with counted() as counts:
         assert_equal(gp.median(x[1:]), np.median(host[1:]))

@@ -9,6 +9,7 @@ import pytest
 
 import gpuarray as gp
 from support.compare import assert_equal
+from support.device import WIDEST
 
 _PER_STEP = 10  # operations
 _WARM_UP = 10_000
@@ -45,7 +46,7 @@ def check_flat(operations, measure=lambda: 0):
     assert device_bytes == 0
     assert gp.stats().peak_bytes - before[2] < 64 << 10
     grown = measure() - start
-    expected = [np.zeros(16), np.zeros(16), 0, 0]
+    expected = [np.zeros(16, WIDEST), np.zeros(16, WIDEST), 0, 0]
     run(expected, _WARM_UP + operations)
     for got, want in zip(state[:3], expected, strict=False):
         assert_equal(got, want)

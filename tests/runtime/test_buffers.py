@@ -10,6 +10,7 @@ import pytest
 import gpuarray as gp
 from support.compare import assert_equal
 from support.counting import counted
+from support.device import WIDEST, WIDEST_BYTES, WIDEST_COMPLEX
 
 from_buffer = gp.DeviceVector.from_buffer
 HOST = np.arange(4096, dtype=np.float32)
@@ -92,12 +93,14 @@ def test_other_refusals(queue):
 
 
 def test_host_memory_must_be_aligned(queue):
-    host, flags = np.arange(4002.0), cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+    host, flags = np.arange(4002, dtype=WIDEST), cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
     skewed = cl.Buffer(queue.context, flags, hostbuf=host[1:])
     for buffer in skewed, skewed.get_sub_region(1024, 1024):
-        with pytest.raises(ValueError, match="8 bytes past a multiple of 16"):
-            from_buffer(buffer, 2, gp.complex128)
-    x = from_buffer(cl.Buffer(queue.context, flags, hostbuf=host[2:]), 2000, gp.complex128)
+        with pytest.raises(
+            ValueError, match=f"{WIDEST_BYTES} bytes past a multiple of {2 * WIDEST_BYTES}"
+        ):
+            from_buffer(buffer, 2, WIDEST_COMPLEX)
+    x = from_buffer(cl.Buffer(queue.context, flags, hostbuf=host[2:]), 2000, WIDEST_COMPLEX)
     assert_equal(x.scal(2), 2 * np.arange(2.0, 4002.0).view(complex))
 
 

@@ -72,7 +72,8 @@ def test_arrays_move_only_when_asked(default_device):
             mix()
 
 
-def test_a_device_without_float64(default_device):
+def test_a_device_without_float64(default_device, monkeypatch):
+    monkeypatch.delenv("GPUARRAY_FLOAT64", raising=False)
     with default_device._masked(float64=False) as device:
         assert device.default_dtypes["real floating"] == np.float32
         result = gp.arange(3) / 2 + gp.asarray([1.0, 2.0, 3.0]) * gp.linspace(0, 1, 3)

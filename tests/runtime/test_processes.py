@@ -10,6 +10,7 @@ import pytest
 
 import gpuarray as gp
 from gpuarray.runtime import _binaries
+from support.device import WIDEST_NAME
 
 COMPUTE = """
     x = gp.asarray([1.0, 2.0])
@@ -78,10 +79,10 @@ def test_a_child_releases_none_of_the_parents_buffers(dropping):
         import gpuarray as gp, pyopencl as cl
 
         def made(queue):
-            host = numpy.array([1.0, 2.0])
+            host = numpy.array([1.0, 2.0], "{WIDEST_NAME}")
             for flag in cl.mem_flags.COPY_HOST_PTR, cl.mem_flags.USE_HOST_PTR:
                 buffer = cl.Buffer(queue.context, flag, hostbuf=host)
-                yield gp.DeviceVector.from_buffer(buffer, 2, "f8")
+                yield gp.DeviceVector.from_buffer(buffer, 2, host.dtype)
             yield gp.from_pyopencl(cl.array.to_device(queue, host))
             yield gp.asarray(host)
             yield (exported := gp.asarray(host))
@@ -148,7 +149,7 @@ def test_the_interpreter_exits_with_work_queued_and_pending():
     code = """
         import atexit, numpy
         x = gp.asarray(numpy.ones(1 << 22))
-        atexit.register(lambda: print(x.get()[0]))
+        atexit.register(lambda: print(float(x.get()[0])))
         for _ in range(20):
             gp.scal(2, x)
         pending = x + gp.asarray([1.0])

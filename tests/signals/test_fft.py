@@ -7,8 +7,16 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
 
 import gpuarray as gp
-from support.compare import ALL, FOURIER_ERROR, assert_close, assert_equal
+from support.compare import (
+    ALL,
+    COMPLEX,
+    FOURIER_ERROR,
+    assert_close,
+    assert_equal,
+    assert_equal_if_held,
+)
 from support.counting import counted
+from support.device import WIDEST, WIDEST_COMPLEX
 from support.strategies import small_values, strided
 
 norms = st.sampled_from([None, "backward", "ortho", "forward"])
@@ -29,7 +37,7 @@ def noise(shape, dtype):
     return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
 
 
-@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize("dtype", COMPLEX)
 def test_every_short_length_and_each_kind_of_long_one(dtype):
     primes, radices = [257, 509, 1031, 65537], [7**4, 11**3, 13**3, 2 * 3 * 5 * 7 * 11 * 13]
     for n in *range(1, 70), *primes, *radices, 512, 1024, 2048, 17 * 64, 3**9, 2**19:
@@ -54,7 +62,7 @@ def test_one_axis_of_any_layout(name, data, shape, norm):
 @settings(max_examples=settings().max_examples // 2)
 @given(data=st.data(), shape=array_shapes(max_dims=3, min_side=2, max_side=19), norm=norms)
 def test_several_axes(name, data, shape, norm):
-    host = noise(shape, np.float64 if name in FROM_REAL else np.complex128)
+    host = noise(shape, WIDEST if name in FROM_REAL else WIDEST_COMPLEX)
     axes = data.draw(st.lists(st.integers(0, len(shape) - 1), min_size=1, unique=True))
     s = data.draw(st.none() | st.tuples(*[st.just(-1) | st.integers(1, 20) for _ in axes]))
     check(name, host, gp.asarray(host), s, axes, norm)
@@ -102,8 +110,8 @@ def test_short_lines_take_one_kernel_and_no_transfer():
 
 @given(st.integers(1, 30), st.floats(1e-3, 1e3))
 def test_frequencies(n, d):
-    assert_equal(gp.fft.fftfreq(n, d), np.fft.fftfreq(n, d))
-    assert_equal(gp.fft.rfftfreq(n, d), np.fft.rfftfreq(n, d))
+    assert_equal_if_held(gp.fft.fftfreq(n, d), np.fft.fftfreq(n, d))
+    assert_equal_if_held(gp.fft.rfftfreq(n, d), np.fft.rfftfreq(n, d))
 
 
 @pytest.mark.parametrize("axes", [None, -1, (0, 1)])

@@ -16,6 +16,7 @@ from gpuarray.ops import _compute, _operands
 from support.calls import check_refusal
 from support.compare import assert_equal
 from support.counting import counted
+from support.device import FLOATS, held
 
 N = 50_000
 UNLIKELY = 1e-4  # the seeds are fixed, so a test that passes once always does
@@ -69,7 +70,8 @@ def test_the_published_known_answers():
 def test_a_seed_fixes_integers_and_uniform_values_whatever_the_device():
     low, high, start = np.random.PCG64(7).random_raw(3).tolist()
     blocks = [philox((low ^ high << 32) % 2**64, (start >> 2) + place) for place in range(70)]
-    for dtype, bits in (np.float32, 24), (np.float64, 53):
+    for dtype in FLOATS:
+        bits = np.finfo(dtype).nmant + 1
         expected = np.array([(block >> 128 - bits) / 2**bits for block in blocks], dtype)
         assert_equal(gp.random.default_rng(7).random((7, 10), dtype), expected.reshape(7, 10))
     for low, high, dtype in (-5, 9, np.int8), (0, 2**64, np.uint64), (-(2**63), 2**62, np.int64):
@@ -119,7 +121,7 @@ DISTRIBUTIONS = [
 def test_distribution(rng, name, parameters, reference):
     sample = getattr(rng, name)(*parameters, size=N)
     host = np.random.default_rng(0)
-    assert sample.dtype == getattr(host, name)(*parameters, size=1).dtype
+    assert sample.dtype == held(getattr(host, name)(*parameters, size=1).dtype)
     assert_fits(sample.get(), reference)
     assert type(getattr(rng, name)(*parameters)) is type(getattr(host, name)(*parameters))
 
@@ -294,7 +296,9 @@ def test_vectors(rng):
         (lambda rng, x: rng.random(-1), "negative"),
         (lambda rng, x: rng.random(3, np.float16), "float32 or float64"),
         (lambda rng, x: rng.random(2, out=x), "shape"),
-        (lambda rng, x: rng.random(dtype=np.float32, out=x), "float64"),
+        pytest.param(
+            lambda rng, x: rng.random(dtype=np.float32, out=x), "float64", marks=pytest.mark.float64
+        ),
         (lambda rng, x: rng.uniform(1, 0, 3), "low <= high"),
         (lambda rng, x: rng.uniform(0, np.inf, 3), "finite"),
         (lambda rng, x: rng.integers(3, 3, 2), "low < high"),

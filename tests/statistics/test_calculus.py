@@ -10,10 +10,11 @@ import gpuarray as gp
 from support.calls import check_call, check_refusal, few_examples
 from support.compare import ARITHMETIC_ERROR, assert_close, assert_equal
 from support.counting import counted
+from support.device import as_held
 from support.strategies import NON_FINITE, strided
 
-DATA = np.random.default_rng(0).normal(0, 3, (4, 9))
-POINTS = np.cumsum(np.random.default_rng(1).uniform(0.5, 1.5, 9))
+DATA = as_held(np.random.default_rng(0).normal(0, 3, (4, 9)))
+POINTS = as_held(np.cumsum(np.random.default_rng(1).uniform(0.5, 1.5, 9)))
 
 
 @pytest.mark.parametrize("name", ["diff", "gradient", "trapezoid", "unwrap"])

@@ -11,11 +11,12 @@ from gpuarray.ops.reductions import _moments
 from support.calls import check_call, check_refusal, few_examples
 from support.compare import SUM_ERROR, assert_close
 from support.counting import counted
+from support.device import FLOATS, as_held
 from support.strategies import small_values, strided
 
 pytestmark = pytest.mark.filterwarnings("ignore:All-NaN", "ignore:Mean of", "ignore:Degrees of")
 SKIPPING = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd"]
-DATA = np.random.default_rng(0).normal(3, 2, (4, 90))
+DATA = as_held(np.random.default_rng(0).normal(3, 2, (4, 90)))
 GAPPY = np.where(DATA > 5, np.nan, DATA)
 
 
@@ -56,7 +57,7 @@ def test_variance_in_one_pass(data, shape):
 
 
 @pytest.mark.usefixtures("one_pass")
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", FLOATS)
 def test_variance_is_accurate_on_hard_data(dtype):
     noise = np.random.default_rng(1).standard_normal(1 << 20)
     spike, offset = np.r_[1e6, noise[1:]], 0.01 / np.finfo(dtype).eps

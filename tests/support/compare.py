@@ -3,7 +3,7 @@
 import numpy as np
 
 import gpuarray as gp
-from support.device import all_held, as_held
+from support.device import all_held, as_held, held
 
 REAL = all_held(np.float16, np.float32, np.float64)
 COMPLEX = all_held(np.complex64, np.complex128)
@@ -65,3 +65,12 @@ def assert_close(actual, expected, error, scale=None):
     assert not wrong.any(), (
         f"got {got[wrong][:8]}, not {want[wrong][:8]}, at {np.argwhere(wrong)[:8]}"
     )
+
+
+def assert_equal_if_held(actual, expected, scale=None):
+    """NumPy's values. They are only close if NumPy needs a precision that the device lacks."""
+    dtype = np.asarray(expected).dtype
+    if held(dtype) is dtype.type:
+        assert_equal(actual, expected)
+    else:
+        assert_close(actual, expected, ARITHMETIC_ERROR, scale)
