@@ -21,8 +21,8 @@ __all__ = ["erf", "erfc", "expit", "gamma", "gammaln", "logit", "ndtr"]
 def erf(x: Any, /, out: DeviceArray | None = None, **options: Any) -> DeviceArray:
     """The error function. Like the others here, it takes a ufunc's keywords, such as `where`.
 
-    >>> gp.special.erf([0.0, 1.0]).round(4).tolist()
-    [0.0, 0.8427]
+    >>> print(gp.special.erf([0.0, 1.0]).round(4))
+    [0.     0.8427]
     """
     return _call("erf", x, out, options)
 

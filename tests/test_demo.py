@@ -8,8 +8,11 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+from support.device import HAS_FLOAT64
+
 ROWS, COLUMNS = np.indices((30, 40))
 HILL = np.round(500 + 100 * np.sin(ROWS / 9) * np.cos(COLUMNS / 11))
+AGREEMENT = 1e-3 if HAS_FLOAT64 else 1e-2  # in metres; float32 resolves 1e-4 at these heights
 
 
 @pytest.fixture
@@ -29,7 +32,7 @@ def demo(tmp_path, capsys):
 def test_the_shipped_map(demo):
     size, difference, error = demo()
     assert size == "344 x 403"
-    assert difference < 1e-3 and error < 15  # metres, of a range of 840
+    assert difference < AGREEMENT and error < 15  # metres, of a range of 840
 
 
 @pytest.mark.parametrize(
@@ -46,7 +49,7 @@ def test_maps_with_holes_no_relief_or_one_row(demo, tmp_path, data):
     np.save(tmp_path / "map.npy", data)
     size, difference, error = demo(tmp_path / "map.npy", "--enlarge", 2)
     assert size == f"{2 * data.shape[0]} x {2 * data.shape[1]}"
-    assert difference < 1e-3 and error < 2
+    assert difference < AGREEMENT and error < 2
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 
 import gpuarray as gp
 from support.counting import counted
+from support.device import as_held
 
 PROGRAMS = runpy.run_path(Path(__file__).parents[1] / "benchmarks/sample_programs.py")["PROGRAMS"]
 SIZE = 4096
@@ -23,4 +24,5 @@ def test_program(name):
     for found, wanted in zip(results, PROGRAMS[name](np, SIZE)(), strict=True):
         assert isinstance(found, gp.DeviceArray) == isinstance(wanted, (np.ndarray, np.generic))
         allowed = 1e-4 * np.abs(wanted).max(initial=0)
+        wanted = as_held(wanted) if isinstance(found, gp.DeviceArray) else wanted
         np.testing.assert_allclose(np.asarray(found), wanted, rtol=0, atol=allowed, strict=True)

@@ -67,7 +67,7 @@ def explain(x: DeviceArray, /) -> str:
 
     It runs and compiles nothing.
 
-    >>> x = gp.asarray([1.0, 2.0])
+    >>> x = gp.asarray([1, 2])
     >>> print(gp.explain(2 * x + 1))  # doctest: +ELLIPSIS
     1 kernel on ...: reads 16 bytes, writes 16 bytes
     ...

@@ -88,7 +88,7 @@ def profile() -> Iterator[Profile]:
     It sees every thread. A kernel belongs to the line that needs its result. The block starts and
     ends with `gp.synchronize()`, so work still pending at its end belongs to the `with` line.
 
-    >>> x = gp.asarray([1.0, 2.0])
+    >>> x = gp.asarray([1, 2])
     >>> with gp.profile() as p:
     ...     total = float((x * x).sum())
     >>> [(row.name, row.nbytes) for row in p.rows if row.kind == "kernel"]

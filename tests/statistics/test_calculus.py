@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import gpuarray as gp
 from support.calls import check_call, check_refusal, few_examples
-from support.compare import ARITHMETIC_ERROR, assert_close, assert_equal
+from support.compare import ARITHMETIC_ERROR, assert_close, assert_equal, assert_equal_if_held
 from support.counting import counted
 from support.device import as_held
 from support.strategies import NON_FINITE, strided
@@ -33,8 +33,8 @@ def test_interpolation_has_the_bits_of_numpy(data, n, ends):
     xp = np.sort(data.draw(arrays(float, n, elements=st.integers(-9, 9), fill=st.nothing())))
     values = st.floats(-5, 5) | st.sampled_from(NON_FINITE)
     fp = data.draw(arrays(float, n, elements=values, fill=st.nothing()))
-    x = np.r_[np.arange(-30, 31) / 3, NON_FINITE]
-    assert_equal(gp.interp(x, xp, fp, *ends), np.interp(x, xp, fp, *ends))
+    x = as_held(np.r_[np.arange(-30, 31) / 3, NON_FINITE])
+    assert_equal_if_held(gp.interp(x, xp, fp, *ends), np.interp(x, xp, fp, *ends), 5)
 
 
 def test_interpolation_fuses_into_a_sum_and_integration_is_one():

@@ -11,7 +11,7 @@ from gpuarray.ops.reductions import _moments
 from support.calls import check_call, check_refusal, few_examples
 from support.compare import SUM_ERROR, assert_close
 from support.counting import counted
-from support.device import FLOATS, as_held
+from support.device import FLOATS, WIDEST, as_held
 from support.strategies import small_values, strided
 
 pytestmark = pytest.mark.filterwarnings("ignore:All-NaN", "ignore:Mean of", "ignore:Degrees of")
@@ -76,7 +76,7 @@ def test_variance_of_values_that_are_not_finite_or_nearly():
 
 def test_a_small_example_has_the_digits_of_numpy():
     for n in range(1, 12):
-        assert float(gp.var(gp.arange(n))) == np.var(np.arange(n))
+        assert float(gp.var(gp.arange(n))) == np.var(np.arange(n, dtype=WIDEST))
 
 
 @pytest.mark.usefixtures("one_pass")

@@ -66,7 +66,7 @@ def polyfit(
     and `rcond`; otherwise `cov` adds the coefficients' covariance, which may be "unscaled".
     The device reduces the points to `deg + 1` equations, solved on the host, so this waits.
 
-    >>> np.round(gp.polyfit(gp.asarray([0, 1, 2]), [1, 3, 5], 1).get(), 9).tolist()
+    >>> np.round(gp.polyfit(gp.asarray([0, 1, 2]), [1, 3, 5], 1).get(), 4).tolist()
     [2.0, 1.0]
     """
     x, y, *weights = _folds.arrays("polyfit", x, y, *([] if w is None else [w]))

@@ -126,7 +126,7 @@ def geomspace(
     Neither end may be zero. This waits to check those that are arrays.
     For a device without double precision, NumPy makes values of an integer `dtype` on the host.
 
-    >>> gp.geomspace(-1, -16, 5).round(9).tolist()
+    >>> gp.geomspace(-1, -16, 5).round(4).tolist()
     [-1.0, -2.0, -4.0, -8.0, -16.0]
     """
     engine = chosen_engine("geomspace", device, (start, stop))

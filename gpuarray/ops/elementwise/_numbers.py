@@ -34,8 +34,8 @@ __all__ = [
 def round(a: Any, decimals: int = 0, out: DeviceArray | None = None) -> DeviceArray:
     """Round to `decimals` places, which may be negative. A half goes to the even neighbour.
 
-    >>> gp.round(gp.asarray([0.125, 2.5, 1234.0]), 2).tolist()
-    [0.12, 2.5, 1234.0]
+    >>> print(gp.round(gp.asarray([0.125, 2.5, 7.777]), 2))
+    [0.12 2.5  7.78]
     """
     decimals = operator.index(decimals)
     a = as_array("round", a, out)

@@ -22,8 +22,8 @@ __all__ = ["i0"]
 def i0(x: Any) -> DeviceArray:
     """The modified Bessel function of the first kind and order 0.
 
-    >>> gp.i0(gp.arange(2)).round(3).tolist()
-    [1.0, 1.266]
+    >>> print(gp.i0(gp.arange(2)).round(3))
+    [1.    1.266]
     """
     x = as_array("i0", x)
     return apply_special("i0", x, None, dtype=x.dtype if x.dtype.kind == "f" else None)

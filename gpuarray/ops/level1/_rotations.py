@@ -80,8 +80,8 @@ def rotg(a: Any, b: Any, /) -> tuple[Any, Any, Any, Any]:
     For complex input `c` is real and `z` is `b`, which `zrotg` leaves alone. With a 0-d array
     among the inputs the results stay on the device; otherwise they are NumPy scalars.
 
-    >>> [float(v) for v in gp.rotg(4.0, 3.0)]
-    [5.0, 0.6, 0.8, 0.6]
+    >>> print(*gp.rotg(4.0, 3.0))
+    5.0 0.6 0.8 0.6
     """
     results, on_device = _construct(ROTG, {"a": a, "b": b}, 4)
     r, z, c, s = (results[n] for n in range(4)) if on_device else results.get()
