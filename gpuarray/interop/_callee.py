@@ -66,7 +66,8 @@ def _site(code: CodeType, offset: int) -> tuple[tuple[str, ...] | None, bool]:
     dropped = steps[after].opname == "POP_TOP"
     start, end = _span(steps[here])
     # The function's expression is the longest that starts with the call and ends before it.
-    spans = [(_span(step), n) for n, step in enumerate(steps[:here]) if step.opname not in _ASIDES]
+    before = steps[: here - (steps[here].opname == "CALL_KW")]  # without the keywords' names
+    spans = [(_span(step), n) for n, step in enumerate(before) if step.opname not in _ASIDES]
     inner = [(last, n) for (first, last), n in spans if first == start and last < end]
     path: list[str] = []
     for step in steps[max(inner)[1] :: -1] if inner else ():
