@@ -76,7 +76,7 @@ _ROWS = (
     Op("signbit", {"e": "$a >> 15", "f": "signbit($a) != 0"}),
     Op("copysign", {"e": "($a & 0x7fff) | ($b & 0x8000)", "f": "copysign($a, $b)"}),
     Op("heaviside", {"f": "$a == 0 ? $b : $a > 0 ? 1 : $a < 0 ? 0 : $a"}),
-    Op("nextafter", {"e": "nextafter_half($a, $b)", "f": "nextafter($a, $b)"}, MODERATE),
+    Op("nextafter", {"e": "nextafter_half($a, $b)", "f": "nextafter_$T($a, $b)"}, MODERATE),
     Op("spacing", {"e": "spacing_half($a)", "f": "spacing_$T($a)"}, MODERATE),
     Op("ldexp", {"f": "ldexp($a, (int)clamp((long)$b, -4096L, 4096L))"}, MODERATE, typed_by=0),
     Op("conjugate", {"iuef": "$a", "c": "($T)($a.x, -$a.y)"}),

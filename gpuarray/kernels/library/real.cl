@@ -41,6 +41,11 @@ INLINE $T sign_$T($T a) {
     return a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a;
 }
 
+// Between two zeros, Mesa's keeps the sign of the first.
+INLINE $T nextafter_$T($T a, $T b) {
+    return a == b ? b : nextafter(a, b);
+}
+
 INLINE $T spacing_$T($T a) {
     return nextafter(a, ($T)(a < 0 ? -INFINITY : INFINITY)) - a;
 }
