@@ -17,12 +17,13 @@ from dask.tokenize import tokenize
 import gpuarray as gp
 from support.compare import SUM_ERROR, assert_close, assert_equal
 from support.counting import bytes_charged, counted
+from support.device import HAS_FLOAT64, WIDEST, as_held
 
 pytestmark = pytest.mark.filterwarnings("error::gpuarray.HostFallbackWarning")
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/stream_npy.py"
-HOST = np.random.default_rng(0).random((12, 8))
+HOST = as_held(np.random.default_rng(0).random((12, 8)))
 CALLS = {
     "arithmetic": lambda x: np.sqrt(x * x + 1) - HOST,
     "sum": lambda x: x.sum(),
@@ -100,7 +101,8 @@ def test_tokens_follow_the_values_and_sizes_the_bytes():
 
 
 def test_streaming_four_times_the_memory_limit():
-    host = np.random.default_rng(0).integers(-9, 10, (2, 1 << 20)).astype(np.float64)
+    most = 9 if HAS_FLOAT64 else 3  # so that the sums are exact
+    host = np.random.default_rng(0).integers(-most, most + 1, (2, 1 << 20)).astype(WIDEST)
     x, y = da.from_array(host, chunks=(1, 1 << 15)).to_backend("gpuarray")
     with counted() as work:
         gp.memory_limit(bytes_charged() + host.nbytes // 4)
@@ -129,7 +131,7 @@ def test_any_import_order(script, tmp_path):
         "PYTHONPATH": os.pathsep.join([str(ROOT), str(tmp_path), *sys.path])
     }
     output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert output == "DeviceVector([2., 2.])\n"
+    assert output == f"DeviceVector([2., 2.]{'' if HAS_FLOAT64 else ', dtype=float32'})\n"
 
 
 @pytest.mark.parametrize("dtype", ["<f4", ">f8", "i2"])

@@ -8,6 +8,7 @@ import pytest
 import gpuarray as gp
 from support.compare import assert_equal
 from support.counting import counted
+from support.device import WIDEST
 
 EDGES = np.array([1, 0, -1, 3e38, 1e-30, np.inf, np.nan], np.float32)
 CALLS = {
@@ -68,7 +69,7 @@ def test_work_without_errors_stays_on_the_device():
         y = gp.sqrt(x * x + 3 * x)
         gp.random.default_rng(0).multinomial(3, [1.0, 0, 0], 5)
     assert counts.bytes_to_host < 64
-    assert float(y[1]) == 10**0.5
+    assert float(y[1]) == WIDEST(10**0.5)
 
 
 @pytest.mark.parametrize("state", ["warn", "ignore"])

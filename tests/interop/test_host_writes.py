@@ -14,8 +14,9 @@ from sklearn.preprocessing import StandardScaler
 import gpuarray as gp
 from gpuarray.interop import _mirror
 from support.compare import assert_equal
+from support.device import HAS_FLOAT64, as_held
 
-POINTS = np.random.default_rng(0).random((20, 3))
+POINTS = as_held(np.random.default_rng(0).random((20, 3)))
 
 
 @pytest.mark.filterwarnings("ignore::gpuarray.HostFallbackWarning")
@@ -30,7 +31,7 @@ POINTS = np.random.default_rng(0).random((20, 3))
         lambda x: np.require(x),
         lambda x: np.ma.array(x),
         lambda x: gp.ma.array(x),
-        lambda x: x.view(">f8"),
+        lambda x: x.view(f">f{x.itemsize}"),
         lambda x: xr.DataArray(x).values,
         lambda x: xr.DataArray(x).to_numpy(),
         lambda x: np.asarray(xr.DataArray(x)),
@@ -74,7 +75,7 @@ def test_numpys_iterator_refuses_to_write():
         lambda x: x.to_numpy(),
         lambda x: gp.asnumpy(x),
         lambda x: np.array(x),
-        lambda x: np.asarray(x, np.float32),
+        lambda x: np.asarray(x, np.float32 if HAS_FLOAT64 else np.float64),
         lambda x: np.asarray(x[0]),
         lambda x: np.asarray(x + 0),
         lambda x: np.require(x, requirements="W"),
@@ -126,9 +127,10 @@ def test_a_sparse_matrix_sorts_the_device_array_that_it_holds():
 
 def test_a_fortran_routine_that_is_called_for_its_effect_has_it():
     x, y = gp.asarray([1.0, 2.0]), gp.asarray([10.0, 10.0])
-    linalg.blas.daxpy(x, y)
+    axpy = linalg.blas.daxpy if HAS_FLOAT64 else linalg.blas.saxpy
+    axpy(x, y)
     assert (x.tolist(), y.tolist()) == ([1, 2], [11, 12])
-    assert linalg.blas.daxpy(x, y).tolist() == [12, 14]
+    assert axpy(x, y).tolist() == [12, 14]
 
 
 def test_numpys_shuffle_keeps_every_row():

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 import gpuarray as gp
 from support.counting import counted
+from support.device import WIDEST
 
 pytestmark = pytest.mark.filterwarnings("error::gpuarray.HostFallbackWarning")
 
@@ -64,6 +65,6 @@ def _assigned(frame, key, value):
     ],
 )
 def test_pandas_takes_masks_and_scalars(call):
-    host = np.arange(16.0).reshape(4, 4)
+    host = np.arange(16, dtype=WIDEST).reshape(4, 4)
     actual, expected = (call(pd.DataFrame(host * 2), a) for a in (gp.asarray(host), host))
     pd.testing.assert_frame_equal(actual, expected)

@@ -11,9 +11,10 @@ import xarray as xr
 import gpuarray as gp
 from support.compare import ARITHMETIC_ERROR, assert_close, assert_equal
 from support.counting import counted
+from support.device import WIDEST, as_held
 
 pytestmark = pytest.mark.filterwarnings("error::gpuarray.HostFallbackWarning")
-HOST = np.array([[1.0, 4.0], [9.0, 16.0]])
+HOST = np.array([[1.0, 4.0], [9.0, 16.0]], WIDEST)
 
 
 def assert_numpys(actual, expected):
@@ -118,7 +119,7 @@ def test_a_view_of_a_host_array_beside_a_device_array():
     ],
 )
 def test_a_scalar_of_host_data_is_numpys(call):
-    assert_numpys(call(gp), call(np))
+    assert_numpys(call(gp), as_held(call(np)))
 
 
 def test_pandas_finds_a_missing_result():
@@ -128,8 +129,8 @@ def test_pandas_finds_a_missing_result():
 
 
 def test_scalars_of_the_devices_own_functions_follow_the_rule():
-    assert_numpys(gp.nrm2([3.0, 4.0]), np.float64(5))
-    assert_numpys(gp.special.expit(0.0), np.float64(0.5))
+    assert_numpys(gp.nrm2([3.0, 4.0]), WIDEST(5))
+    assert_numpys(gp.special.expit(0.0), WIDEST(0.5))
     assert gp.special.expit(pd.Series([0.0], ["a"])).to_dict() == {"a": 0.5}
 
 

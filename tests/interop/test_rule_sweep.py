@@ -13,10 +13,11 @@ import xarray as xr
 
 import gpuarray as gp
 from gpuarray.interop._mirror import leaves
+from support.device import WIDEST, as_held, for_widest
 
-VECTOR, PLACES = np.array([3.0, 0.5, 2.0]), np.array([2, 0, 1])
-MATRIX = np.array([[4.0, 1, 2], [1, 5, 3], [2, 3, 9]])
-GAPS = np.array([3.0, np.nan, 2.0])
+VECTOR, PLACES = np.array([3.0, 0.5, 2.0], WIDEST), np.array([2, 0, 1])
+MATRIX = np.array([[4.0, 1, 2], [1, 5, 3], [2, 3, 9]], WIDEST)
+GAPS = np.array([3.0, np.nan, 2.0], WIDEST)
 PATTERNS = [
     lambda a: (a,),
     lambda a: (a, a),
@@ -91,6 +92,7 @@ def differs(actual, expected):
 def _leaf_differs(got, want):
     if isinstance(got, gp.DeviceArray):
         got = got.get()[()] if gp.isscalar(got) else got.get()
+        want = as_held(want) if isinstance(want, (np.ndarray, np.generic)) else want
     if isinstance(got, (np.number, np.bool)) and type(want) in (int, np.ndarray):
         want = np.asarray(want)[()]  # a result without axes is a scalar
     if type(got) is not type(want):
@@ -103,7 +105,7 @@ def _leaf_differs(got, want):
     if (got.shape, got.dtype) != (want.shape, want.dtype):
         return True
     if want.dtype.kind in "fc":
-        return not np.allclose(got, want, 1e-12, 1e-14, equal_nan=True)
+        return not np.allclose(got, want, for_widest(1e-12), for_widest(1e-14), equal_nan=True)
     return repr(got) != repr(want)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import gpuarray as gp
 from support.compare import ALL, INEXACT, INTEGER, assert_equal
+from support.device import held
 
 
 def test_array_api_compat_finds_the_namespace(default_device):
@@ -22,7 +23,9 @@ def test_inspection_follows_the_device(default_device):
     assert info.default_device() in info.devices()
     assert info.capabilities() == np.__array_namespace_info__().capabilities()
     assert info.dtypes(device=default_device._masked(float64=True)) == {
-        np.dtype(dtype).name: dtype for dtype in ALL if dtype is not np.float16
+        np.dtype(dtype).name: dtype
+        for dtype in [*ALL, np.float64, np.complex128]
+        if dtype is not np.float16
     }
     assert list(info.dtypes(device=weak, kind=("bool", "real floating"))) == ["bool", "float32"]
     with weak:
@@ -35,13 +38,15 @@ def test_inspection_follows_the_device(default_device):
 def test_promotion_is_numpys(dtype):
     x = gp.empty(1, dtype)
     for other in [*ALL, True, 1, 1.5, 1j, np.float32(1)]:
-        assert gp.result_type(x, other) == np.result_type(x, other) == np.result_type(dtype, other)
+        expected = held(np.result_type(dtype, other))
+        assert gp.result_type(x, other) == np.result_type(x, other) == expected
     for other in ALL:
-        assert gp.promote_types(dtype, other) == np.promote_types(dtype, other)
+        assert gp.promote_types(dtype, other) == held(np.promote_types(dtype, other))
         assert gp.can_cast(x, other, "same_kind") == np.can_cast(dtype, other, "same_kind")
 
 
-def test_promotion_without_float64_matches_arithmetic(default_device):
+def test_promotion_without_float64_matches_arithmetic(default_device, monkeypatch):
+    monkeypatch.delenv("GPUARRAY_FLOAT64", raising=False)
     x = gp.arange(3, device=default_device._masked(float64=False))
     assert gp.result_type(x, 1.5) == (x * 1.5).dtype == np.float32
     assert gp.result_type(x, np.float64) == np.float64

@@ -7,10 +7,11 @@ import xarray as xr
 import gpuarray as gp
 from support.compare import SUM_ERROR, assert_close
 from support.counting import counted
+from support.device import as_held
 
 pytestmark = pytest.mark.filterwarnings("error::gpuarray.HostFallbackWarning")
 
-HOST = np.random.default_rng(0).random((120, 8))
+HOST = as_held(np.random.default_rng(0).random((120, 8)))
 HOST[2, 2] = HOST[50:55, 3] = np.nan
 CALLS = {
     "arithmetic": lambda x: np.sqrt(x * x + 1) / x.T,
