@@ -60,6 +60,11 @@ def _nan_and_infinity(xp: Any, x: Any) -> Any:
     return y - y, y * 0, y / y, y != y, xp.maximum(y, 0), xp.isfinite(y)
 
 
+def _inverses(xp: Any, x: Any) -> Any:
+    """A compiler that takes floats for real numbers cancels these."""
+    return xp.sqrt(x) ** 2, (x * 1001).astype(np.float16).astype(x.dtype)
+
+
 def _integers(xp: Any, wide: Any, narrow: Any) -> Any:
     large = wide << 55 | wide
     return large // narrow, large % 1000003, large * large, narrow * narrow, narrow >> 3
@@ -121,6 +126,7 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
         "empty": call(lambda xp, x: (x + 1, x.sum(0), x.cumsum(), xp.sort(x), x.T @ x), (0, 3)),
         "map_functions": call(_functions, 700),
         "map_nan_and_infinity": call(_nan_and_infinity, 300),
+        "map_inverses": call(_inverses, Input(300, np.float32)),
         "map_integers": call(_integers, Input(300, np.int64), Input(300, np.int8)),
     },
     "reduce": {

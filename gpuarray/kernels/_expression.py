@@ -132,7 +132,7 @@ class Expression:
         if returning:
             lines.append(f"return {names[0]};")
         returned = C_TYPE[self.results[0]] if returning else "void"
-        body = "".join(f"    {line}\n" for line in lines)
+        body = "".join(f"    {line}\n" for line in ["forbid_contraction_float(0);", *lines])
         called = "".join(dict.fromkeys(step[0].op.definitions for step in self._steps))
         return f"{called}INLINE {returned} compute({', '.join(parameters)}) {{\n{body}}}"
 

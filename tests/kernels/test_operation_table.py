@@ -356,3 +356,16 @@ def test_a_real_operand_has_an_imaginary_zero_with_a_sign_that_meets_infinity(na
 def test_choices_between_a_signed_byte_and_a_constant(call):
     host = np.arange(-128, 128, dtype=np.int8)
     assert_equal(call(gp, gp.asarray(host)), call(np, host))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, x: xp.sqrt(x) ** 2,
+        lambda xp, x: xp.rad2deg(xp.deg2rad(x)),
+        lambda xp, x: x.astype(np.float16).astype(np.float32),
+    ],
+)
+def test_a_function_and_its_inverse_do_not_cancel(call):
+    host = np.float32([-1, 0.1, 0.5, 2, 1e6])
+    assert_same_bits(call(gp, gp.asarray(host)), call(np, host))

@@ -18,7 +18,9 @@ INLINE ushort narrow_half(float value) {
 #if NATIVE_HALF
     ushort bits;
     vstore_half_rte(value, 0, (private half *)&bits);
-    return bits;
+    // Mesa 26 cancels a narrowing against the next widening, unless something stands between them.
+    // Other compilers see that this sum is `bits`.
+    return (bits & 0x7fff) + (bits & 0x8000);
 #else
     const uint magnitude = as_uint(value) & 0x7fffffff;
     // The last place of 0.5f is 2^-24, so this sum rounds as a subnormal float16 does.

@@ -1,6 +1,12 @@
 // NumPy's arithmetic for the floating type $T. $F is the suffix of its literals.
 // Types: real
 
+// Calling this marks a kernel as exact in SPIR-V, where the pragma alone doesn't. Mesa 26 takes
+// sqrt(x) * sqrt(x) for |x| in other kernels. No code is left of a call whose result is unused.
+INLINE $T forbid_contraction_$T($T a) {
+    return a * a + a;
+}
+
 // A zero that the compiler can't see, since every launch has one dimension. Mesa takes 0 * x and
 // 0 / x for 0, 0 + x for x and 0 - x for -x, whatever x is.
 INLINE $T unseen_zero_$T(void) {
