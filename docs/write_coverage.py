@@ -28,8 +28,8 @@ INTRODUCTION = """\
 
 Where each NumPy function runs, called as `gp.f(x)` or as `numpy.f(x)` on a device array. A NumPy
 function that isn't listed runs on the host with a warning. Methods of arrays and of random
-generators run where the functions of the same name do. With only host scalars as arguments, an
-element-wise function or a random draw gives NumPy's scalar.
+generators run where the functions of the same name do. [compatibility.md](compatibility.md) says
+for which arguments NumPy answers instead.
 
 `python docs/write_coverage.py` writes this page from the code."""
 
