@@ -1,10 +1,11 @@
 """The table of distributions, and the checks of their parameters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from gpuarray import _dtypes as dt
 from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops.sampling._draws import real_array
@@ -102,13 +103,30 @@ DISTRIBUTIONS = {
         whole=("ngood", "nbad", "nsample"),
     ),
 }
+# Their counts are rounded floats. The others add an offset to a whole number near the mean.
+COUNTED_IN_FLOATS = {"geometric", "logseries", "zipf"}
 
 
-def parameter(name: str, label: str, value: Any, *, whole: bool = False) -> Any:
+def given_array(name: str, value: Any, others: Iterable[Any] | None) -> Any:
+    """`value` as an array that stays where it is.
+
+    The call's `others` tell the device. They are None for a draw that NumPy makes.
+    """
+    if isinstance(value, DeviceArray):
+        return value
+    host = _operands.host_array(name, value)
+    if host.ndim and others is not None and dt.is_double(host.dtype):  # one number needs no device
+        _operands.own_dtype(_operands.common_engine(name, others), value, host)
+    return host
+
+
+def parameter(
+    name: str, label: str, value: Any, others: Iterable[Any] | None = (), *, whole: bool = False
+) -> Any:
     """A Python number, or a real array that stays where it is, so that the host checks its own."""
     if type(value) is int or (type(value) is float and not whole):
         return value
-    array = value if isinstance(value, DeviceArray) else _operands.host_array(name, value)
+    array = given_array(name, value, others)
     if array.dtype.kind == "c" or (whole and array.dtype.kind == "f" and array.ndim):
         wanted = "integers" if whole else "real"
         raise TypeError(f"{name}: {label} must be {wanted}, not {array.dtype}")
@@ -119,7 +137,7 @@ def parameter(name: str, label: str, value: Any, *, whole: bool = False) -> Any:
 
 def parameters(name: str, given: Mapping[str, Any], whole: tuple[str, ...] = ()) -> dict[str, Any]:
     """Each as a `parameter`. If one is on the device, the other arrays join it."""
-    values = {k: parameter(name, k, value, whole=k in whole) for k, value in given.items()}
+    values = {k: parameter(name, k, v, given.values(), whole=k in whole) for k, v in given.items()}
     if any(isinstance(value, DeviceArray) for value in values.values()):
         with _operands.common_engine(name, values.values()).device:
             hosts = (k for k in given if isinstance(values[k], np.ndarray) and k not in whole)
