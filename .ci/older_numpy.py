@@ -30,7 +30,7 @@ DIFFERENCES = {
     "reports no limit on dimensions": ["test_inspection_follows_the_device"],
     "takes a mask for indices in insert": ["test_insert_arranges_its_values"],
     "chooses more bins": ["test_estimators[auto]"],
-    "rounds a float16 quantile in float16": ["test_quantiles.py::test_result_dtypes[float16]"],
+    "interpolates a float16 quantile otherwise": ["test_quantiles.py::test_result_dtypes[float16]"],
     "lets a weight of zero be the least quantile": ["test_quantiles.py::test_weights"],
     "accepts arguments that it now refuses": [
         "test_histograms.py::test_refusals[numpy]",
