@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
 
 import gpuarray as gp
-from support.compare import ALL, assert_equal, assert_same_bits
+from support.compare import (
+    ALL,
+    ONE_ROUNDING,
+    assert_close,
+    assert_equal,
+    assert_equal_if_held,
+    assert_same_bits,
+)
 from support.counting import counted
 from support.device import WIDEST, WIDEST_COMPLEX
 from support.strategies import edge_values, small_values, strided
@@ -106,9 +113,15 @@ def test_creation_agrees_with_numpy(call):
     dtype=st.sampled_from([None, np.float32]),
 )
 def test_ranges_have_numpys_values(start, stop, step, num, endpoint, dtype):
-    assert_equal(gp.arange(start, stop, step, dtype), np.arange(start, stop, step, dtype))
+    arguments = start, stop, step, dtype
+    assert_equal_if_held(gp.arange(*arguments), np.arange(*arguments), abs(start) + abs(stop))
     others = num, endpoint, False, dtype
     assert_equal(gp.linspace(start, stop, *others), np.linspace(*WIDEST([start, stop]), *others))
+
+
+def test_small_steps_from_a_large_start_reach_the_end_without_float64(default_device):
+    x = gp.arange(1000, 1001, 1e-3, device=default_device._masked(float64=False))
+    assert_close(x, np.arange(1000, 1001, 1e-3).astype(np.float32), ONE_ROUNDING)
 
 
 def test_bad_shapes():

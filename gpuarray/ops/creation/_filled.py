@@ -220,8 +220,10 @@ def arange(
             return _operands.new_result(engine, _node.positions((stop - start,), (1,), start), ())
     if dtype is None:
         own = (np.asarray(value).dtype for value in (start, stop, step))
-        dtype = engine.capabilities.fit(dt.canonical(np.result_type(dt.INT64, *own)))
-    dtype = engine.capabilities.require(dtype)
+        numpys = dt.canonical(np.result_type(dt.INT64, *own))
+    else:
+        numpys = engine.capabilities.permit(dtype)
+    dtype = engine.capabilities.fit(numpys)
     if any(isinstance(value, (complex, np.complexfloating)) for value in (start, stop, step)):
         raise TypeError(f"arange: start, stop and step must be real, got {start, stop, step}")
     start, stop, step = (v.item() if isinstance(v, np.integer) else v for v in (start, stop, step))
@@ -242,6 +244,8 @@ def arange(
         wide = dt.INT8 if dtype is dt.BOOL else dt.accumulator(dtype)
         base = _build.cast(engine, first, wide)
         delta = compute(engine, "subtract", _build.cast(engine, second, wide), base)
+        if dtype is not numpys:  # the difference of two rounded elements would lose its digits
+            delta = _operands.constant(step, dtype)
         moved = compute(engine, "multiply", _build.cast(engine, index, wide), delta)
         node = _build.cast(engine, compute(engine, "add", base, moved), dtype)
         if dtype.kind in "fc":
