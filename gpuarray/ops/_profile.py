@@ -88,11 +88,11 @@ def profile() -> Iterator[Profile]:
     It sees every thread. A kernel belongs to the line that needs its result. The block starts and
     ends with `gp.synchronize()`, so work still pending at its end belongs to the `with` line.
 
-    >>> x = gp.asarray([1, 2])
+    >>> x = gp.asarray([1, 2], gp.float32)
     >>> with gp.profile() as p:
     ...     total = float((x * x).sum())
     >>> [(row.name, row.nbytes) for row in p.rows if row.kind == "kernel"]
-    [('sum_of_multiply', 24)]
+    [('sum_of_multiply', 12)]
     """
     synchronize()
     result = Profile()

@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import FUNCTION_ERROR, assert_close, assert_equal
 from support.counting import counted
-from support.device import as_held
+from support.device import HAS_FLOAT64, as_held
 from support.strategies import small_values, strided
 
 DTYPES = st.sampled_from([np.float32, np.float64, np.complex64, np.int16, np.bool])
 SHAPES = st.lists(st.sampled_from([3, 1, 2, 40]), min_size=2, max_size=3).map(tuple)
 SQUARE = small_values((2, 3, 3), np.float64)
 DEFINITE = SQUARE @ SQUARE.mT + np.eye(3)
+EXACT_POWER = 5 if HAS_FLOAT64 else 3  # of that matrix, in any order of summation
 
 
 def test_every_function_of_numpy_exists():
@@ -68,7 +69,7 @@ CALLS = {
     "eigvalsh": lambda la, a: la.eigvalsh(a),
     "inv": lambda la, a: la.inv(a),
     "lstsq": lambda la, a: la.lstsq(a[0, :, :2], a[1, 0]),
-    "matrix_power": lambda la, a: tuple(la.matrix_power(a, n) for n in (0, 1, 2, 5, -1)),
+    "matrix_power": lambda la, a: tuple(la.matrix_power(a, n) for n in (0, 1, 2, EXACT_POWER, -1)),
     "matrix_rank": lambda la, a: la.matrix_rank(a, tol=a[:, 0, 0]),
     "multi_dot": lambda la, a: la.multi_dot([a[0, 0], a[0, :, :2], a[1, :2], a[1]]),
     "outer": lambda la, a: la.outer(a[0, 0], a[1, 1]),

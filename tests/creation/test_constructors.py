@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpuarray as gp
-from support.compare import FUNCTION_ERROR, assert_close
+from support.compare import FUNCTION_ERROR, assert_close, assert_equal_if_held, assert_same_bits
 from support.counting import counted
 from support.device import WIDEST, as_held, for_widest, held
 from support.oracle import agree
@@ -22,6 +22,12 @@ NUMBER = st.integers(-9, 9) | st.floats(-9, 9).map(lambda value: round(value, 2)
 def end(xp, number):
     """NumPy spaces numbers in the precision of the ends, and a device in its widest."""
     return number if xp is gp else WIDEST(number)
+
+
+def same_bits_if_held(got, want, scale):
+    assert_equal_if_held(got, want, scale)
+    if got.dtype == want.dtype:
+        assert_same_bits(got, want)
 
 
 def same_type(got, want):
@@ -53,14 +59,16 @@ def test_like(x, dtype, order, shape):
 
 @given(st.lists(NUMBER, min_size=1, max_size=3), st.sampled_from([None, np.int16, np.float32]))
 def test_arange(bounds, dtype):
-    agree(lambda xp: xp.arange(*bounds, dtype=dtype))
+    agree(lambda xp: xp.arange(*bounds, dtype=dtype), compare=partial(same_bits_if_held, scale=9))
 
 
 @given(NUMBER, NUMBER, st.integers(-1, 9), st.booleans(), DTYPE)
 def test_linspace(start, stop, num, endpoint, dtype):
     def call(xp):
-        ends = (start, stop) if dtype else (end(xp, start), end(xp, stop))  # integers are exact
-        return xp.linspace(*ends, num, endpoint, True, dtype)
+        if dtype is None:
+            return xp.linspace(end(xp, start), end(xp, stop), num, endpoint, True)
+        samples, step = xp.linspace(start, stop, num, endpoint, True, dtype)  # these are exact
+        return samples, step if xp is gp else as_held(step)
 
     agree(call)
 
@@ -122,8 +130,8 @@ def test_indices_and_fromfunction(shape, sparse):
 )
 def test_grids_from_slices(axes):
     key = tuple(slice(*axis) for axis in axes) if len(axes) > 1 else slice(*axes[0])
-    agree(lambda xp: xp.mgrid[key])
-    agree(lambda xp: xp.ogrid[key])
+    agree(lambda xp: xp.mgrid[key], compare=partial(same_bits_if_held, scale=3))
+    agree(lambda xp: xp.ogrid[key], compare=partial(same_bits_if_held, scale=3))
 
 
 @given(st.integers(-1, 9))

@@ -119,7 +119,9 @@ def test_a_view_of_a_host_array_beside_a_device_array():
     ],
 )
 def test_a_scalar_of_host_data_is_numpys(call):
-    assert_numpys(call(gp), as_held(call(np)))
+    actual = call(gp)
+    assert isinstance(actual, np.generic)
+    assert_numpys(as_held(actual), as_held(call(np)))
 
 
 def test_pandas_finds_a_missing_result():

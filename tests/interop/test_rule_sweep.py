@@ -13,7 +13,7 @@ import xarray as xr
 
 import gpuarray as gp
 from gpuarray.interop._mirror import leaves
-from support.device import WIDEST, as_held, for_widest
+from support.device import WIDEST, as_held, for_widest, held
 
 VECTOR, PLACES = np.array([3.0, 0.5, 2.0], WIDEST), np.array([2, 0, 1])
 MATRIX = np.array([[4.0, 1, 2], [1, 5, 3], [2, 3, 9]], WIDEST)
@@ -95,6 +95,10 @@ def _leaf_differs(got, want):
         want = as_held(want) if isinstance(want, (np.ndarray, np.generic)) else want
     if isinstance(got, (np.number, np.bool)) and type(want) in (int, np.ndarray):
         want = np.asarray(want)[()]  # a result without axes is a scalar
+    if isinstance(got, np.number) and isinstance(want, np.number):
+        got, want = as_held(got), as_held(want)
+    if isinstance(want, np.dtype) and want.char in "dD" and got == held(want):
+        return not isinstance(got, np.dtype)
     if type(got) is not type(want):
         return True
     if isinstance(want, (pd.Series, pd.DataFrame, xr.DataArray)):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import gpuarray as gp
 from support.compare import assert_equal
 from support.counting import counted
-from support.device import HAS_FLOAT64, WIDEST
+from support.device import HAS_FLOAT64, KEEPS_SUBNORMALS, WIDEST
 from support.strategies import edge_values, host_arrays, lengths, strided, vectors
 
 KINDS = [np.bool, np.int16, np.uint64, np.float16, WIDEST, np.complex64]
@@ -45,10 +45,22 @@ def test_any_length_and_layout(data, n, shape, right):
     assert_equal(table.device.searchsorted(values.device, side), expected)
 
 
-@pytest.mark.parametrize("value", [0.1, 0.5, 3, 300, -1, 1e300, np.nan, np.float32(0.1), True])
+@pytest.mark.parametrize(
+    "value",
+    [
+        pytest.param(0.1, marks=pytest.mark.float64),
+        0.5,
+        3,
+        300,
+        -1,
+        1e300,
+        np.nan,
+        np.float32(0.1),
+        True,
+    ],
+)
 @pytest.mark.parametrize("dtype", [np.float32, np.uint8])
-def test_a_number_keeps_its_precision(value, dtype, monkeypatch):
-    monkeypatch.delenv("GPUARRAY_FLOAT64", raising=False)
+def test_a_number_keeps_its_precision(value, dtype):
     table = np.array([0, 0.1, 0.5, 3, 44, 255], dtype)
     for side in "left", "right":
         assert_equal(
@@ -61,7 +73,7 @@ def test_a_search_fuses_and_ignores_later_writes():
     with counted() as counts:
         assert (gp.searchsorted(table, values * 2) + 1).tolist() == [2, 7]
         assert gp.searchsorted(table, 2.5).item() == 3
-    assert counts.launches == 2
+    assert counts.launches == (2 if KEEPS_SUBNORMALS else 4)  # then each search stores keys first
     found = gp.searchsorted(table, values)
     table += 100
     assert found.tolist() == [1, 3]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
+from support.device import WIDEST
 from support.sources import recorded_kernels
 
 ROOT = Path(gp.__file__).parent
@@ -81,7 +82,7 @@ WITH_VALUES = {
 def test_other_values_and_sizes_give_the_same_source(name):
     found = []
     for whole, real in (211, 3.14159), (233, 2.71828):
-        x = gp.asarray(np.arange(whole + 300) * real % 5)
+        x = gp.asarray(np.arange(whole + 300) * real % 5, WIDEST)
         gp.synchronize()
         with recorded_kernels() as kernels:
             WITH_VALUES[name](x, whole, real).get()

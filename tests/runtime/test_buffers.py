@@ -94,14 +94,14 @@ def test_other_refusals(queue):
 
 def test_host_memory_must_be_aligned(queue):
     host, flags = np.arange(4002, dtype=WIDEST), cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
-    skewed = cl.Buffer(queue.context, flags, hostbuf=host[1:])
+    skewed = cl.Buffer(queue.context, flags, hostbuf=host[8 // WIDEST_BYTES :])
     for buffer in skewed, skewed.get_sub_region(1024, 1024):
-        with pytest.raises(
-            ValueError, match=f"{WIDEST_BYTES} bytes past a multiple of {2 * WIDEST_BYTES}"
-        ):
+        with pytest.raises(ValueError, match="8 bytes past a multiple of 16"):
             from_buffer(buffer, 2, WIDEST_COMPLEX)
-    x = from_buffer(cl.Buffer(queue.context, flags, hostbuf=host[2:]), 2000, WIDEST_COMPLEX)
-    assert_equal(x.scal(2), 2 * np.arange(2.0, 4002.0).view(complex))
+    aligned = host[16 // WIDEST_BYTES :].view(WIDEST_COMPLEX)
+    expected = 2 * aligned
+    x = from_buffer(cl.Buffer(queue.context, flags, hostbuf=aligned), len(aligned), WIDEST_COMPLEX)
+    assert_equal(x.scal(2), expected)
 
 
 def test_host_memory_outlives_the_work_that_reads_it(default_device):
