@@ -198,7 +198,10 @@ class DeviceArray(NumericMethods):
         return result if type is None else result.view(type)
 
     def __getitem__(self, key: Any, /) -> "DeviceArray":
-        return _basic.get_item(self, key)
+        item: Any = _basic.get_item(self, key)
+        if _callbacks.threads and item._scalar and _callbacks.wants_host_scalars():
+            item = item.get()[()]
+        return item  # type: ignore[no-any-return]
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
         if are_signalled():
@@ -231,7 +234,7 @@ class DeviceArray(NumericMethods):
     def __iter__(self) -> Iterator["DeviceArray"]:
         if not self.shape:
             raise TypeError("iteration over a 0-d array")
-        if self.ndim == 1:
+        if self.ndim == 1 and not (_callbacks.threads and _callbacks.wants_host_scalars()):
             return _conversion.elements(self)
         return map(self.__getitem__, range(len(self)))
 
@@ -278,9 +281,9 @@ class DeviceArray(NumericMethods):
         """Copy to a new NumPy array, waiting for the work that this array needs."""
         return _conversion.asnumpy(self)
 
-    def to_numpy(self) -> NDArray[Any]:
+    def to_numpy(self, dtype: DTypeLike | None = None) -> NDArray[Any]:
         """`get`, under the name that matplotlib, pandas and xarray look for."""
-        return _callers.to_numpy(self, sys._getframe().f_back)
+        return np.asarray(_callers.to_numpy(self, sys._getframe().f_back), dtype)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -480,7 +483,7 @@ from gpuarray.ops import _public  # noqa: F401 (it must start before the modules
 
 # isort: split
 from gpuarray import _vector
-from gpuarray.interop import _callers, _dlpack, _numpy, _operators, _pickles, _standard
+from gpuarray.interop import _callbacks, _callers, _dlpack, _numpy, _operators, _pickles, _standard
 from gpuarray.interop._float_errors import are_signalled
 from gpuarray.interop._rule import Call
 from gpuarray.ops import _printing, _quick

@@ -5,6 +5,7 @@ Each kind of dtype has its own, so that `numbers` can tell them apart as it does
 
 import math
 import numbers
+from typing import Any
 
 from gpuarray._array import DeviceArray
 
@@ -14,6 +15,11 @@ class DeviceScalar(DeviceArray):
 
     __slots__ = ()
     _scalar = True
+
+    @property
+    def _values(self) -> Any:
+        """What pandas takes in place of the result of an aggregation."""
+        return self.get()[()]
 
 
 class DeviceComplex(DeviceScalar):

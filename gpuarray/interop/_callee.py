@@ -3,7 +3,7 @@
 import dis
 import inspect
 import sys
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -19,7 +19,7 @@ def callee(frame: FrameType) -> Any:
 
     Looking it up runs no property of the user's.
     """
-    path = _site(frame.f_code, frame.f_lasti)[0]
+    path = _site(frame.f_code, frame.f_lasti)
     if not path:
         return None if path is None else UNKNOWN
     found = _variable(frame, path[0])
@@ -28,12 +28,9 @@ def callee(frame: FrameType) -> Any:
             found = getattr(found, name, UNKNOWN)
         else:
             found = inspect.getattr_static(found, name, UNKNOWN)
+    while isinstance(found, partial):
+        found = found.func
     return UNKNOWN if inspect.isdatadescriptor(found) else found
-
-
-def drops_result(frame: FrameType) -> bool:
-    """Whether the call is a statement, and so is made for what it changes."""
-    return _site(frame.f_code, frame.f_lasti)[1]
 
 
 def _variable(frame: FrameType, name: str) -> Any:
@@ -56,14 +53,12 @@ def _is_array(value: object) -> bool:
 
 
 @lru_cache(1024)
-def _site(code: CodeType, offset: int) -> tuple[tuple[str, ...] | None, bool]:
-    """The names that lead to the function called at `offset`, and whether that is a statement."""
+def _site(code: CodeType, offset: int) -> tuple[str, ...] | None:
+    """The names that lead to the function called at `offset`, or None if there is no call."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     here = max(n for n, step in enumerate(steps) if step.offset <= offset)
     if not steps[here].opname.startswith(_CALLS) or "INTRINSIC" in steps[here].opname:
-        return None, False
-    after = here + 1 + (steps[here].opname == "PRECALL")
-    dropped = steps[after].opname == "POP_TOP"
+        return None
     start, end = _span(steps[here])
     # The function's expression is the longest that starts with the call and ends before it.
     spans = [(_span(step), n) for n, step in enumerate(steps[:here]) if step.opname not in _ASIDES]
@@ -74,10 +69,10 @@ def _site(code: CodeType, offset: int) -> tuple[tuple[str, ...] | None, bool]:
             path.append(step.argval)
         elif step.opname.endswith(("_NAME", "_GLOBAL", "_DEREF")) or "LOAD_FAST" in step.opname:
             name = step.argval if isinstance(step.argval, str) else step.argval[-1]
-            return (name, *reversed(path)), dropped
+            return name, *reversed(path)
         elif step.opname not in _ASIDES:
             break
-    return (), dropped
+    return ()
 
 
 def _span(step: dis.Instruction) -> tuple[tuple[int, int], tuple[int, int]]:

@@ -9,9 +9,8 @@ purpose are listed here, and their writes land or raise.
 import glob
 import os
 import sys
-import weakref
 from functools import lru_cache
-from types import FrameType, SimpleNamespace
+from types import FrameType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -22,12 +21,17 @@ from gpuarray.graph import _transfer
 from gpuarray.graph._execute import store
 from gpuarray.graph._storage import View
 from gpuarray.interop import _callee
+from gpuarray.interop._afterwards import Moment, after
 from gpuarray.interop._fallback import HOST_LIBRARIES, warn_of_fallback
 from gpuarray.interop._mirror import Mirror, protect
 
 _NDIMAGE_OUTPUTS = frozenset({"output", "distances", "indices"})
 # xarray's ways to the array that it holds.
 _XARRAY_ACCESSORS = frozenset({"_as_array_or_item", "to_numpy", "values"})
+# NumPy's answer to a call of gpuarray's may be a view of an array that xarray holds.
+_NUMPY_ANSWERS = {f"gpuarray.interop.{name}" for name in ("_fallback", "_publishing", "_rule")}
+_SPARSE_TOOLS = "scipy.sparse._sparsetools"
+_SOFTMAX = "sklearn.utils.extmath", "softmax"  # it writes with `out=numpy.asarray(X)`
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
 
 
@@ -42,12 +46,18 @@ def host_copy(
     if isinstance(function, type) and issubclass(function, np.generic) and x.ndim:
         name = function.__name__
         warn_of_fallback(f"{name}(x) copies x to the host; x.astype({name}) stays on the device")
-    if copy or x._scalar or (dtype is not None and np.dtype(dtype) != x.dtype):
+    reordered = function is np.ascontiguousarray and not x.flags.c_contiguous
+    if copy or x._scalar or reordered or (dtype is not None and np.dtype(dtype) != x.dtype):
         return np.asarray(x.get(), dtype)  # NumPy would make a new array too
-    if caller is not None and _writes_and_lets_go(function, caller):
-        return _written_back_when_dropped(x)
+    if caller is not None and (end := _end_of_writes(x, function, caller)):
+        mirror = Mirror(x)
+        after(*end, mirror.write_back)
+        return np.asarray(mirror.host)
+    user, called = _users_call(caller, function)
+    if user is not None and called is _callee.UNKNOWN:
+        return _writable_for_the_call(x, user)
     host = x.get()
-    if not _is_for_a_library(caller, function):
+    if caller is None or (user is not None and not _is_a_librarys(called)):
         protect(host, x)
     return host
 
@@ -70,10 +80,8 @@ def refuse_lost_writes(caller: FrameType | None) -> None:
     """scipy.ndimage would write to a host copy of an output, and leave the array as it was."""
     if caller is None or not is_in("scipy.ndimage.", caller):
         return
-    code = caller.f_code
-    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    for name in _NDIMAGE_OUTPUTS.intersection(parameters):
-        if isinstance(caller.f_locals.get(name), DeviceArray):
+    for name in _NDIMAGE_OUTPUTS:
+        if isinstance(_argument(caller, name), DeviceArray):
             raise TypeError(
                 f"scipy.ndimage can't write to a device array; leave out {name}=, and assign the "
                 "result with x[...] = result"
@@ -82,20 +90,25 @@ def refuse_lost_writes(caller: FrameType | None) -> None:
 
 def refuse_numpys_shuffle(caller: FrameType | None) -> None:
     """It swaps the rows of a foreign array through views, and so would repeat some."""
-    if caller is not None and "shuffle" in caller.f_code.co_names:
-        function = _callee.callee(caller)
-        if function is _callee.UNKNOWN or _package_of(function).startswith("numpy.random"):
-            raise TypeError(
-                "numpy.random can't shuffle the rows of a device array; use gp.random, or "
-                "x[...] = rng.permutation(x)"
-            )
+    if caller is None or (function := _callee.callee(caller)) is None:
+        return
+    named = function is _callee.UNKNOWN and "shuffle" in caller.f_code.co_names
+    if named or _package_of(function).startswith("numpy.random"):
+        raise TypeError(
+            "numpy.random can't shuffle the rows of a device array; use gp.random, or "
+            "x[...] = rng.permutation(x)"
+        )
 
 
-def refuse_numpys_polynomials() -> None:
-    """They take device points for a scalar, and so would pair them with the columns or roots."""
+def outside_caller() -> FrameType | None:
     caller: FrameType | None = sys._getframe()
     while caller is not None and is_in("gpuarray.", caller):
         caller = caller.f_back
+    return caller
+
+
+def refuse_numpys_polynomials(caller: FrameType | None) -> None:
+    """They take device points for a scalar, and so would pair them with the columns or roots."""
     if caller is None or not is_in("numpy.polynomial.", caller):
         return
     names = caller.f_locals
@@ -107,23 +120,29 @@ def refuse_numpys_polynomials() -> None:
         )
 
 
-def _is_for_a_library(caller: FrameType | None, function: Any) -> bool:
-    """`function` is what `caller` is calling."""
+def _users_call(caller: FrameType | None, function: Any) -> tuple[FrameType | None, Any]:
+    """The frame that gets the copy and what it calls, unless that frame is in a library.
+
+    `function` is what `caller` is calling.
+    """
     passer = None
     while caller is not None and _only_passes_on(caller):
         passer, caller = caller, caller.f_back
-    if caller is None:
-        return False
-    if is_in((*HOST_LIBRARIES, "gpuarray."), caller):
-        return True
+    if caller is None or is_in((*HOST_LIBRARIES, "gpuarray."), caller):
+        return None, None
     if _is_installed(caller.f_code.co_filename):
-        return True
+        return None, None
     if passer is not None and passer.f_code.co_name in _XARRAY_ACCESSORS:
+        return caller, None
+    return caller, function if passer is None else _callee.callee(caller)
+
+
+def _is_a_librarys(function: Any) -> bool:
+    """Whether the user's line calls a library's compiled code, which has no frame."""
+    if function is None or isinstance(function, FunctionType):
         return False
-    # The user's line may call a library's compiled code.
-    function = function if passer is None else _callee.callee(caller)
-    package = "builtins" if function is None else _package_of(function)
-    plain = package.partition(".")[0] in ("builtins", "functools", "numpy", "xarray")
+    package = _package_of(function)
+    plain = package.partition(".")[0] in ("builtins", "functools", "gpuarray", "numpy", "xarray")
     return not plain or package.startswith("numpy.random")
 
 
@@ -143,31 +162,43 @@ def _only_passes_on(frame: FrameType) -> bool:
     package, name = _module(frame).partition(".")[0], frame.f_code.co_name
     return (
         package == "numpy"
+        or _module(frame) in _NUMPY_ANSWERS
         or name == "__array__"
         or (package == "xarray" and name in _XARRAY_ACCESSORS)
     )
 
 
-def _writes_and_lets_go(function: Any, caller: FrameType) -> bool:
-    """Whether compiled code may write to the array, and drops it before the call returns.
+def _end_of_writes(
+    x: DeviceArray, function: Any, caller: FrameType
+) -> tuple[Moment, FrameType] | None:
+    """When a library is done with an argument that it writes on purpose, if it does.
 
-    SciPy's sparse matrices sort and merge their values so. A Fortran routine whose result is
-    unused, as in the statement `daxpy(x, y)`, can only be there for what it writes.
+    SciPy's sparse matrices sort and merge their values in place, and Fortran updates its vectors.
     """
-    if type(function).__name__ == "fortran":
-        return _callee.drops_result(caller)
-    return _package_of(function) == "scipy.sparse._sparsetools"
+    if type(function).__name__ == "fortran" or _package_of(function) == _SPARSE_TOOLS:
+        return "call", caller
+    if (_module(caller), caller.f_code.co_name) == _SOFTMAX:
+        return "line", caller
+    frame: FrameType | None = caller
+    while frame is not None and is_in(HOST_LIBRARIES, frame):
+        if _argument(frame, "out") is x:
+            return "function", frame
+        frame = frame.f_back
+    return None
 
 
-def _written_back_when_dropped(x: DeviceArray) -> NDArray[Any]:
-    mirror = Mirror(x)
-    owner = _Owner(__array_interface__=mirror.host.__array_interface__)  # which views keep alive
-    weakref.finalize(owner, mirror.write_back)
-    return np.asarray(owner)
+def _argument(frame: FrameType, name: str) -> Any:
+    code = frame.f_code
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    return frame.f_locals.get(name) if name in parameters else None
 
 
-class _Owner(SimpleNamespace):
-    """A subclass can be weakly referenced."""
+def _writable_for_the_call(x: DeviceArray, caller: FrameType) -> NDArray[Any]:
+    """A library may be using it as scratch space. If not, it may be the user's view of `x`."""
+    host = x.get()
+    before = host.tobytes()
+    after("call", caller, lambda: protect(host, x) if host.tobytes() == before else None)
+    return host
 
 
 def _with_surroundings(x: DeviceArray) -> NDArray[Any]:

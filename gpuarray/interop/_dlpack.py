@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
+from gpuarray._array import DeviceArray, wrap
+from gpuarray.interop import _callers
+from gpuarray.interop._fallback import HOST_LIBRARIES
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.runtime._device import Device, devices
 
@@ -18,6 +20,8 @@ def from_dlpack(
 ) -> DeviceArray:
     """Upload another library's array through the host. A device array is shared if it can be.
 
+    An upload is read-only without `copy=True`, since NumPy would write through to the source.
+
     >>> gp.from_dlpack(np.arange(3)).tolist()
     [0, 1, 2]
     """
@@ -28,7 +32,10 @@ def from_dlpack(
     if copy is False:
         raise BufferError("from_dlpack: the data must be copied to the device, but copy=False")
     on_host = x.__dlpack_device__()[0] == _CPU
-    return asarray(np.from_dlpack(x) if on_host else np.from_dlpack(x, device="cpu"), device=device)
+    host = np.from_dlpack(x) if on_host else np.from_dlpack(x, device="cpu")
+    uploaded = asarray(host, device=device)
+    is_a_copy = copy or _callers.is_in(HOST_LIBRARIES, _callers.outside_caller())
+    return uploaded if is_a_copy else wrap(uploaded._view.read_only())
 
 
 def device_of(x: DeviceArray) -> tuple[int, int]:

@@ -102,6 +102,8 @@ def _is_given_doubles(
     named = dict(zip(positional_names(function), arguments, strict=False)) | options
     if named.get("dtype") is not None and dt.is_double(np.dtype(named["dtype"])):
         return True
+    if function is np.fromfile and not named.get("sep"):  # the file's bytes are doubles
+        return True
     arrays = (value for value in leaves((arguments, options)) if getattr(value, "shape", ()))
     # A table has a dtype for each column.
     dtypes = ([a.dtype] if hasattr(a, "dtype") else getattr(a, "dtypes", ()) for a in arrays)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpuarray._array import DeviceArray
+from gpuarray.interop._fallback import run_on_host
 from gpuarray.interop._float_errors import are_signalled
 from gpuarray.interop._rule import Call
 from gpuarray.ops import _operators
@@ -19,18 +20,30 @@ from gpuarray.ops.elementwise._ufunc import UFUNCS
 from gpuarray.ops.shaping import _views
 
 _Operator = Callable[..., Any]
+_MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_NO_OBJECTS = "a device holds numbers, and the other operand isn't one"
 
 
 def binary(name: str, python: _Operator, x: DeviceArray, other: Any, reflected: bool) -> Any:
     """`name` is the operator's ufunc, and `python` is the operator itself."""
-    if _needs_no_rule(other):
-        return _operators.operate(name, x, other, reflected)
-    return _binary_call(name, python).answer((other, x) if reflected else (x, other), {})
+    operands = (other, x) if reflected else (x, other)
+    if not _needs_no_rule(other):
+        return _binary_call(name, python).answer(operands, {})
+    result = _operators.operate(name, x, other, reflected)
+    if result is NotImplemented and not reflected:
+        result = _others_turn(python, x, other)
+    if result is NotImplemented:
+        return run_on_host(name, python, operands, {}, reason=_NO_OBJECTS)
+    return result
 
 
 def in_place(name: str, python: _Operator, x: DeviceArray, other: Any) -> Any:
     if _needs_no_rule(other):
-        return _operators.operate_in_place(name, x, other)
+        result = _operators.operate_in_place(name, x, other)
+        if result is NotImplemented and not x._scalar and not _outranks_arrays(other):
+            # Python would rebind x, and not write to it.
+            return run_on_host(name, python, (x, other), {}, reason=_NO_OBJECTS)
+        return result
     return _in_place_call(name, python).answer((x, other), {})
 
 
@@ -52,6 +65,18 @@ def signal_cast(value: Any, target: DeviceArray) -> None:
         is_scalar and target.dtype.kind in "iu"
     ):
         _CAST.answer((value, target.dtype), {"device": target.device})
+
+
+def _outranks_arrays(other: object) -> bool:
+    """Whether NumPy's arrays leave an update to this object's operator."""
+    return hasattr(other, "__array_ufunc__") or getattr(other, "__array_priority__", 0) > 0
+
+
+def _others_turn(python: _Operator, x: DeviceArray, other: Any) -> Any:
+    """What Python would try next. If that fails too, NumPy may still have an answer."""
+    symbol = python.__name__.strip("_")
+    method = getattr(type(other), f"__{_MIRRORED.get(symbol, f'r{symbol}')}__", None)
+    return NotImplemented if method is None else method(other, x)
 
 
 def _needs_no_rule(other: object) -> bool:

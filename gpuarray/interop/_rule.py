@@ -17,8 +17,7 @@ from gpuarray._array import DeviceArray
 from gpuarray._dtypes import NotForDevice
 from gpuarray._scalars import CLASSES
 from gpuarray._vector import DeviceVector
-from gpuarray.interop import _float_errors, _traits
-from gpuarray.interop._callers import refuse_numpys_polynomials
+from gpuarray.interop import _callbacks, _callers, _float_errors, _traits
 from gpuarray.interop._fallback import Upload, run_on_host
 from gpuarray.interop._float_errors import are_signalled
 from gpuarray.interop._mirror import changed, downloaded, leaves, mapped
@@ -62,7 +61,8 @@ class Call:
                 if type(value) is list or type(value) is tuple:
                     kinds.update(map(type, value))
         try:
-            if kinds <= _ORDINARY and not (kinds.isdisjoint(_ON_DEVICE) or are_signalled()):
+            is_plain = kinds <= _ORDINARY and not kinds.isdisjoint(_ON_DEVICE)
+            if is_plain and not (are_signalled() or _callbacks.threads):
                 return self._writing(arguments, options)
             return self._decide(arguments, options, kinds)
         except NotForDevice as error:
@@ -85,7 +85,14 @@ class Call:
                 return in_numpy(*arguments, **options)
         unusual = kinds - _ORDINARY
         if self.is_ufunc and np.ndarray in unusual:
-            refuse_numpys_polynomials()
+            caller = _callers.outside_caller()
+            _callers.refuse_numpys_polynomials(caller)
+            if _callers.is_in("pandas.", caller):  # it would put a device array into a table
+                return self._numpy(arguments, options, "never")
+        if not (self.is_ufunc or name in _traits.LABELLED) and any(map(_is_xarrays, unusual)):
+            bare = mapped(_bare, arguments)
+            if any(a is not b for a, b in zip(leaves(bare), leaves(arguments), strict=True)):
+                return self.answer(bare, options)
         if unusual and (name not in _traits.CONVERSIONS or options.get("subok")):
             for value in (*arguments, *options.values()):
                 if isinstance(value, (np.ndarray, np.generic)) and not isinstance(value, str):
@@ -167,8 +174,6 @@ class Call:
         return run_on_host(self.name, self.in_numpy, arguments, _for_numpy(options), upload, reason)
 
     def _device(self, arguments: tuple[Any, ...], options: dict[str, Any], kinds: set[type]) -> Any:
-        if kinds - _ORDINARY and any(kind.__module__.startswith("xarray.") for kind in kinds):
-            arguments = mapped(_bare, arguments)
         if are_signalled() and self._computes() and _float_errors.is_callers_work():
             assert self.in_numpy is not None
             work = partial(self._writing, arguments, options)
@@ -178,13 +183,15 @@ class Call:
             )
         else:
             result = self._writing(arguments, options)
-        if type(result) in _ARRAYS or not kinds.isdisjoint(_ON_DEVICE):
+        if not kinds <= _ORDINARY:
+            _callbacks.note_host_data()
+        if type(result) in _ARRAYS or not any(map(_is_device_scalar, leaves(result))):
             return result
-        if any(map(_is_device_scalar, leaves(result))):
-            given = leaves((arguments, options))
-            if not any(isinstance(value, (DeviceArray, FlatIterator)) for value in given):
-                return mapped(lambda v: downloaded(v) if _is_device_scalar(v) else v, result)
-        return result
+        given = leaves((arguments, options))
+        from_device = any(isinstance(value, (DeviceArray, FlatIterator)) for value in given)
+        if from_device and not _callbacks.wants_host_scalars():
+            return result
+        return mapped(lambda v: downloaded(v) if _is_device_scalar(v) else v, result)
 
     def _computes(self) -> bool:
         return self.in_numpy is not None and (self.is_ufunc or self.name in _traits.ARITHMETIC)
@@ -240,9 +247,13 @@ def _has_own_ways(kind: type) -> bool:
     return any(protocols) and not issubclass(kind, DeviceArray)
 
 
+def _is_xarrays(kind: type) -> bool:
+    return kind.__module__.startswith("xarray.")
+
+
 def _bare(value: Any) -> Any:
     """The device array that an xarray object holds, which would else pass through the host."""
-    is_xarray = type(value).__module__.startswith("xarray.") and hasattr(value, "shape")
+    is_xarray = _is_xarrays(type(value)) and hasattr(value, "shape")
     return value.data if is_xarray and isinstance(value.data, DeviceArray) else value
 
 

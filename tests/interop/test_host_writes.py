@@ -1,15 +1,19 @@
 """A write that NumPy would carry to an array, a map or a buffer lands or raises."""
 
 import array
+import functools
 import gc
+import sys
 
 import numpy as np
 import pytest
 import xarray as xr
 from scipy import linalg, signal, sparse
+from scipy.spatial import distance
 from scipy.spatial.transform import Rotation
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import extmath
 
 import gpuarray as gp
 from gpuarray.interop import _mirror
@@ -52,13 +56,18 @@ def test_the_users_code_cannot_write_to_a_copy_that_stands_for_the_array(shown):
         "np.asarray(\n    x,\n    order='C',\n)",
         "(np\n    .asarray(x, order='C'))",
         "[np.asarray(v, order='C') for v in [x]][0]",
+        "{0: np}[0].asarray(x)",
+        "getattr(np, 'asarray')(x)",
+        "x.__array__()",
+        "(lambda a: a)(*map(np.asarray, [x]))",
+        "gp.from_dlpack(x.get())",
         "(lambda f: f(x, order='C'))(np.asarray)",
     ],
 )
 def test_a_notebooks_cell_cannot_write_to_the_copy_however_it_calls(call):
     """Python compiles a call differently where the module was imported in another cell."""
     with pytest.raises(ValueError, match="read-only"):
-        exec(f"{call}[0] = 1", {"np": np, "x": gp.zeros(3)})
+        exec(f"{call}[0] = 1", {"gp": gp, "np": np, "x": gp.zeros(3)})
 
 
 def test_numpys_iterator_refuses_to_write():
@@ -124,11 +133,38 @@ def test_a_sparse_matrix_sorts_the_device_array_that_it_holds():
     np.testing.assert_array_equal(dense(gp), dense(np))
 
 
-def test_a_fortran_routine_that_is_called_for_its_effect_has_it():
-    x, y = gp.asarray([1.0, 2.0]), gp.asarray([10.0, 10.0])
-    linalg.blas.daxpy(x, y)
+@pytest.mark.parametrize("mode", ["exec", "eval", "single"])
+@pytest.mark.parametrize(
+    "call", ["blas.daxpy(x, y)", "[blas.daxpy(v, y) for v in [x]]", "(z := twice(x / 2, y))"]
+)
+def test_a_fortran_routines_write_lands(call, mode):
+    x, y, tracer = gp.asarray([1.0, 2.0]), gp.asarray([10.0, 10.0]), sys.gettrace()
+    twice = functools.partial(linalg.blas.daxpy, a=2.0)
+    eval(compile(call, "cell", mode), {"blas": linalg.blas, "twice": twice, "x": x, "y": y})
     assert (x.tolist(), y.tolist()) == ([1, 2], [11, 12])
-    assert linalg.blas.daxpy(x, y).tolist() == [12, 14]
+    assert sys.gettrace() is tracer
+
+
+def test_it_lands_before_the_rest_of_the_line_and_in_both_arguments():
+    x, y = gp.asarray([1.0, 2.0]), gp.asarray([3.0, 4.0])
+    assert (linalg.blas.dswap(x, y), x.tolist(), y.tolist())[1:] == ([3, 4], [1, 2])
+
+
+def test_a_librarys_output_is_written():
+    def results(xp):
+        distances, scores = xp.zeros(len(POINTS) * (len(POINTS) - 1) // 2), xp.array(POINTS)
+        distance.pdist(POINTS, out=distances)
+        return distances, scores, extmath.softmax(scores, copy=False)
+
+    for got, want in zip(results(gp), results(np), strict=True):
+        np.testing.assert_allclose(np.array(got), want, 1e-14)
+
+
+def test_a_view_of_a_device_array_in_xarray_is_written_through():
+    x = gp.zeros((2, 2))
+    held = xr.DataArray(x)
+    gp.ravel(held)[0], gp.expand_dims(held, 0)[0, 1, 1], gp.atleast_2d(held)[0, 1] = 1, 2, 3
+    assert x.tolist() == [[1, 3], [0, 2]]
 
 
 def test_numpys_shuffle_keeps_every_row():
@@ -137,6 +173,9 @@ def test_numpys_shuffle_keeps_every_row():
         rng.shuffle(x)
     assert_equal(x, POINTS)
     x[0], x[1] = POINTS[1], POINTS[0]
+    mix = rng.shuffle
+    with pytest.warns(UserWarning), pytest.raises(TypeError, match="shuffle"):
+        mix(x)
     with pytest.warns(UserWarning):
         rng.shuffle(x[:, 0])
     assert_equal(gp.sort(x[:, 0]), np.sort(POINTS[:, 0]))

@@ -2,11 +2,14 @@
 
 import pickle
 import warnings
+from datetime import timedelta
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy import sparse
 
 import gpuarray as gp
 from support.compare import ARITHMETIC_ERROR, assert_close, assert_equal
@@ -205,3 +208,24 @@ def test_a_profile_lists_what_numpy_answered():
 @pytest.mark.parametrize("function", [gp.sum, gp.amax, gp.add, gp.linalg.norm, gp.blas.dot])
 def test_a_function_pickles_by_its_public_name(function):
     assert pickle.loads(pickle.dumps(function)) is function
+
+
+@pytest.mark.parametrize("other", [timedelta(days=1), pd.Timedelta("1h"), Fraction(1, 2)])
+def test_an_operator_with_an_object_is_numpys(other):
+    x = gp.arange(3)
+    with pytest.warns(gp.HostFallbackWarning):
+        results = x * other, other * x
+    for result in results:
+        np.testing.assert_array_equal(result, np.arange(3) * other, strict=True)
+
+
+def test_an_update_with_an_object_that_numpy_refuses_leaves_the_array():
+    x = alias = gp.arange(3)
+    with pytest.warns(gp.HostFallbackWarning), pytest.raises(TypeError, match="cast"):
+        x *= Fraction(1, 2)
+    assert x is alias and x.tolist() == [0, 1, 2]
+
+
+def test_a_comparison_with_a_sparse_array_is_by_elements():
+    with pytest.warns(gp.HostFallbackWarning):
+        assert (gp.ones((1, 2)) == sparse.csr_array([[1.0, 0.0]])).tolist() == [[True, False]]

@@ -170,6 +170,15 @@ SOURCES = {
 }
 
 
+def test_a_raw_file_holds_doubles_unless_a_dtype_is_given(tmp_path):
+    np.arange(4, dtype=np.float32).tofile(tmp_path / "raw")
+    with gp.default_device()._masked(float64=False), pytest.MonkeyPatch.context() as patch:
+        patch.delenv("GPUARRAY_FLOAT64", raising=False)
+        with pytest.raises(TypeError, match="no double precision"):
+            gp.fromfile(tmp_path / "raw")
+        assert gp.fromfile(tmp_path / "raw", gp.float32).tolist() == [0, 1, 2, 3]
+
+
 @pytest.mark.parametrize("name", SOURCES)
 def test_other_arrays_and_dtypes_need_the_setting(name, monkeypatch):
     check_refused(SOURCES[name], gp)

@@ -1,0 +1,42 @@
+"""Device scalars and pandas, which takes any number but Python's and NumPy's for an object."""
+
+import operator
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpuarray as gp
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+TABLE = pd.DataFrame({"key": [0, 0, 1, 1], "a": [1, 2, 3, None], "b": [4.0, 8, 5, 5]})
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp: TABLE.groupby("key").a.agg(lambda s: xp.mean(xp.diff(s))),
+        lambda xp: TABLE.groupby("key").a.apply(lambda s: xp.sqrt(xp.square(s.values).mean()) * 2),
+        lambda xp: TABLE.groupby("key").apply(lambda g: xp.cov(g.a, g.b)[0, 1]),
+        lambda xp: TABLE.apply(lambda column: sum(xp.array(column))),
+        lambda xp: TABLE.groupby("key").a.agg(lambda s: xp.asarray([1, np.nan])[s.index[0] // 2]),
+    ],
+)
+def test_a_callbacks_scalars_are_numbers_to_pandas(call):
+    actual = call(gp)
+    assert actual.isna().any()
+    pd.testing.assert_series_equal(actual, call(np))
+    assert isinstance(gp.ones(2).sum(), gp.DeviceArray)
+
+
+def test_a_pipe_keeps_its_scalars_on_the_device():
+    assert isinstance(TABLE.pipe(lambda table: gp.asarray(table.b).sum()), gp.DeviceArray)
+
+
+@pytest.mark.parametrize("apply", [operator.sub, operator.gt, lambda table, s: s * table])
+def test_a_table_and_a_device_scalar_give_a_table_on_the_host(apply):
+    pd.testing.assert_frame_equal(apply(TABLE, gp.arange(3.0).max()), apply(TABLE, 2.0))
+
+
+def test_a_device_scalar_is_a_value_to_replace():
+    assert TABLE.b.replace(gp.arange(6.0).max(), 0).tolist() == [4, 8, 0, 0]
