@@ -37,4 +37,8 @@ class _Watch:
             sys.settrace(tracer)
         for _, step in due:
             step()
+        if due and (frame.f_code.co_cellvars or frame.f_code.co_freevars):
+            # Before 3.13, Python now writes back its copy of variables that other threads may have
+            # changed. This brings the copy up to date.
+            _ = frame.f_locals
         return frame.f_trace

@@ -37,8 +37,11 @@ def _variable(frame: FrameType, name: str) -> Any:
     code = frame.f_code
     own = *code.co_varnames, *code.co_cellvars, *code.co_freevars
     in_function = code.co_flags & inspect.CO_OPTIMIZED
-    scope = {} if in_function and name not in own else frame.f_locals
     outer = frame.f_globals if name in frame.f_globals else frame.f_builtins
+    if not in_function and own:
+        # It has a comprehension, whose variables Python 3.12 spoils if a trace follows `f_locals`.
+        return UNKNOWN if name in own else outer.get(name, UNKNOWN)
+    scope = {} if in_function and name not in own else frame.f_locals
     found = scope.get(name, outer.get(name, UNKNOWN))
     # Before Python 3.13 the frame keeps this copy of its variables, which would keep arrays alive
     # after their `del`. Only the frame and this function hold it, unless the user called `locals`.

@@ -145,6 +145,12 @@ def test_a_fortran_routines_write_lands(call, mode):
     assert sys.gettrace() is tracer
 
 
+def test_the_calling_line_keeps_its_variables():
+    names = {"blas": linalg.blas, "x": gp.ones(2)}
+    exec("counts = [(blas.dscal(2.0, x), n)[1] for n in (1, 2)]", names)
+    assert (names["counts"], names["x"].tolist()) == ([1, 2], [4, 4])
+
+
 def test_it_lands_before_the_rest_of_the_line_and_in_both_arguments():
     x, y = gp.asarray([1.0, 2.0]), gp.asarray([3.0, 4.0])
     assert (linalg.blas.dswap(x, y), x.tolist(), y.tolist())[1:] == ([3, 4], [1, 2])
