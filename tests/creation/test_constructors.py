@@ -68,7 +68,7 @@ def test_linspace(start, stop, num, endpoint, dtype):
         if dtype is None:
             return xp.linspace(end(xp, start), end(xp, stop), num, endpoint, True)
         samples, step = xp.linspace(start, stop, num, endpoint, True, dtype)  # these are exact
-        return samples, step if xp is gp else as_held(step)
+        return samples, step if xp is gp else WIDEST(step)
 
     agree(call)
 
