@@ -70,6 +70,13 @@ def _integers(xp: Any, wide: Any, narrow: Any) -> Any:
     return large // narrow, large % 1000003, large * large, narrow * narrow, narrow >> 3
 
 
+def _integers_through_doubles(xp: Any, wide: Any, x: Any) -> Any:
+    """A device without float64 emulates it for these."""
+    large = wide << 40 | wide
+    spaced = xp.linspace(-3, 2**50, 300, dtype=np.int64)
+    return large > x * 2**46, spaced, xp.searchsorted(spaced, x * 2**49)
+
+
 def _stencils(xp: Any, x: Any) -> Any:
     out = xp.zeros_like(x)
     out[1:, :-1] += x[:-1, 1:]
@@ -128,6 +135,9 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
         "map_nan_and_infinity": call(_nan_and_infinity, 300),
         "map_inverses": call(_inverses, Input(300, np.float32)),
         "map_integers": call(_integers, Input(300, np.int64), Input(300, np.int8)),
+        "map_integers_through_doubles": call(
+            _integers_through_doubles, Input(300, np.int64), Input(300, np.float32)
+        ),
     },
     "reduce": {
         "sum_split": call(lambda xp, x: (x * x).sum(), 70_001),

@@ -21,6 +21,7 @@ class Checked:
         with warnings.catch_warnings(action="error", category=gp.HostFallbackWarning):
             return self._call.results(gp, arrays)
 
+    @np.errstate(all="ignore")  # some calls meet NaN and zero divisors on purpose
     def compare(self, results, arrays):
         hosts = self.hosts()
         expected = self._call.results(np, hosts)
