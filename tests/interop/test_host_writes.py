@@ -167,7 +167,7 @@ def _distances(xp):
 
 
 def _scores(xp):
-    scores = xp.array(POINTS)
+    scores = xp.array(as_held(POINTS))
     return scores, extmath.softmax(scores, copy=False)
 
 

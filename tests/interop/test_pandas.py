@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import gpuarray as gp
+from support.device import HAS_FLOAT64
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 TABLE = pd.DataFrame({"key": [0, 0, 1, 1], "a": [1, 2, 3, None], "b": [4.0, 8, 5, 5]})
@@ -24,8 +25,8 @@ TABLE = pd.DataFrame({"key": [0, 0, 1, 1], "a": [1, 2, 3, None], "b": [4.0, 8, 5
 )
 def test_a_callbacks_scalars_are_numbers_to_pandas(call):
     actual = call(gp)
-    assert actual.isna().any()
-    pd.testing.assert_series_equal(actual, call(np))
+    assert actual.isna().any() and actual.dtype.kind == "f"
+    pd.testing.assert_series_equal(actual, call(np), check_dtype=HAS_FLOAT64)
     assert isinstance(gp.ones(2).sum(), gp.DeviceArray)
 
 

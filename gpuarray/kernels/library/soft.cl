@@ -45,7 +45,7 @@ INLINE ulong soft_nearest(ulong negative, ulong digits, int unit) {
 }
 
 INLINE ulong soft_of_long(long a) {
-    return soft_nearest(a < 0, a < 0 ? 0 - (ulong)a : (ulong)a, 0);
+    return soft_nearest(a < 0, abs(a), 0);
 }
 
 INLINE ulong soft_of_float(float a) {
