@@ -8,8 +8,9 @@ INLINE bool may_trap_$T($T divisor) {
 }
 
 // Mesa 25.0 miscompiles a ?: between a constant and a value that was widened from a char.
+// Intel's compiler crashes on `select` there.
 INLINE $T choose_$T(bool first, $T a, $T b) {
-    return select(b, a, ($T)first);
+    return b ^ ((a ^ b) & -($T)first);
 }
 
 INLINE $T floor_divide_$T($T a, $T b) {
