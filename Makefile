@@ -2,13 +2,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+CORE := .venv/core
 
 .PHONY: test demo lint
 
-test: $(READY)
+test: $(CORE)
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 $(ARGS)
 
-demo: $(READY)
+demo: $(CORE)
 	$(BIN)/python examples/restore_elevation.py $(ARGS)
 
 lint: $(READY)
@@ -23,4 +24,9 @@ $(READY): pyproject.toml
 	$(BIN)/python -c "import gpuarray, sys; sys.exit(not gpuarray.devices())" \
 		|| $(BIN)/python -m pip install --quiet --editable ".[cpu]"
 	$(BIN)/python -m gpuarray
+	touch $@ $(CORE)
+
+# Installing compiles the core, and this does so again when it changes.
+$(CORE): $(READY) $(wildcard gpuarray/core/*.py) build_tools/core.py
+	$(BIN)/python build_tools/core.py
 	touch $@

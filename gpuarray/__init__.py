@@ -5,25 +5,24 @@ The public names are those in `__all__`, here and in the modules that it lists.
 
 from types import ModuleType as _ModuleType
 
-from gpuarray._array import DeviceArray as DeviceArray
-
-# isort: split
-# _array comes first: it and the modules under ops import each other.
+from gpuarray import _classes
 from gpuarray import blas as blas
 from gpuarray import fft as fft
 from gpuarray import lib as lib
 from gpuarray import linalg as linalg
 from gpuarray import random as random
 from gpuarray import special as special
+from gpuarray._array import DeviceArray as DeviceArray
+from gpuarray._control import *
+from gpuarray._profile import *
 from gpuarray._vector import DeviceVector as DeviceVector
 from gpuarray.interop import _dask_hooks, _publishing
 from gpuarray.interop._namespace import __getattr__ as __getattr__
 from gpuarray.interop._public import *
-from gpuarray.ops._control import *
-from gpuarray.ops._profile import *
 from gpuarray.ops._public import *
 from gpuarray.runtime._public import *
 
+ndarray = DeviceArray
 __version__ = "0.1.0"
 
 __all__ = ["blas", "fft", "lib", "linalg", "random", "special"]
@@ -33,5 +32,6 @@ __all__ += sorted(
     if not name.startswith("_") and not isinstance(value, _ModuleType)
 )
 
+_classes.register()
 _publishing.publish_top_level(globals())
 _dask_hooks.install()

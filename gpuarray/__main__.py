@@ -10,6 +10,7 @@ from importlib.metadata import version
 import numpy as np
 
 import gpuarray as gp
+from gpuarray import core
 from gpuarray.runtime import _capabilities, _trust
 
 _MOST_CHECKS_AT_ONCE = 4  # each holds a context on the device
@@ -42,6 +43,8 @@ def _list_devices(chosen: gp.Device) -> None:
         f"gpuarray {gp.__version__}, NumPy {np.__version__}, pyopencl {version('pyopencl')}, "
         f"Python {platform.python_version()} on {platform.platform()}"
     )
+    slower = "not compiled, so it is slower; install gpuarray again with a C compiler"
+    print(f"The core is {'compiled' if core.IS_COMPILED else slower}.")
     for index, device in enumerate(gp.devices()):
         facts, handle = device._capabilities, device._handle
         status = "a tested driver" if _trust.is_tested(handle) else "checked at first use"

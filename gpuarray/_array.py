@@ -1,51 +1,28 @@
-"""DeviceArray. Its methods delegate to `ops`."""
+"""DeviceArray. The core has its operators and its plain indexing, and `ops` the other methods."""
 
 import operator
 import sys
-from collections.abc import Callable, Collection, Iterator
-from math import prod
-from types import GenericAlias, ModuleType
+from collections.abc import Collection, Iterator
+from types import FrameType, GenericAlias, ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-import gpuarray
-from gpuarray._dtypes import DType, Shape
+from gpuarray import primitives
 from gpuarray._flags import Flags
-from gpuarray._methods import NumericMethods
-from gpuarray.graph._storage import View
-from gpuarray.graph._transfer import download
+from gpuarray._methods import NumericMethods, public
+from gpuarray.interop import _callbacks, _callers, _dlpack, _numpy, _operators, _pickles, _standard
+from gpuarray.interop._float_errors import are_signalled
+from gpuarray.interop._rule import Call
+from gpuarray.ops import _printing
+from gpuarray.ops.creation import _conversion, _filled
+from gpuarray.ops.elementwise import _ufunc
+from gpuarray.ops.indexing import _basic, _flat
+from gpuarray.ops.shaping import _views
 from gpuarray.runtime._device import Device
 
-_Unary = Callable[["DeviceArray"], "DeviceArray"]
-_Binary = Callable[["DeviceArray", Any], "DeviceArray"]
-
-
-def _unary(name: str, python: Callable[[Any], Any]) -> _Unary:
-    def method(self: "DeviceArray", /) -> Any:
-        result = None if are_signalled() else _quick.unary(name, self)
-        return _operators.unary(name, python, self) if result is None else result
-
-    return method
-
-
-def _binary(name: str, python: Callable[[Any, Any], Any], reflected: bool = False) -> _Binary:
-    def method(self: "DeviceArray", other: Any, /) -> Any:
-        result = None if are_signalled() else _quick.binary(name, self, other, reflected)
-        return _operators.binary(name, python, self, other, reflected) if result is None else result
-
-    return method
-
-
-def _arithmetic(name: str, symbol: str) -> tuple[_Binary, _Binary, _Binary]:
-    """The plain, reflected and in-place forms of the operator for the ufunc `name`."""
-    plain, updating = getattr(operator, f"__{symbol}__"), getattr(operator, f"__i{symbol}__")
-
-    def in_place(self: "DeviceArray", other: Any, /) -> Any:
-        return _operators.in_place(name, updating, self, other)
-
-    return _binary(name, plain), _binary(name, plain, reflected=True), in_place
+_NEW = Call("ndarray", _filled.allocated, np.ndarray)
 
 
 class DeviceArray(NumericMethods):
@@ -57,12 +34,11 @@ class DeviceArray(NumericMethods):
     """
 
     __module__ = "gpuarray"  # pickles name the class
-    __slots__ = ("__weakref__", "_frozen", "_view")
+    __slots__ = ("__weakref__", "_frozen")
     __array_priority__ = 10  # above NumPy's arrays, and below Dask's, which can hold these
     # pandas calls `to_numpy` on what has this tag. Without it, `iloc[mask]` takes rows 0 and 1.
     _typ = "npy_extension"
 
-    _view: View
     _scalar: ClassVar[bool] = False  # a 0-d result that acts as a value, where NumPy gives a scalar
     _frozen: bool  # exists once `flags` has made this array read-only
 
@@ -78,7 +54,11 @@ class DeviceArray(NumericMethods):
         device: Device | None = None,
     ) -> "DeviceArray":
         if type(shape) is int and not shape and dtype is buffer is strides is device is None:
-            return _pickles.blank()
+            blank: DeviceArray = NumericMethods.__new__(
+                cls
+            )  # as a pickle asks, also without a device
+            _pickles.restore(blank, _pickles.BLANK)
+            return blank
         arguments = shape, dtype, buffer, offset, strides, order
         result: DeviceArray = _NEW.answer(arguments, {"device": device})
         return result
@@ -86,37 +66,43 @@ class DeviceArray(NumericMethods):
     def __class_getitem__(cls, parameters: Any, /) -> GenericAlias:
         return GenericAlias(cls, parameters)
 
-    def _become(self, other: "DeviceArray") -> None:
-        self.__class__, self._view = type(other), other._view
+    # What the core calls where it has no short path.
 
-    @property
-    def shape(self) -> Shape:
-        return self._view.shape
+    def _restore(self) -> None:
+        self._become(_pickles.uploaded(self._unpickled))
 
-    @shape.setter
-    def shape(self, shape: Any) -> None:
+    def _set_shape(self, shape: Any) -> None:
         reshaped = self.reshape(shape)
-        if reshaped._view.storage is not self._view.storage:
+        if not primitives.share_storage(reshaped, self):
             raise AttributeError(
                 f"shape {self.shape} can't become {reshaped.shape} in place; use x.reshape"
             )
         self._become(reshaped)
 
-    @property
-    def dtype(self) -> DType:
-        return self._view.dtype
+    def _operate(self, name: str, other: Any, reflected: bool) -> Any:
+        return _operators.binary(name, self, other, reflected)
 
-    @property
-    def ndim(self) -> int:
-        return len(self._view.shape)
+    def _update(self, name: str, other: Any) -> Any:
+        return _operators.in_place(name, self, other)
 
-    @property
-    def size(self) -> int:
-        return prod(self._view.shape)
+    def _operate_alone(self, name: str) -> Any:
+        return _operators.unary(name, self)
 
-    @property
-    def itemsize(self) -> int:
-        return self._view.dtype.itemsize
+    def _get(self, key: Any) -> Any:
+        with primitives.atomic(self.device):
+            item = _basic.get_item(self, key)
+        if _callbacks.threads and item._scalar and _callbacks.wants_host_scalars():
+            return item.get()[()]
+        return item
+
+    def _set(self, key: Any, value: Any) -> None:
+        if are_signalled():
+            _operators.signal_cast(value, self)
+        with primitives.atomic(self.device):
+            _basic.set_item(self, key, value)
+
+    def _check_row_write(self, caller: FrameType) -> None:
+        _callers.refuse_numpys_shuffle(caller)
 
     @property
     def nbytes(self) -> int:
@@ -125,7 +111,7 @@ class DeviceArray(NumericMethods):
     @property
     def strides(self) -> tuple[int, ...]:
         """In bytes, as in NumPy."""
-        return tuple(stride * self.itemsize for stride in self._view.strides)
+        return tuple(stride * self.itemsize for stride in self._steps)
 
     @property
     def flags(self) -> Flags:
@@ -134,10 +120,6 @@ class DeviceArray(NumericMethods):
     def setflags(self, write: bool | None = None) -> None:
         if write is not None:
             self.flags.writeable = write
-
-    @property
-    def device(self) -> Device:
-        return self._view.storage.engine.device
 
     # Views
 
@@ -197,22 +179,6 @@ class DeviceArray(NumericMethods):
         result: DeviceArray = _operators.VIEW.answer((self, dtype), {})
         return result if type is None else result.view(type)
 
-    def __getitem__(self, key: Any, /) -> "DeviceArray":
-        item: Any = _basic.get_item(self, key)
-        if _callbacks.threads and item._scalar and _callbacks.wants_host_scalars():
-            item = item.get()[()]
-        return item  # type: ignore[no-any-return]
-
-    def __setitem__(self, key: Any, value: Any, /) -> None:
-        if are_signalled():
-            _operators.signal_cast(value, self)
-        if type(key) is int and len(self._view.shape) > 1:
-            _callers.refuse_numpys_shuffle(sys._getframe().f_back)
-        _basic.set_item(self, key, value)
-
-    def __delitem__(self, key: Any, /) -> None:
-        raise ValueError("elements can't be deleted; gp.delete gives a copy without them")
-
     @property
     def flat(self) -> "_flat.FlatIterator":
         return _flat.FlatIterator(self)
@@ -225,11 +191,6 @@ class DeviceArray(NumericMethods):
         if np.ndim(value):
             raise ValueError(f"fill: expected a scalar, got shape {np.shape(value)}")
         (self.copy() if self._scalar else self)[...] = value  # NumPy's scalars fill a copy
-
-    def __len__(self) -> int:
-        if not self.shape:
-            raise TypeError("len() of a 0-d array")
-        return self.shape[0]
 
     def __iter__(self) -> Iterator["DeviceArray"]:
         if not self.shape:
@@ -253,7 +214,7 @@ class DeviceArray(NumericMethods):
         return self.copy("K")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return DeviceArray, (0,), _pickles.state_of(self)
+        return DeviceArray, (0,), self._unpickled or _pickles.state_of(self)
 
     def __setstate__(self, state: tuple[Any, ...], /) -> None:
         _pickles.restore(self, state)
@@ -301,7 +262,7 @@ class DeviceArray(NumericMethods):
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         _standard.check_version(api_version)
-        return gpuarray
+        return sys.modules["gpuarray"]
 
     def __dlpack__(
         self,
@@ -334,9 +295,9 @@ class DeviceArray(NumericMethods):
     def item(self, *position: Any) -> Any:
         """One element as a Python number, by its indices or its flat position. This waits."""
         if not position:
-            if self._view.shape and self.size != 1:
+            if self.shape and self.size != 1:
                 raise ValueError(f"only an array of size 1 converts to a number, not {self.shape}")
-            return download(self._view).item()
+            return primitives.read(self)
         key = position[0] if len(position) == 1 else position
         if not isinstance(key, tuple):
             key = np.unravel_index(range(self.size)[key], self.shape) if self.ndim != 1 else key
@@ -345,15 +306,15 @@ class DeviceArray(NumericMethods):
     def _number(self) -> Any:
         if self.shape:
             raise TypeError(f"only a 0-d array converts to a number, not shape {self.shape}")
-        return self.item()
+        return primitives.read(self)
 
     def __bool__(self) -> bool:
-        if self._view.shape and self.size != 1:
+        if self.shape and self.size != 1:
             raise ValueError(
                 f"the truth value of an array of {self.size} elements is ambiguous; "
                 "use x.any() or x.all()"
             )
-        return bool(self.item())
+        return bool(primitives.read(self))
 
     def __int__(self) -> int:
         return int(self._number())
@@ -400,29 +361,6 @@ class DeviceArray(NumericMethods):
 
     # Arithmetic
 
-    __add__, __radd__, __iadd__ = _arithmetic("add", "add")
-    __sub__, __rsub__, __isub__ = _arithmetic("subtract", "sub")
-    __mul__, __rmul__, __imul__ = _arithmetic("multiply", "mul")
-    __truediv__, __rtruediv__, __itruediv__ = _arithmetic("divide", "truediv")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic("floor_divide", "floordiv")
-    __mod__, __rmod__, __imod__ = _arithmetic("remainder", "mod")
-    __pow__, __rpow__, __ipow__ = _arithmetic("power", "pow")
-    __and__, __rand__, __iand__ = _arithmetic("bitwise_and", "and")
-    __or__, __ror__, __ior__ = _arithmetic("bitwise_or", "or")
-    __xor__, __rxor__, __ixor__ = _arithmetic("bitwise_xor", "xor")
-    __lshift__, __rlshift__, __ilshift__ = _arithmetic("left_shift", "lshift")
-    __rshift__, __rrshift__, __irshift__ = _arithmetic("right_shift", "rshift")
-    __eq__ = _binary("equal", operator.eq)  # type: ignore[assignment]
-    __ne__ = _binary("not_equal", operator.ne)  # type: ignore[assignment]
-    __lt__ = _binary("less", operator.lt)
-    __le__ = _binary("less_equal", operator.le)
-    __gt__ = _binary("greater", operator.gt)
-    __ge__ = _binary("greater_equal", operator.ge)
-    __neg__ = _unary("negative", operator.neg)
-    __pos__ = _unary("positive", operator.pos)
-    __abs__ = _unary("absolute", operator.abs)
-    __invert__ = _unary("invert", operator.invert)
-
     def __divmod__(self, other: Any, /) -> tuple["DeviceArray", "DeviceArray"]:
         return self // other, self % other
 
@@ -436,7 +374,7 @@ class DeviceArray(NumericMethods):
         return _operators.product(other, self)
 
     def __imatmul__(self, other: Any, /) -> "DeviceArray":
-        return gpuarray.matmul(self, other, out=self)
+        return public("matmul")(self, other, out=self)
 
     def conjugate(self) -> "DeviceArray":
         """The complex conjugate; a real array is its own, as in NumPy."""
@@ -447,50 +385,19 @@ class DeviceArray(NumericMethods):
 
     def dot(self, other: Any, /, out: "DeviceArray | None" = None) -> "DeviceArray":
         """The same as `gpuarray.dot(self, other, out)`."""
-        return gpuarray.dot(self, other, out)
+        return public("dot")(self, other, out)
 
     def hadamard(
         self, y: Any, alpha: Any = 1, beta: Any = 0, *, out: "DeviceArray | None" = None
     ) -> "DeviceArray":
         """The same as `gpuarray.hadamard(self, y, alpha, beta, out=out)`."""
-        return _hadamard.hadamard(self, y, alpha, beta, out=out)
+        return public("hadamard")(self, y, alpha, beta, out=out)
 
     def add8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
-        return _packed.add8pk(self, b, out=out)
+        return public("add8pk")(self, b, out=out)
 
     def sub8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
-        return _packed.sub8pk(self, b, out=out)
+        return public("sub8pk")(self, b, out=out)
 
     def mul8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
-        return _packed.mul8pk(self, b, out=out)
-
-
-def class_for(dtype: DType, shape: Shape, scalar: bool) -> type[DeviceArray]:
-    if scalar:
-        return _scalars.CLASSES[dtype.kind]
-    return _vector.DeviceVector if len(shape) == 1 else DeviceArray
-
-
-def wrap(view: View, scalar: bool = False) -> DeviceArray:
-    array = object.__new__(class_for(view.dtype, view.shape, scalar))
-    array._view = view
-    return array
-
-
-# These modules need the class above, and it needs them only once its methods are called.
-from gpuarray import _scalars
-from gpuarray.ops import _public  # noqa: F401 (it must start before the modules that call it)
-
-# isort: split
-from gpuarray import _vector
-from gpuarray.interop import _callbacks, _callers, _dlpack, _numpy, _operators, _pickles, _standard
-from gpuarray.interop._float_errors import are_signalled
-from gpuarray.interop._rule import Call
-from gpuarray.ops import _printing, _quick
-from gpuarray.ops.creation import _conversion, _filled
-from gpuarray.ops.elementwise import _ufunc
-from gpuarray.ops.indexing import _basic, _flat
-from gpuarray.ops.level1 import _hadamard, _packed
-from gpuarray.ops.shaping import _views
-
-_NEW = Call("ndarray", _filled.allocated, np.ndarray)
+        return public("mul8pk")(self, b, out=out)

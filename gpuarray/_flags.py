@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpuarray.graph import _layout
-from gpuarray.graph._storage import View
+from gpuarray import _layout
 
 if TYPE_CHECKING:
     from gpuarray._array import DeviceArray
@@ -27,11 +26,11 @@ class Flags:
 
     @property
     def c_contiguous(self) -> bool:
-        return _layout.is_dense(self._array.shape, self._array._view.strides)
+        return _layout.is_dense(self._array.shape, self._array._steps)
 
     @property
     def f_contiguous(self) -> bool:
-        return _layout.is_fortran(self._array.shape, self._array._view.strides)
+        return _layout.is_fortran(self._array.shape, self._array._steps)
 
     contiguous, fortran = c_contiguous, f_contiguous
 
@@ -45,20 +44,17 @@ class Flags:
 
     @property
     def writeable(self) -> bool:
-        return self._array._view.writeable
+        return self._array._writeable
 
     @writeable.setter
     def writeable(self, value: bool) -> None:
-        array, view = self._array, self._array._view
-        if bool(value) == view.writeable:
+        array = self._array
+        if bool(value) == array._writeable:
             return
         # Anything else is read-only for a reason: its elements overlap, or its owner says so.
         if value and not hasattr(array, "_frozen"):
             raise ValueError("this array was made read-only and stays so; write to a .copy()")
-        array._frozen = True
-        array._view = View(
-            view.storage, view.dtype, view.shape, view.strides, view.offset, bool(value)
-        )
+        array._frozen, array._writeable = True, bool(value)
 
     def __getitem__(self, key: str, /) -> bool:
         return bool(getattr(self, _ATTRIBUTES[key]))

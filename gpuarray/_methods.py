@@ -4,15 +4,21 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import gpuarray
+from gpuarray import core, primitives
+from gpuarray.interop._publishing import namespaces
 
 if TYPE_CHECKING:
     from gpuarray._array import DeviceArray
 
 
+def public(name: str) -> Callable[..., "DeviceArray"]:
+    function: Callable[..., DeviceArray] = namespaces["gpuarray"][name]
+    return function
+
+
 def _function(name: str) -> Callable[..., "DeviceArray"]:
     def method(self: "DeviceArray", /, *arguments: Any, **options: Any) -> Any:
-        return getattr(gpuarray, name)(self, *arguments, **options)
+        return namespaces["gpuarray"][name](self, *arguments, **options)
 
     method.__name__, method.__doc__ = name, f"The same as `gpuarray.{name}(self, ...)`."
     return method
@@ -21,7 +27,7 @@ def _function(name: str) -> Callable[..., "DeviceArray"]:
 _choose, _compress, _partition, _sort = map(_function, ["choose", "compress", "partition", "sort"])
 
 
-class NumericMethods:
+class NumericMethods(core.array.Array):
     __slots__ = ()
 
     all = _function("all")
@@ -61,10 +67,10 @@ class NumericMethods:
 
     def sort(self: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
         """Sort in place, with the options of `gpuarray.sort`."""
-        with self._view.storage.engine.lock:
+        with primitives.atomic(self.device):
             self[...] = _sort(self, operator.index(axis), *arguments, **options)
 
     def partition(self: Any, kth: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
         """Partition in place, with the options of `gpuarray.partition`."""
-        with self._view.storage.engine.lock:
+        with primitives.atomic(self.device):
             self[...] = _partition(self, kth, operator.index(axis), *arguments, **options)

@@ -4,9 +4,8 @@ from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
+from gpuarray import primitives
 from gpuarray._array import DeviceArray
-from gpuarray.graph import _export
-from gpuarray.graph._storage import View
 from gpuarray.ops import _buffers
 from gpuarray.ops.creation import _conversion
 from gpuarray.ops.level1 import _numbers, _rotations, _updates
@@ -32,7 +31,7 @@ class DeviceVector(DeviceArray):
         array = _conversion.array(data, dtype, device=device)
         if array.ndim != 1:
             raise ValueError(f"DeviceVector: data has shape {array.shape}; use gp.asarray for it")
-        return cls._of(array._view)
+        return cls._of(array)
 
     @classmethod
     def from_buffer(
@@ -53,18 +52,17 @@ class DeviceVector(DeviceArray):
         return cls._of(_buffers.view_buffer(buffer, n, dtype, offset, inc, device))
 
     @classmethod
-    def _of(cls, view: View) -> Self:
-        vector = object.__new__(cls)
-        vector._view = view
-        return vector
+    def _of(cls, x: DeviceArray) -> Self:
+        x.__class__ = cls
+        return x  # type: ignore[return-value]
 
     @property
     def offset(self) -> int:
-        return self._view.offset
+        return self._offset
 
     @property
     def inc(self) -> int:
-        return self._view.strides[0]
+        return self._steps[0]
 
     @property
     def buffer(self) -> Buffer:
@@ -72,21 +70,25 @@ class DeviceVector(DeviceArray):
 
         Other code can write it from now on, so operations that read this storage run at once.
         """
-        return _export.export(self._view)
+        return primitives.export(self)
 
     def swap(self, y: DeviceArray, /) -> None:
-        _updates.swap(self, y)
+        with primitives.lock_of(self):
+            _updates.swap(self, y)
 
     def scal(self, alpha: Any, /) -> Self:
-        return _updates.scal(alpha, self)
+        with primitives.lock_of(self):
+            return _updates.scal(alpha, self)
 
     def axpy(self, alpha: Any, x: Any, /) -> Self:
         """Add `alpha * x` to this vector."""
-        return _updates.axpy(alpha, x, self)
+        with primitives.lock_of(self):
+            return _updates.axpy(alpha, x, self)
 
     def axpby(self, alpha: Any, x: Any, beta: Any, /) -> Self:
         """Set this vector to `alpha * x + beta * self`."""
-        return _updates.axpby(alpha, x, beta, self)
+        with primitives.lock_of(self):
+            return _updates.axpby(alpha, x, beta, self)
 
     def dotu(self, y: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
         return _numbers.dotu(self, y, out=out)
@@ -113,7 +115,9 @@ class DeviceVector(DeviceArray):
         return _numbers.imin(self, out=out)
 
     def rot(self, y: DeviceArray, c: Any, s: Any, /) -> tuple[DeviceArray, DeviceArray]:
-        return _rotations.rot(self, y, c, s)
+        with primitives.lock_of(self):
+            return _rotations.rot(self, y, c, s)
 
     def rotm(self, y: DeviceArray, param: Any, /) -> tuple[DeviceArray, DeviceArray]:
-        return _rotations.rotm(self, y, param)
+        with primitives.lock_of(self):
+            return _rotations.rotm(self, y, param)

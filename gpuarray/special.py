@@ -9,11 +9,11 @@ from importlib import import_module as _import_module
 from types import SimpleNamespace as _Namespace
 from typing import Any
 
-from gpuarray._array import DeviceArray
 from gpuarray._dtypes import NotForDevice as _NotForDevice
 from gpuarray.interop._publishing import publish as _publish
 from gpuarray.ops.elementwise import _special
 from gpuarray.ops.elementwise._composing import as_array as _as_array
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["erf", "erfc", "expit", "gamma", "gammaln", "logit", "ndtr"]
 

@@ -8,10 +8,11 @@ import sys
 from threading import get_ident
 from types import FrameType
 
+from gpuarray import core
 from gpuarray.interop._callers import is_in
 from gpuarray.interop._float_errors import is_callers_work
 
-threads: set[int] = set()  # those that may be in one; it is empty for all other programs
+threads: set[int] = core.array.host_scalar_threads  # those that may be in one
 
 
 def note_host_data() -> None:

@@ -16,14 +16,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpuarray._array import DeviceArray
-from gpuarray.graph import _transfer
-from gpuarray.graph._execute import store
-from gpuarray.graph._storage import View
+from gpuarray import primitives
 from gpuarray.interop import _callee
 from gpuarray.interop._afterwards import Moment, after
 from gpuarray.interop._fallback import HOST_LIBRARIES, warn_of_fallback
 from gpuarray.interop._mirror import Mirror, protect
+from gpuarray.primitives import DeviceArray
 
 _NDIMAGE_OUTPUTS = frozenset({"output", "distances", "indices"})
 # xarray's ways to the array that it holds.
@@ -204,13 +202,10 @@ def _writable_for_the_call(x: DeviceArray, caller: FrameType) -> NDArray[Any]:
 def _with_surroundings(x: DeviceArray) -> NDArray[Any]:
     """NumPy's `as_strided` doesn't dispatch, and reads the memory around a view: past the ends of
     a plain copy. It gets the whole storage, read-only."""
-    view = x._view
-    engine = view.storage.engine
-    with engine.lock:
-        length = store(engine, view.storage.node).nbytes // x.itemsize
-    whole = _transfer.download(View(view.storage, view.dtype, (length,), (1,), 0))
+    view, length = x, primitives.surroundings(x)[0] // x.itemsize
+    whole = primitives.download(view._viewed(view.dtype, (length,), (1,), 0))
     whole.flags.writeable = False
-    return np.ndarray(x.shape, x.dtype, whole, view.offset * x.itemsize, x.strides)
+    return np.ndarray(x.shape, x.dtype, whole, view._offset * x.itemsize, x.strides)
 
 
 def is_in(packages: str | tuple[str, ...], caller: FrameType | None) -> bool:

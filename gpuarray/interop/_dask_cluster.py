@@ -16,7 +16,7 @@ from distributed.worker import Worker
 from numpy import ndarray
 
 import gpuarray
-from gpuarray._array import DeviceArray, wrap
+from gpuarray._array import DeviceArray
 from gpuarray.runtime import _device
 
 
@@ -83,7 +83,7 @@ def _serialise(x: DeviceArray) -> tuple[dict[str, Any], list[Any]]:
 
 def _deserialise(header: dict[str, Any], frames: list[Any]) -> DeviceArray:
     host = dask_deserialize.dispatch(ndarray)(header["host"], frames)
-    return wrap(gpuarray.asarray(host)._view, header["scalar"])
+    return gpuarray.asarray(host)._alias(header["scalar"])
 
 
 dask_serialize.register(DeviceArray, _serialise)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray, wrap
 from gpuarray.interop import _callers
 from gpuarray.interop._fallback import HOST_LIBRARIES
 from gpuarray.ops.creation._conversion import asarray
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device, devices
 
 __all__ = ["from_dlpack"]
@@ -35,7 +35,7 @@ def from_dlpack(
     host = np.from_dlpack(x) if on_host else np.from_dlpack(x, device="cpu")
     uploaded = asarray(host, device=device)
     is_a_copy = copy or _callers.is_in(HOST_LIBRARIES, _callers.outside_caller())
-    return uploaded if is_a_copy else wrap(uploaded._view.read_only())
+    return uploaded if is_a_copy else uploaded._read_only()
 
 
 def device_of(x: DeviceArray) -> tuple[int, int]:

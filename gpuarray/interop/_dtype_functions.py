@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
 from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import accepts_float32
 from gpuarray.runtime._device import Device, default_device
 

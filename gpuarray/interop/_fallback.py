@@ -8,14 +8,14 @@ from typing import Any, Literal
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import primitives
 from gpuarray._warnings import warn
-from gpuarray.graph import _transfer
 from gpuarray.interop._mirror import Mirror, leaves, mapped, protect
 from gpuarray.interop._traits import positional_names
 from gpuarray.ops import _operands
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime import _recording
-from gpuarray.runtime._device import engine_for
+from gpuarray.runtime._device import device_for
 
 __all__ = ["HostFallbackWarning", "vectorize"]
 
@@ -54,7 +54,7 @@ def run_on_host(
     """Call `function` on host copies of the device arrays. If there are any, warn of `reason`."""
     given = list(leaves((arguments, options)))
     arrays = {id(value): value for value in given if isinstance(value, DeviceArray)}
-    engine = _operands.common_engine(name, arrays.values()) if arrays else None
+    device = _operands.common_device(name, arrays.values()) if arrays else None
     if arrays and reason is not None:
         warn_of_fallback(f"{name} runs on the host, on copies of its arguments ({reason})")
     mirrors = {key: Mirror(array) for key, array in arrays.items()}
@@ -63,7 +63,7 @@ def run_on_host(
             lambda value: mirrors[id(value)].host if id(value) in mirrors else value,
             (arguments, options),
         )
-    with engine.device if engine else nullcontext(), _recording.timed("numpy", name):
+    with device if device else nullcontext(), _recording.timed("numpy", name):
         result = function(*arguments, **options)
     uploads = upload == "always" or (upload == "if mixed" and bool(mirrors))
 
@@ -83,11 +83,11 @@ def run_on_host(
         hosts = (other for other in given if isinstance(other, np.ndarray))
         if not movable or any(np.may_share_memory(value, other) for other in hosts):
             return value
-        target = engine or engine_for(None)
-        dtype = target.capabilities.fit(dt.canonical(value.dtype))
+        target = device or device_for(None)
+        dtype = target._capabilities.fit(dt.canonical(value.dtype))
         if dtype != value.dtype and _is_given_doubles(function, arguments, options):
-            target.capabilities.require(value.dtype)
-        return wrap(_transfer.upload(target, value, dtype))
+            target._capabilities.require(value.dtype)
+        return primitives.upload(target, value, dtype)
 
     result = mapped(delivered, result)
     for mirror in mirrors.values():

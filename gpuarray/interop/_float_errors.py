@@ -6,17 +6,18 @@ If there are any, NumPy repeats the call on copies, only to signal what it would
 
 import sys
 from collections.abc import Callable, Sequence
-from contextvars import Context, ContextVar, copy_context
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
+from gpuarray import core
 from gpuarray.interop._mirror import downloaded, leaves, mapped
 from gpuarray.ops import _public as ops
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime import _recording
 
+are_signalled: Callable[[], bool] = core.array.are_signalled
 _QUIET = {"ignore", "warn"}
 _DIVISIONS = {"divmod", "floor_divide", "fmod", "reciprocal", "remainder"}
 _NEVER_UNDERFLOW = {"add", "subtract"}
@@ -24,29 +25,6 @@ _CASTS = {"array", "asanyarray", "asarray", "astype"}
 # They give one of their operands, or change only its sign.
 _EXACT = {"absolute", "conjugate", "copysign", "fabs", "negative", "positive"}
 _EXACT |= {"fmax", "fmin", "maximum", "minimum"}
-
-
-def _numpys_variable() -> ContextVar[Any]:
-    """NumPy keeps its state in a context variable, which is far quicker to read than `geterr`."""
-    np.seterr(all="ignore")
-    (variable,) = copy_context()
-    return variable
-
-
-_state = Context().run(_numpys_variable).get
-_DEFAULT = _latest_quiet = Context().run(_state)
-
-
-def are_signalled() -> bool:
-    """Whether some floating-point error would raise, call, log or print."""
-    global _latest_quiet
-    state = _state()
-    if state is _DEFAULT or state is _latest_quiet:
-        return False
-    if not _QUIET.issuperset(np.geterr().values()):
-        return True
-    _latest_quiet = state
-    return False
 
 
 def is_callers_work() -> bool:

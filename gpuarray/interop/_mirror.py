@@ -8,22 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _layout, _transfer
-from gpuarray.graph._storage import View
+from gpuarray import _layout, primitives
 from gpuarray.ops.shaping._copying import copyto
+from gpuarray.primitives import DeviceArray
 
 
 class Mirror:
     """A host copy of a device array with the same strides, so that its views can be mapped back."""
 
     def __init__(self, array: DeviceArray) -> None:
-        self.array, view = array, array._view
+        self.array, view = array, array
         self._low, high = 0, -1
         if array.size:
-            self._low, high = _layout.extent(view.shape, view.strides, view.offset)
-        whole = View(view.storage, view.dtype, (high + 1 - self._low,), (1,), self._low)
-        self.span = _transfer.download(whole)
+            self._low, high = _layout.extent(view.shape, view._steps, view._offset)
+        whole = view._viewed(view.dtype, (high + 1 - self._low,), (1,), self._low)
+        self.span = primitives.download(whole)
         self._before = self.span.copy()
         host = self._laid_out(self.span)
         self.host = host[()] if array._scalar else host
@@ -31,7 +30,9 @@ class Mirror:
     def write_back(self) -> None:
         """Only changed elements are written, since another thread may have written the others."""
         if not np.array_equal(self.span.view(np.uint8), self._before.view(np.uint8)):
-            copyto(self.array, self.host, where=changed(self._laid_out(self._before), self.host))
+            differs = changed(self._laid_out(self._before), self.host)
+            with primitives.atomic(self.array.device):
+                copyto(self.array, self.host, where=differs)
 
     def view_like(self, host: NDArray[Any]) -> DeviceArray | None:
         """The view on the device that matches a view of the copy, if a device can have it."""
@@ -39,13 +40,13 @@ class Mirror:
         if any(n % host.itemsize for n in (start, *host.strides)):
             return None
         offset, *strides = (n // host.itemsize for n in (start, *host.strides))
-        storage, dtype = self.array._view.storage, dt.canonical(host.dtype)
-        return wrap(View(storage, dtype, host.shape, tuple(strides), offset, host.flags.writeable))
+        dtype = dt.canonical(host.dtype)
+        return self.array._viewed(dtype, host.shape, tuple(strides), offset, host.flags.writeable)
 
     def _laid_out(self, span: NDArray[Any]) -> NDArray[Any]:
-        view, first = self.array._view, span[self.array._view.offset - self._low :]
+        view, first = self.array, span[self.array._offset - self._low :]
         return np.lib.stride_tricks.as_strided(
-            first, view.shape, self.array.strides, False, view.writeable
+            first, view.shape, self.array.strides, False, view._writeable
         )
 
 
@@ -67,12 +68,12 @@ def protect(host: NDArray[Any], source: DeviceArray) -> None:
     That ends with the storage, as it does at once in `numpy.asarray(x + 1)`.
     """
     host.flags.writeable = False
-    view, memory = source._view, source._view.storage.node.memory
-    if not view.writeable or (memory is not None and memory.exported):
+    if not source._writeable or primitives.is_shared(source):
         return
-    key = id(view.storage)
+    storage = primitives.storage_of(source)
+    key = id(storage)
     if key not in _protected:
-        _protected[key] = weakref.ref(view.storage, _release(key)), []
+        _protected[key] = weakref.ref(storage, _release(key)), []
     copies = _protected[key][1]
     copies[:] = [*filter(lambda copy: copy() is not None, copies), weakref.ref(host)]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
 from gpuarray.interop import _passed_through, _standard
 from gpuarray.interop._fallback import run_on_host, warn_of_fallback
 from gpuarray.interop._mirror import Mirror, downloaded, leaves, mapped
+from gpuarray.primitives import DeviceArray
 
 _SPECIAL = {
     "__array_api_version__": _standard.VERSION,

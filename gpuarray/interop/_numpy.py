@@ -9,26 +9,32 @@ from typing import Any
 
 import numpy as np
 
-import gpuarray
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray.interop import _callers
 from gpuarray.interop._fallback import run_on_host
 from gpuarray.interop._mirror import downloaded
+from gpuarray.interop._publishing import namespaces
 from gpuarray.interop._traits import positional_names
 from gpuarray.ops import _public as ops
+from gpuarray.primitives import DeviceArray
 
 _Function = Callable[..., Any]
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: Any) -> Any:
+    name = ufunc.__name__
+    if method == "__call__" and not options and ufunc.nout == 1 and vars(np).get(name) is ufunc:
+        result = primitives.quick(name, inputs)  # as for one of NumPy's scalars times an array
+        if result is not None:
+            return result
     outputs = options.get("out", ())
     if any(map(_is_foreign, (*inputs, *outputs))):
         return NotImplemented
-    name = ufunc.__name__
     # Other libraries have ufuncs with NumPy's names.
-    function = vars(gpuarray).get(name) if vars(np).get(name) is ufunc else None
-    if name in gpuarray.special.__all__ and _is_scipys(ufunc):
-        function = getattr(gpuarray.special, name)
+    function = namespaces["gpuarray"].get(name) if vars(np).get(name) is ufunc else None
+    special = namespaces["gpuarray.special"]
+    if name in special["__all__"] and _is_scipys(ufunc):
+        function = special[name]
     if method != "__call__":
         name, function = f"{name}.{method}", getattr(function, method, None)
     if function is None:
@@ -92,8 +98,9 @@ def _is_foreign(value: object) -> bool:
 @cache
 def _device_version(original: _Function) -> _Function | None:
     package, *path = original.__module__.split(".")
-    found: Any = gpuarray if package == "numpy" else None
-    for name in (*path, original.__name__):
+    first, *others = *path, original.__name__
+    found = namespaces["gpuarray"].get(first) if package == "numpy" else None
+    for name in others:
         found = getattr(found, "__dict__", {}).get(name)  # not getattr, which would fall back
     function: _Function | None = found
     return function

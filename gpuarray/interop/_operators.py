@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray.interop._fallback import run_on_host
 from gpuarray.interop._float_errors import are_signalled
 from gpuarray.interop._rule import Call
@@ -18,14 +18,30 @@ from gpuarray.ops.algebra import _products
 from gpuarray.ops.creation import _conversion
 from gpuarray.ops.elementwise._ufunc import UFUNCS
 from gpuarray.ops.shaping import _views
+from gpuarray.primitives import DeviceArray
 
 _Operator = Callable[..., Any]
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+# Python's operator for each ufunc.
+_SYMBOLS = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "truediv", "power": "pow"}
+_SYMBOLS |= {
+    "floor_divide": "floordiv",
+    "remainder": "mod",
+    "bitwise_and": "and",
+    "bitwise_or": "or",
+}
+_SYMBOLS |= {"bitwise_xor": "xor", "left_shift": "lshift", "right_shift": "rshift"}
+_IN_PLACE = {name: getattr(operator, f"__i{symbol}__") for name, symbol in _SYMBOLS.items()}
+_SYMBOLS |= {"equal": "eq", "not_equal": "ne", "less": "lt", "less_equal": "le", "greater": "gt"}
+_SYMBOLS |= {"greater_equal": "ge", "negative": "neg", "positive": "pos", "absolute": "abs"}
+_PLAIN = {name: getattr(operator, f"__{symbol}__") for name, symbol in _SYMBOLS.items()}
+_PLAIN["invert"] = operator.invert
 _NO_OBJECTS = "a device holds numbers, and the other operand isn't one"
 
 
-def binary(name: str, python: _Operator, x: DeviceArray, other: Any, reflected: bool) -> Any:
-    """`name` is the operator's ufunc, and `python` is the operator itself."""
+def binary(name: str, x: DeviceArray, other: Any, reflected: bool) -> Any:
+    """`name` is the operator's ufunc."""
+    python = _PLAIN[name]
     operands = (other, x) if reflected else (x, other)
     if not _needs_no_rule(other):
         return _binary_call(name, python).answer(operands, {})
@@ -37,9 +53,11 @@ def binary(name: str, python: _Operator, x: DeviceArray, other: Any, reflected: 
     return result
 
 
-def in_place(name: str, python: _Operator, x: DeviceArray, other: Any) -> Any:
+def in_place(name: str, x: DeviceArray, other: Any) -> Any:
+    python = _IN_PLACE[name]
     if _needs_no_rule(other):
-        result = _operators.operate_in_place(name, x, other)
+        with primitives.atomic(x.device):
+            result = _operators.operate_in_place(name, x, other)
         if result is NotImplemented and not x._scalar and not _outranks_arrays(other):
             # Python would rebind x, and not write to it.
             return run_on_host(name, python, (x, other), {}, reason=_NO_OBJECTS)
@@ -47,8 +65,8 @@ def in_place(name: str, python: _Operator, x: DeviceArray, other: Any) -> Any:
     return _in_place_call(name, python).answer((x, other), {})
 
 
-def unary(name: str, python: _Operator, x: DeviceArray) -> Any:
-    return _unary_call(name, python).answer((x,), {})
+def unary(name: str, x: DeviceArray) -> Any:
+    return _unary_call(name, _PLAIN[name]).answer((x,), {})
 
 
 def product(a: Any, b: Any) -> DeviceArray:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
 from gpuarray.interop._fallback import run_on_host
+from gpuarray.primitives import DeviceArray
 
 # They need only arithmetic of their points, which fuses on the device.
 _EVALUATIONS = {"chebval", "hermeval", "hermval", "lagval", "legval", "polyval"}

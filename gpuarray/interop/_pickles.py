@@ -5,11 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import canonical
-from gpuarray.graph._storage import View
 from gpuarray.ops.creation._conversion import asarray
-from gpuarray.ops.creation._filled import empty
+from gpuarray.primitives import DeviceArray
 
 _VERSION = 1
 State: TypeAlias = tuple[Any, ...]
@@ -24,16 +22,11 @@ def state_of(x: DeviceArray) -> State:
     return _VERSION, x.dtype.str, x.shape, order, x._scalar, x.tobytes(order)
 
 
-def blank() -> DeviceArray:
-    """`DeviceArray(0)`, which a pickle calls before it gives the state, also without a device."""
-    try:
-        return empty(0)
-    except RuntimeError:
-        return _waiting(object.__new__(DeviceArray), (_VERSION, "<f4", (0,), "C", False, b""))
+BLANK: State = _VERSION, "<f4", (0,), "C", False, b""
 
 
 def restore(x: DeviceArray, state: State) -> None:
-    """If no device can take the values, `x` keeps them and raises the reason at each use.
+    """If no device can take the values, `x` keeps them and tries again at each use.
 
     A worker of `multiprocessing.Pool` dies of an error in unpickling, and its task never ends.
     """
@@ -42,35 +35,12 @@ def restore(x: DeviceArray, state: State) -> None:
             f"this array was pickled in format {state[0]!r}, by a later gpuarray; upgrade it"
         )
     try:
-        x._become(_uploaded(state))
+        x._become(uploaded(state))
     except (RuntimeError, MemoryError, TypeError):
-        _waiting(x, state)
+        x._unpickled = state
 
 
-def _waiting(x: DeviceArray, state: State) -> DeviceArray:
-    _VIEW.__set__(x, state)
-    x.__class__ = _NotUploaded
-    return x
-
-
-def _uploaded(state: State) -> DeviceArray:
+def uploaded(state: State) -> DeviceArray:
     _, dtype, shape, order, scalar, data = state
     host = np.frombuffer(data, dtype).reshape(shape, order=order)
-    return wrap(asarray(host, canonical(dtype))._view, scalar)
-
-
-_VIEW = vars(DeviceArray)["_view"]
-
-
-class _NotUploaded(DeviceArray):
-    """It has its pickled state in the slot of the view, and tries again whenever that is needed."""
-
-    __slots__ = ()
-
-    @property
-    def _view(self) -> View:  # type: ignore[override]
-        self._become(_uploaded(_VIEW.__get__(self)))
-        return self._view
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return DeviceArray, (0,), _VIEW.__get__(self)
+    return asarray(host, canonical(dtype))._alias(scalar)

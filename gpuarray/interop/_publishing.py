@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray.interop._float_errors import are_signalled
+from gpuarray import primitives
 from gpuarray.interop._operators import ASTYPE
 from gpuarray.interop._rule import NO_OUTPUT, Call
 from gpuarray.ops import _public as ops
-from gpuarray.ops import _quick
+
+# The public modules, by their names.
+namespaces: dict[str, dict[str, Any]] = {}
 
 
 def publish_top_level(namespace: dict[str, Any]) -> None:
@@ -25,6 +27,7 @@ def publish_top_level(namespace: dict[str, Any]) -> None:
 def publish(namespace: dict[str, Any], names: Iterable[str], numpys: object = None) -> None:
     """Replace some of a module's objects. The module `numpys` has NumPy's of the same names."""
     module, aliases = namespace["__name__"], {}
+    namespaces[module] = namespace
     for name in names:
         ours, theirs = namespace[name], getattr(numpys, name, None)
         if isinstance(ours, ops.ufunc):
@@ -72,8 +75,8 @@ class _Ufunc(ops.ufunc):
             setattr(self, method, public_function(call, "gpuarray"))
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        if not options and len(arguments) == self.nin and not are_signalled():
-            result = _quick.call(self.__name__, *arguments)
+        if not options and len(arguments) == self.nin:
+            result = primitives.quick(self.__name__, arguments)
             if result is not None:
                 return result
         return self._call.answer(arguments, options)

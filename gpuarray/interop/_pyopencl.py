@@ -1,17 +1,12 @@
 """Sharing memory with `pyopencl.array.Array`."""
 
-from typing import Any
-
 import pyopencl as cl
 import pyopencl.array
 
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _export
-from gpuarray.ops.creation._filled import empty
-from gpuarray.ops.shaping._strides import as_strided
+from gpuarray import primitives
+from gpuarray.ops._buffers import view_pyopencl
 from gpuarray.ops.shaping._views import shareable
-from gpuarray.runtime import _foreign
-from gpuarray.runtime._device import Device
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["from_pyopencl", "to_pyopencl"]
 
@@ -30,28 +25,7 @@ def from_pyopencl(array: cl.array.Array, /) -> DeviceArray:
     """
     if not isinstance(array, cl.array.Array):
         raise TypeError(f"from_pyopencl: expected a pyopencl array, got {type(array).__name__}")
-    if array.queue is None:
-        raise ValueError("from_pyopencl: the array has no queue; pass array.with_queue(queue)")
-    device = Device.from_queue(array.queue)
-    dtype = device._capabilities.require_exactly(array.dtype)
-    if not array.size:
-        return empty(array.shape, dtype, device=device)
-    owner: Any = array.base_data  # a pool takes its buffer back once this object dies
-    if not isinstance(array.base_data, cl.MemoryObjectHolder):
-        raise TypeError(
-            f"from_pyopencl: the array's data is a {type(owner).__name__}, not a buffer"
-        )
-    if any(distance % dtype.itemsize for distance in (array.offset, *array.strides)):
-        raise ValueError(
-            f"from_pyopencl: offset {array.offset} and strides {array.strides} must be multiples "
-            f"of the {dtype.itemsize} bytes of an element"
-        )
-    buffer: Any = cl.Buffer.from_int_ptr(owner.int_ptr)
-    foreign = _foreign.inspect(buffer, device)
-    first = _export.adopt(foreign, owner, dtype, 1, array.offset // dtype.itemsize, 1)
-    shared = as_strided(wrap(first), array.shape, array.strides)
-    device.wait_for(array.events)
-    return shared
+    return view_pyopencl(array)
 
 
 def to_pyopencl(x: DeviceArray, /) -> cl.array.Array:
@@ -66,17 +40,17 @@ def to_pyopencl(x: DeviceArray, /) -> cl.array.Array:
     if not isinstance(x, DeviceArray):
         raise TypeError(f"to_pyopencl: expected a device array, got {type(x).__name__}")
     view = shareable(x)
-    if not view.writeable:
+    if not view._writeable:
         raise ValueError(
             "to_pyopencl: x is read-only, and a pyopencl array can't be; pass x.copy()"
         )
-    engine, buffer = view.storage.engine, _export.export(view)
+    device, buffer = view.device, primitives.export(view)
     return cl.array.Array(
-        engine.queue,
+        device.queue,
         view.shape,
         view.dtype,
         data=buffer,
-        offset=view.offset * x.itemsize,
+        offset=view._offset * x.itemsize,
         strides=x.strides,
-        events=[engine.marker()],
+        events=[device._engine.marker()],
     )

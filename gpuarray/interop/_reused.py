@@ -66,8 +66,6 @@ from numpy import (
     ushort,
 )
 
-from gpuarray._array import DeviceArray as ndarray
-
 __all__ = [
     "False_",
     "True_",
@@ -109,7 +107,6 @@ __all__ = [
     "long",
     "longlong",
     "nan",
-    "ndarray",
     "ndindex",
     "newaxis",
     "number",

@@ -5,18 +5,15 @@ know nothing of it: they give device arrays, or raise NotForDevice.
 """
 
 import sys
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import NotForDevice
-from gpuarray._scalars import CLASSES
-from gpuarray._vector import DeviceVector
 from gpuarray.interop import _callbacks, _callers, _float_errors, _traits
 from gpuarray.interop._fallback import Upload, run_on_host
 from gpuarray.interop._float_errors import are_signalled
@@ -25,14 +22,20 @@ from gpuarray.ops import _operands
 from gpuarray.ops import _public as ops
 from gpuarray.ops.indexing._flat import FlatIterator
 from gpuarray.ops.shaping._inspection import layout_of
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._recording import recordings
 
-_ARRAYS = frozenset({DeviceArray, DeviceVector})
-_ON_DEVICE = _ARRAYS | {*CLASSES.values()}
+_ON_DEVICE: set[type] = set()
 _HOST_SCALARS = frozenset({bool, int, float, complex, type(None), *(d.type for d in dt.ALL)})
 # The types of argument that the rule has nothing to say about.
-_ORDINARY = _ON_DEVICE | _HOST_SCALARS | {str, type, slice, list, tuple, *map(type, dt.ALL)}
+_ORDINARY = {*_HOST_SCALARS, str, type, slice, list, tuple, *map(type, dt.ALL)}
 NO_OUTPUT = slice(sys.maxsize, None)
+
+
+def know_classes(classes: Iterable[type]) -> None:
+    """Tell the rule which classes the device's arrays have."""
+    _ON_DEVICE.update(classes)
+    _ORDINARY.update(_ON_DEVICE)
 
 
 class Call:
@@ -49,7 +52,7 @@ class Call:
     ) -> None:
         """`written` is where the outputs stand among the positional arguments."""
         self.name, self.on_device, self.in_numpy = name, on_device, in_numpy
-        self.is_ufunc = ufunc
+        self.is_ufunc, self._shares_device = ufunc, name in _traits.NOT_ATOMIC
         if written is not None:
             self._written = written
 
@@ -63,6 +66,8 @@ class Call:
         try:
             is_plain = kinds <= _ORDINARY and not kinds.isdisjoint(_ON_DEVICE)
             if is_plain and not (are_signalled() or _callbacks.threads):
+                if list not in kinds and tuple not in kinds:  # then no output is on the host
+                    return self._atomically(arguments, options)
                 return self._writing(arguments, options)
             return self._decide(arguments, options, kinds)
         except NotForDevice as error:
@@ -153,9 +158,9 @@ class Call:
         on_host = [isinstance(a, np.ndarray) or _has_own_ways(type(a)) for a in arguments]
         if all(on_host):
             return self._numpy(arguments, options, "never")
-        engine = _operands.common_engine(self.name, arguments)
+        device = _operands.common_device(self.name, arguments)
         pairs = list(zip(arguments, on_host, strict=True))
-        zero = ops.zeros((), dt.INT8, device=engine.device)
+        zero = ops.zeros((), dt.INT8, device=device)
         ours = self.on_device(
             *(ops.broadcast_to(zero, a.shape) if host else a for a, host in pairs), **options
         )
@@ -185,7 +190,9 @@ class Call:
             result = self._writing(arguments, options)
         if not kinds <= _ORDINARY:
             _callbacks.note_host_data()
-        if type(result) in _ARRAYS or not any(map(_is_device_scalar, leaves(result))):
+        if (type(result) in _ON_DEVICE and not result._scalar) or not any(
+            map(_is_device_scalar, leaves(result))
+        ):
             return result
         given = leaves((arguments, options))
         from_device = any(isinstance(value, (DeviceArray, FlatIterator)) for value in given)
@@ -198,22 +205,19 @@ class Call:
 
     def _writing(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         """The device's answer. NumPy arrays that it writes go to the device and back."""
-        if len(arguments) <= self._written.start and "out" not in options:
-            return self.on_device(*arguments, **options)
-        written = [*leaves((arguments[self._written], options.get("out")))]
-        hosts = [value for value in written if isinstance(value, np.ndarray)]
+        hosts = []
+        if len(arguments) > self._written.start or "out" in options:
+            written = leaves((arguments[self._written], options.get("out")))
+            hosts = [value for value in written if isinstance(value, np.ndarray)]
         if not hosts or self.in_numpy is None:
-            # The function may read what it writes, and no thread's write may come in between.
-            locks = (v._view.storage.engine.lock for v in written if isinstance(v, DeviceArray))
-            with next(locks, None) or nullcontext():
-                return self.on_device(*arguments, **options)
+            return self._atomically(arguments, options)
         if not all(host.flags.writeable for host in hosts):
             raise ValueError(f"{self.name}: the output array is read-only")
-        device = _operands.common_engine(self.name, leaves((arguments, options))).device
+        device = _operands.common_device(self.name, leaves((arguments, options)))
         before = [np.array(host, dt.requested(host.dtype)) for host in hosts]
         staged = [ops.asarray(host, device=device) for host in before]
         arguments, options = _replaced((arguments, options), hosts, staged)
-        result = self.on_device(*arguments, **options)
+        result = self._atomically(arguments, options)
         picks = len(arguments) > 3 if self.name == "copyto" else self._written.start == 0
         in_part = picks or "where" in options  # `put`, `add.at` and their kin pick elements
         for host, old, new in zip(hosts, before, map(ops.asnumpy, staged), strict=True):
@@ -223,6 +227,19 @@ class Call:
                 differs = changed(old.astype(common, copy=False), new.astype(common, copy=False))
             np.copyto(host, new, where=differs)  # another thread may write the rest
         return _replaced(result, staged, hosts)
+
+    def _atomically(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        """A function may check or read an array and then rely on it, so no other thread's write
+        may come in between. One that is given a device may use two, and so locks neither."""
+        x = arguments[0] if arguments else None
+        if type(x) not in _ON_DEVICE:
+            given = (*arguments, *options.values())
+            inner = (v for value in given for v in (value if type(value) is tuple else (value,)))
+            x = next((value for value in inner if isinstance(value, DeviceArray)), None)
+        if x is None or self._shares_device or (options and options.get("device") is not None):
+            return self.on_device(*arguments, **options)
+        with primitives.lock_of(x):
+            return self.on_device(*arguments, **options)
 
     @cached_property
     def _parameters(self) -> list[str]:

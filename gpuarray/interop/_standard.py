@@ -6,7 +6,7 @@ import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
-from gpuarray.graph._layout import MOST_DIMENSIONS
+from gpuarray._layout import MOST_DIMENSIONS
 from gpuarray.runtime._device import Device, default_device, devices
 
 VERSION = "2025.12"

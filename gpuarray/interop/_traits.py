@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
+from gpuarray.primitives import DeviceArray
 
 
 def _names(text: str) -> frozenset[str]:
@@ -35,6 +35,11 @@ LABELLED = _names(
 CONVERSIONS = _names(
     """array asarray asarray_chkfinite ascontiguousarray asfortranarray from_dlpack frombuffer
     fromiter"""
+)
+# They end in a wait or run the user's code, and other threads may use the device meanwhile.
+NOT_ATOMIC = _names(
+    """allclose apply_along_axis apply_over_axes array_equal array_equiv asnumpy fromfunction
+    fromiter pad piecewise"""
 )
 WRITE_FIRST_ARGUMENT = _names("copyto fill_diagonal place put put_along_axis putmask")
 # Besides the ufuncs, those for which a kernel would be absurd when all arguments are host scalars.

@@ -11,6 +11,7 @@ from gpuarray._dtypes import DType
 from gpuarray.kernels._axes import Axis, count
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression
+from gpuarray.kernels._integers import reciprocal
 from gpuarray.kernels._operations import RANGE, TABLE
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -21,6 +22,7 @@ _MOST_PACKED_BYTES = 256
 # Leaves room for an index to run a work-group's packs past its end.
 _MOST_32_BIT_INDEX = 2**31 - 2**20
 _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "uint2", 16: "uint4", 32: "uint8"}
+_WORDS |= {64: "uint16", 128: "ulong16"}
 
 KnownSteps = tuple[int | None, ...]
 
@@ -40,7 +42,7 @@ class Operand(NamedTuple):
 
 def known_steps(inner: Axis) -> KnownSteps:
     """The steps that are compiled in; any other is an argument."""
-    return tuple(step if -1 <= step <= 1 else None for step in inner.strides)
+    return tuple(int(step) if abs(step) <= 1 else None for step in inner.strides)
 
 
 def operand_names(inputs: int, outputs: int) -> list[str]:
@@ -54,20 +56,32 @@ def index_bits(axes: Sequence[Axis], capabilities: Capabilities) -> int:
     reaches = zip(
         *([(a.size - 1) * abs(stride) for stride in a.strides] for a in axes), strict=True
     )
-    return 32 if max([count(axes), *map(sum, reaches)]) <= _MOST_32_BIT_INDEX else 64
+    return 32 if all(n <= _MOST_32_BIT_INDEX for n in [count(axes), *map(sum, reaches)]) else 64
 
 
 def pack_lanes(
     expression: Expression, steps: KnownSteps, outputs: Sequence[DType], width: int = PACK_BYTES
 ) -> int:
     """Elements in a pack: a power of two that gives the widest moving operand `width` bytes."""
-    moving = zip(expression.inputs, steps, strict=False)
-    sizes = [form.output.itemsize for form, step in moving if step != 0 and form.op is not RANGE]
-    sizes += [dtype.itemsize for dtype in outputs]
+    sizes = _packed_sizes(expression, steps, outputs)
     lanes = width // max(sizes, default=4)
     while lanes > 1 and lanes * sum(sizes) > _MOST_PACKED_BYTES:
         lanes //= 2
     return affordable_lanes(expression, lanes)
+
+
+def can_pack(
+    expression: Expression, steps: KnownSteps, outputs: Sequence[DType], lanes: int
+) -> bool:
+    """Whether packs of this many elements fit the registers, and compile quickly enough."""
+    fits = lanes * sum(_packed_sizes(expression, steps, outputs)) <= 2 * _MOST_PACKED_BYTES
+    return lanes == 1 or (fits and lanes * expression.cost <= 2 * _MOST_UNROLLED_COST)
+
+
+def _packed_sizes(expression: Expression, steps: KnownSteps, outputs: Sequence[DType]) -> list[int]:
+    moving = zip(expression.inputs, steps, strict=False)
+    sizes = [form.output.itemsize for form, step in moving if step != 0 and form.op is not RANGE]
+    return sizes + [dtype.itemsize for dtype in outputs]
 
 
 def affordable_lanes(expression: Expression, lanes: int) -> int:
@@ -77,19 +91,30 @@ def affordable_lanes(expression: Expression, lanes: int) -> int:
     return lanes
 
 
+def head_mask(length: int, lanes: int) -> int:
+    """Only long rows are worth a short first pack that aligns the others."""
+    return (lanes - 1) * (length > 256 * lanes)
+
+
 def pack_fields(length: int, lanes: int, bits: int) -> dict[str, int]:
-    """The packs in a row. Only long rows are worth a short first pack that aligns the others."""
-    head_mask = lanes - 1 if length > 256 * lanes else 0
-    packs = (length + head_mask + lanes - 1) // lanes
-    return {"head_mask": head_mask, **divider_fields("packs", packs, bits)}
+    """The packs in a row."""
+    mask = head_mask(length, lanes)
+    return {
+        "head_mask": mask,
+        **divider_fields("packs", (length + mask + lanes - 1) // lanes, bits),
+    }
 
 
 def divider_fields(name: str, divisor: int, bits: int) -> dict[str, int]:
-    """What `divide_index` needs to divide by `divisor` (Granlund and Montgomery's method)."""
+    """What `divide_index` needs to divide by `divisor`."""
     shift = (divisor - 1).bit_length()
-    multiplier = (((1 << shift) - divisor) << bits) // divisor + 1
-    signed = multiplier - (1 << 64) if multiplier >> 63 else multiplier
-    return {name: divisor, f"{name}_multiplier": signed, f"{name}_shift": shift}
+    return {name: divisor, f"{name}_multiplier": reciprocal(divisor, bits), f"{name}_shift": shift}
+
+
+def struct(fields: Iterable[str], members: Iterable[str] = ()) -> str:
+    """A kernel's arguments, then those of its edges. All are 64 bits wide, so none is padded."""
+    lines = [*(f"long {name};" for name in fields), *members]
+    return "typedef struct {\n" + "".join(f"    {line}\n" for line in lines) + "} args_t;"
 
 
 def stride_fields(
@@ -132,13 +157,10 @@ class Addressing:
         self._constant_words = expression.constant_words
         self._groups = groups
 
-    def argument_struct(self, fields: Iterable[str]) -> str:
-        """Offsets, constants, then `fields`: all 64 bits wide, so no compiler pads them."""
+    def argument_struct(self, fields: Iterable[str], members: Iterable[str] = ()) -> str:
+        """Offsets, constants, then `fields`."""
         offsets = [f"{operand.name}_offset" for operand in self._operands]
-        members = "".join(
-            f"    long {name};\n" for name in [*offsets, *self._constant_words, *fields]
-        )
-        return f"typedef struct {{\n{members}}} args_t;"
+        return struct([*offsets, *self._constant_words, *fields], members)
 
     def parameters(self) -> list[str]:
         return [f"{self._pointer(o)}{o.name}_buffer," for o in self._operands if not o.is_range]
@@ -179,9 +201,9 @@ class Addressing:
                 lines.append(f"const {C_TYPE[o.dtype]} {o.name}_value = {o.at('0')};")
         return lines
 
-    def head(self) -> str:
+    def head(self, *, by_inputs: bool = True) -> str:
         """Elements by which the row starts past a pack's boundary, in the operand to align."""
-        for o in [*self.outputs, *self.inputs]:
+        for o in [*self.outputs, *self.inputs * by_inputs]:
             if o.step == "1" and not o.is_range:
                 return f"(index_t)((size_t){o.name} / sizeof(*{o.name}) & args.head_mask)"
         return "0"

@@ -44,21 +44,16 @@ def is_inside(axis: Axis, other: Axis, leaders: Sequence[int]) -> bool:
     return False
 
 
-def largest_first(axes: Sequence[Axis], operands: int) -> list[int]:
-    """The operands, by the number of elements that they really read."""
-    return sorted(range(operands), key=lambda n: -prod(a.size for a in axes if a.strides[n]))
-
-
 def forwards(axes: Iterable[Axis], leader: int, shifts: list[int]) -> list[Axis]:
-    """Reverse the axes that `leader` walks backwards, adding to `shifts` each offset's change."""
-    result = []
-    for axis in axes:
-        if axis.strides[leader] < 0:
-            for operand, stride in enumerate(axis.strides):
-                shifts[operand] += (axis.size - 1) * stride
-            axis = Axis(axis.size, tuple(-stride for stride in axis.strides))
-        result.append(axis)
-    return result
+    """Reverse the axes that `leader` walks backwards."""
+    return [reversed_axis(axis, shifts) if axis.strides[leader] < 0 else axis for axis in axes]
+
+
+def reversed_axis(axis: Axis, shifts: list[int]) -> Axis:
+    """The axis from its other end. `shifts` gains each offset's change."""
+    for operand, stride in enumerate(axis.strides):
+        shifts[operand] += (axis.size - 1) * stride
+    return Axis(axis.size, tuple(-stride for stride in axis.strides))
 
 
 def merged(axes: Iterable[Axis]) -> list[Axis]:

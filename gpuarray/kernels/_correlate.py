@@ -14,7 +14,6 @@ from gpuarray.kernels._plan import (
     group_size,
     groups_at_once,
     product_work,
-    words,
 )
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -41,7 +40,7 @@ def plan_correlation(
     tile = items * _OWN_SUMS * lanes // parts
     tiles_per_group = 1 if gpu else ceil_divide(_CPU_PRODUCTS_PER_ITEM, tile * taps)
     groups = ceil_divide(outputs, tile * tiles_per_group)
-    fields = words([size, taps, step, shift, outputs, tiles_per_group])
+    fields = (size, taps, step, shift, outputs, tiles_per_group)
     most = groups_at_once(product_work(dtype, tile * taps), device)
     launch = Launch("correlate", groups, items, fields, groups_at_once=most)
     return _source(dtype, items, lanes), launch

@@ -3,6 +3,7 @@
 Each is a file of skeletons/ that calls `element(OPERANDS, position, &value, ...)`.
 """
 
+import sys
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple
@@ -19,7 +20,6 @@ from gpuarray.kernels._plan import (
     Plan,
     ceil_divide,
     group_size,
-    words,
 )
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -39,17 +39,21 @@ class ByElement(NamedTuple):
     batch: int = 4  # at most: elements whose loads a GPU's work-item has in flight
     closing: str = ""  # a kernel of one work-group that follows, given the number of tiles
 
+    @property
+    def most_cost(self) -> int:
+        return sys.maxsize
+
     def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
         return _plan(steps, self, layouts, device)
 
 
 def _plan(steps: Steps, work: ByElement, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
-    expression, count = expression_of(steps, work.values), prod(work.shape)
+    expression, count = expression_of(steps, int(work.values)), prod(work.shape)
     axes = _axes.broadcast_axes(work.shape, layouts)
     rows, inner = _axes.split_inner(axes, len(layouts))
     gpu, bits = device.kernel_shape == "gpu", _addressing.index_bits(axes, device)
     size = 1 if work.serial else group_size(device)
-    batch = _addressing.affordable_lanes(expression, work.batch) if gpu else 1
+    batch = _addressing.affordable_lanes(expression, int(work.batch)) if gpu else 1
     tile = work.tile or (size * batch if gpu else _CPU_TILE)
     names = _addressing.operand_names(len(layouts), 0)
     fields = {"count": count, "tile": tile, **dict(work.fields)}
@@ -67,12 +71,10 @@ def _plan(steps: Steps, work: ByElement, layouts: tuple[Layout, ...], device: Ca
         (gpu, size, batch, bits),
     )
     tiles = ceil_divide(count, tile)
-    launches = [Launch(name, tiles, size, words(fields.values()))]
+    launches = [Launch(name, tiles, size, tuple(fields.values()))]
     if work.closing:
-        launches.append(Launch(work.closing, 1, size, words([tiles]), fused=False))
-    return Plan(
-        source, tuple(launches), (0,) * len(layouts), expression.argument_bytes(2, len(fields))
-    )
+        launches.append(Launch(work.closing, 1, size, (tiles,), fused=False))
+    return Plan(source, tuple(launches), (0,) * len(layouts))
 
 
 @lru_cache(SOURCES_KEPT)

@@ -11,8 +11,8 @@ from gpuarray._dtypes import DType
 from gpuarray.kernels import _ctypes
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._operations import CAST, CONSTANT, COPY, LOAD, RANGE, TABLE, Op
-from gpuarray.kernels._plan import SOURCES_KEPT
 
+SOURCES_KEPT = 1024
 _Item = TypeVar("_Item", bound=Hashable)
 
 
@@ -30,6 +30,17 @@ class Form:
 def form_of(op: Op, inputs: tuple[DType, ...], output: DType) -> Form:
     complex_math = op.cost > 1 and any(dtype.kind == "c" for dtype in inputs)
     return Form(op, inputs, output, op.cost * (4 if complex_math else 1))
+
+
+@dataclass(frozen=True, eq=False)
+class _Total(Op):
+    number: int = 0
+
+
+@cache
+def total(number: int, dtype: DType) -> Form:
+    """A leaf for what an earlier pass of a reduction's kernel found, as its output `number`."""
+    return form_of(_Total("total", {}, number=number), (), dtype)
 
 
 # A form, then the positions of its operands among the steps. The results come first. No value,
@@ -83,7 +94,6 @@ class Expression:
 
     def __init__(self, steps: Steps, results: int) -> None:
         self._steps = steps
-        self._order = list(operands_first(range(results), lambda index: steps[index][1:]))
         forms: list[Form] = [step[0] for step in steps]
         self.cost = sum(form.cost for form in forms if form.inputs)
         self.results = [form.output for form in forms[:results]]
@@ -91,6 +101,8 @@ class Expression:
         self.inputs: list[Form] = []
         self.constant_words: list[str] = []
         self._leaves: dict[int, str] = {}
+        self.totals = {n: f.op.number for n, f in enumerate(forms) if isinstance(f.op, _Total)}
+        self.definitions = "".join(dict.fromkeys(form.op.definitions for form in forms))
         for index, form in enumerate(forms):
             if form.op is CONSTANT:
                 name = f"constant{len(self.constant_words)}"
@@ -101,24 +113,35 @@ class Expression:
                 normalise = " != 0" if form.output is dt.BOOL and form.op is LOAD else ""
                 self._leaves[index] = f"x{len(self.inputs)}{normalise}"
                 self.inputs.append(form)
-
-    def argument_bytes(self, outputs: int, fields: int) -> int:
-        """At most: a pointer and an offset for each operand, the constants and `fields` words."""
-        return 8 * (2 * (len(self.inputs) + outputs) + len(self.constant_words) + fields)
+            elif index in self.totals:
+                self._leaves[index] = f"total{self.totals[index]}"
 
     def name(self, prefix: str) -> str:
         """A kernel name that lists the first few operations."""
-        forms = (self._steps[index][0] for index in self._order)
+        forms = (self._steps[index][0] for index in self._below(range(len(self.results))))
         names = dict.fromkeys(form.op.name for form in forms if form.inputs and form.op is not COPY)
         return "_".join([prefix, *list(names)[:4]])
 
+    def totals_for(self, results: Iterable[int]) -> list[int]:
+        """The outputs whose totals some results need."""
+        return sorted(self.totals[n] for n in self._below(results) if n in self.totals)
+
     def function(self, *, returning: bool) -> str:
         """`compute(args, inputs...)`: it stores results by pointer, but may return the first."""
+        ctype = C_TYPE[self.results[0]] if returning else "void"
+        stored = range(returning, len(self.results))
+        return self.definitions + self.part("compute", ctype, range(returning), stored)
+
+    def part(self, name: str, ctype: str, returned: Sequence[int], stored: Sequence[int]) -> str:
+        """A function for some of the results. Several that it returns are a struct's members."""
         parameters = ["const args_t args"]
         parameters += [_declaration(form, f"x{n}") for n, form in enumerate(self.inputs)]
+        order = self._below([*returned, *stored])
+        for index in sorted((n for n in order if n in self.totals), key=self.totals.__getitem__):
+            parameters.append(_declaration(self._steps[index][0], self._leaves[index]))
         names: dict[int, str] = {}
         lines: list[str] = []
-        for index in self._order:
+        for index in order:
             form, *operands = self._steps[index]
             if form.op is COPY:  # so that graphs that differ only in copies share a program
                 names[index] = names[operands[0]]
@@ -126,15 +149,19 @@ class Expression:
             names[index] = f"v{len(lines)}"
             value = self._leaves.get(index) or c_expression(form, [names[i] for i in operands])
             lines.append(f"{_declaration(form, names[index])} = {value};")
-        for n, dtype in list(enumerate(self.results))[returning:]:
-            parameters.append(f"private {C_TYPE[dtype]} *y{n}")
+        for n in stored:
+            parameters.append(f"private {C_TYPE[self.results[n]]} *y{n}")
             lines.append(f"*y{n} = {names[n]};")
-        if returning:
-            lines.append(f"return {names[0]};")
-        returned = C_TYPE[self.results[0]] if returning else "void"
+        values = ", ".join(names[n] for n in returned)
+        if len(returned) > 1:
+            lines += f"const {ctype} values = {{{values}}};", "return values;"
+        elif ctype != "void":
+            lines.append(f"return {values or 0};")
         body = "".join(f"    {line}\n" for line in ["forbid_contraction_float(0);", *lines])
-        called = "".join(dict.fromkeys(step[0].op.definitions for step in self._steps))
-        return f"{called}INLINE {returned} compute({', '.join(parameters)}) {{\n{body}}}"
+        return f"INLINE {ctype} {name}({', '.join(parameters)}) {{\n{body}}}"
+
+    def _below(self, results: Iterable[int]) -> list[int]:
+        return list(operands_first(results, lambda index: self._steps[index][1:]))
 
 
 expression_of = lru_cache(SOURCES_KEPT)(Expression)

@@ -12,7 +12,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.kernels import _addressing, _templates
 from gpuarray.kernels._axes import Axis
-from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size, words
+from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size
 from gpuarray.runtime._capabilities import Capabilities
 
 _ODD_RADICES = (3, 5, 7, 11, 13)
@@ -125,7 +125,7 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[str, tuple[
             fields[f"{side}_plain"] = lines.length == length and not (special or lines.weighted)
             fields[f"{side}_bits"] = _sharing(abs(gap * lines.step), points, shift, tile.group)
         groups = ceil_divide(columns, tile.lanes << shift)
-        launches.append(Launch("fourier_pass", groups, tile.group, words(fields.values())))
+        launches.append(Launch("fourier_pass", groups, tile.group, tuple(fields.values())))
         span *= points
     largest = max(_radices(length), default=1)
     program = _source(dtype, tile, bits, largest > _LARGEST_COMMON_RADIX, tuple(fields))
@@ -140,7 +140,7 @@ def plan_chirp(dtype: DType, n: int, padded: int, device: Capabilities) -> tuple
         _root_function("unit_root", dtype, 64, 1),
         _templates.fill("skeletons/fourier_chirp.cl", _templates.type_values(dtype)),
     )
-    return program, Launch("fourier_chirp", ceil_divide(padded, group), group, words([n, padded]))
+    return program, Launch("fourier_chirp", ceil_divide(padded, group), group, (n, padded))
 
 
 def _tile(dtype: DType, device: Capabilities) -> _Tile:

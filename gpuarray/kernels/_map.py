@@ -1,13 +1,15 @@
-"""The map skeleton: any element-wise expression, with one or more outputs."""
+"""The map skeleton: any element-wise expression, with one or more outputs.
 
+Its kernel can also run edges: small writes of other shapes, such as a stencil's boundaries.
+"""
+
+from collections.abc import Sequence
 from functools import lru_cache
+from math import prod
 
-from gpuarray._dtypes import Shape
-from gpuarray.kernels import _addressing, _axes, _templates
-from gpuarray.kernels._addressing import Addressing, KnownSteps
-from gpuarray.kernels._axes import Layout
-from gpuarray.kernels._ctypes import C_TYPE
-from gpuarray.kernels._expression import Expression, Steps, expression_of
+from gpuarray.kernels import _addressing, _axes, _parts, _templates
+from gpuarray.kernels._integers import greatest
+from gpuarray.kernels._parts import Code, Part, Walk
 from gpuarray.kernels._plan import (
     SOURCES_KEPT,
     Launch,
@@ -16,7 +18,6 @@ from gpuarray.kernels._plan import (
     expression_work,
     group_size,
     groups_at_once,
-    words,
 )
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -25,65 +26,82 @@ _CPU_CHUNK = 16384
 _SPREAD = 32  # work-items whose memory accesses a GPU combines
 
 
-def plan_map(
-    steps: Steps, outputs: int, shape: Shape, layouts: tuple[Layout, ...], device: Capabilities
-) -> Plan:
-    """Plan a kernel over a non-empty `shape`. `layouts` has the inputs', then the outputs'."""
-    expression = expression_of(steps, outputs)
-    leader = len(expression.inputs)  # the first output
-    shifts = [0] * len(layouts)
-    axes = _axes.in_memory_order(_axes.broadcast_axes(shape, layouts), [leader])
-    outer, inner = _axes.split_inner(_axes.forwards(axes, leader, shifts), len(layouts))
-    known = _addressing.known_steps(inner)
-    bits = _addressing.index_bits([*outer, inner], device)
-    names = _addressing.operand_names(leader, outputs)
-    fields = _addressing.stride_fields(names, inner, {"row": outer}, bits)
-    rows, size, lanes = _axes.count(outer), group_size(device), 0
-    if device.kernel_shape == "gpu":
-        lanes = _addressing.pack_lanes(expression, known, expression.results)
-        fields |= _addressing.pack_fields(inner.size, lanes, bits)
+def plan_map(main: Part | None, edges: Sequence[Part], ordered: bool, device: Capabilities) -> Plan:
+    """`main` touches nothing that an edge writes, and the reverse. So do the edges among
+    themselves, unless they are `ordered`."""
+    walks = [_parts.walk(part) for part in ([main, *edges] if main else edges)]
+    bits = max(_addressing.index_bits([*walk.outer, walk.inner], device) for walk in walks)
+    size, gpu = group_size(device), device.kernel_shape == "gpu"
+    fields: dict[str, int] = {}
+    lanes = groups = most = longest = 0
+    if main:
+        expression, known = walks[0].expression, _addressing.known_steps(walks[0].inner)
+        lanes = _addressing.pack_lanes(expression, known, expression.results) if gpu else 0
+        fields, groups = _main_fields(walks[0], size, lanes, bits)
+        most = groups_at_once(expression_work(expression.cost, size * (lanes or 1)), device)
+    if edges:
+        for edge in edges:
+            longest = greatest(longest, prod(edge.shape))
+        taken = 1 if ordered else ceil_divide(longest, size if gpu else _CPU_CHUNK)
+        fields |= {"edge_groups": taken, "beyond": longest}
+        groups += taken
+    small = walks[bool(main) :]
+    own = [walk.edge_fields(bits) for walk in small]
+    name, code = walks[0].expression.name("map"), walks[0].code(fields) if main else None
+    source = _source(
+        name, code, tuple(map(Walk.code, small, own)), ordered, (gpu, size, lanes, bits)
+    )
+    launch = Launch(name, groups, size, tuple(fields.values()), groups_at_once=most)
+    shifts = tuple(shift for walk in walks for shift in walk.shifts)
+    return Plan(source, (launch,), shifts, edge_fields=tuple(tuple(f.values()) for f in own))
+
+
+def _main_fields(walk: Walk, size: int, lanes: int, bits: int) -> tuple[dict[str, int], int]:
+    """The fields, and the number of work-groups."""
+    fields, rows, length = walk.stride_fields(bits), _axes.count(walk.outer), walk.inner.size
+    if lanes:
+        fields |= _addressing.pack_fields(length, lanes, bits)
         fields["items"] = rows * fields["packs"]
-        groups = ceil_divide(fields["items"], size)
-    else:
-        chunks = ceil_divide(inner.size, _CPU_CHUNK)
-        batch = max(1, _CPU_CHUNK // inner.size)
-        fields |= {"rows": rows, "batch": batch, "chunk": _CPU_CHUNK, "chunks": chunks}
-        groups = ceil_divide(rows, batch) * chunks
-    source = _source(expression, known, len(outer), tuple(fields), size, lanes, bits)
-    most = groups_at_once(expression_work(expression.cost, size * (lanes or 1)), device)
-    name = expression.name("map")
-    launch = Launch(name, groups, size, words(fields.values()), groups_at_once=most)
-    return Plan(source, (launch,), tuple(shifts), expression.argument_bytes(outputs, len(fields)))
+        return fields, ceil_divide(fields["items"], size)
+    chunks, batch = ceil_divide(length, _CPU_CHUNK), greatest(1, _CPU_CHUNK // length)
+    fields |= {"rows": rows, "batch": batch, "chunk": _CPU_CHUNK, "chunks": chunks}
+    return fields, ceil_divide(rows, batch) * chunks
 
 
 @lru_cache(SOURCES_KEPT)
 def _source(
-    expression: Expression,
-    known: KnownSteps,
-    outer_axes: int,
-    fields: tuple[str, ...],
-    size: int,
-    lanes: int,  # 0 on a CPU
-    bits: int,
+    name: str,
+    main: Code | None,
+    edges: tuple[Code, ...],
+    ordered: bool,
+    geometry: tuple[bool, int, int, int],
 ) -> str:
-    addressing = Addressing(expression, expression.results, known, {"row": outer_axes})
-    outputs = addressing.outputs
-    macros = _addressing.common_macros(lanes > 0, size, bits)
-    element_arguments = [*addressing.element_values(), *(f"&{o.name}_value" for o in outputs)]
+    gpu, size, lanes, bits = geometry
+    macros = _addressing.common_macros(gpu, size, bits)
+    small = [_parts.edge(f"edge{number}", code) for number, code in enumerate(edges)]
+    texts, members = [edge.definitions for edge in small], [edge.member for edge in small]
+    parameters = [line for edge in small for line in edge.parameters]
+    between = "\nbarrier(CLK_GLOBAL_MEM_FENCE);\n" if ordered and gpu else "\n"
+    calls = between.join(f"{edge.call}, first, step);" for edge in small)
+    # A barrier would slow all of a CPU's kernel, so one work-item keeps the order there.
+    start = {"calls": calls, "takers": "1" if ordered and not gpu else "GROUP"}
     values: dict[str, str | list[str]] = {
-        "name": expression.name("map"),
-        "parameters": addressing.parameters(),
-        "compute_element": [
-            *(f"{C_TYPE[o.dtype]} {o.name}_value;" for o in outputs),
-            f"compute({', '.join(element_arguments)});",
-            *(f"{o.at('i')} = {o.name}_value;" for o in outputs),
-        ],
+        "name": name,
+        "parameters": parameters,
+        "edges": _templates.fill("skeletons/map_edges_first.cl", start) if edges else "",
     }
+    if main is None:
+        struct = _addressing.struct(["edge_groups", "beyond"], members)
+        kernel = _templates.fill("skeletons/map_edges_alone.cl", values)
+        return _templates.program(macros, *texts, struct, kernel)
+    addressing = main.addressing()
+    values["parameters"] = addressing.parameters() + parameters
+    values["compute_element"] = _parts.compute_element(addressing)
     if lanes:
         macros |= {"LANES": lanes, "SPREAD": _SPREAD, **addressing.pack_macros(lanes)}
         lane_arguments = [
             *addressing.lane_values("spacing"),
-            *(f"&{o.name}_pack.lane[k]" for o in outputs),
+            *(f"&{o.name}_pack.lane[k]" for o in addressing.outputs),
         ]
         values |= {
             "locate_row": [*addressing.split_pack("row"), *addressing.pointers()],
@@ -97,7 +115,8 @@ def _source(
         values["locate_row"] = [*addressing.split("row"), *addressing.pointers()]
     return _templates.program(
         macros,
-        addressing.argument_struct(fields),
-        expression.function(returning=False),
+        *texts,
+        addressing.argument_struct(main.fields, members),
+        main.expression.function(returning=False),
         _templates.fill(f"skeletons/map_{'gpu' if lanes else 'cpu'}.cl", values),
     )

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gpuarray.kernels import _templates
-from gpuarray.kernels._plan import Launch, ceil_divide, group_size, words
+from gpuarray.kernels._plan import Launch, ceil_divide, group_size
 from gpuarray.runtime._capabilities import Capabilities
 
 MOST_KEYS = 2**32 - 1  # the table holds 32-bit positions, as all devices have atomics for those
@@ -23,7 +23,7 @@ def plan_overwritten(count: int, lowest: int, highest: int, device: Capabilities
     slots = min(hash_slots, highest - lowest + 1)
     size = group_size(device)
     tile = size if device.kernel_shape == "gpu" else _CPU_TILE
-    fields = words([count, slots, lowest, highest - lowest >= hash_slots])
+    fields = (count, slots, lowest, highest - lowest >= hash_slots)
     launch = Launch("overwritten", ceil_divide(count, tile), size, fields, fused=False)
     return Arbitration(_source(size, tile), launch, slots)
 

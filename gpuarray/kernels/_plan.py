@@ -1,20 +1,18 @@
-"""What a skeleton hands to the graph: kernels, and everything about their launch but the data."""
+"""What a skeleton hands to the planner: kernels, and everything about their launch but the data."""
 
-import struct
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Protocol
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
-from gpuarray._dtypes import DType, real_counterpart
+from gpuarray._dtypes import DType, Shape, real_counterpart
 from gpuarray.kernels._axes import Layout
+from gpuarray.kernels._expression import SOURCES_KEPT as SOURCES_KEPT
+from gpuarray.kernels._expression import Steps
+from gpuarray.kernels._integers import greatest
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Grid
 
-if TYPE_CHECKING:
-    from gpuarray.kernels._expression import Steps
-
 PLANS_KEPT = 4096
-SOURCES_KEPT = 1024
+RUN = 32  # elements that are added plainly, between compensated merges
 # A GPU that drives a display is reset after about two seconds in one kernel. A launch gives each
 # compute unit at most this many float32 multiply-adds, or the like: under half a second on a slow
 # integrated GPU, and long enough on a large one for the pauses to cost little.
@@ -33,41 +31,50 @@ class Launch(Grid):
     starts with the operands' offsets and the constants, and every struct ends with `fields`.
     """
 
-    fields: bytes
+    fields: tuple[int, ...]
     fused: bool = True
 
     def after(self, *offsets: int) -> "Launch":
         """The launch of a kernel whose struct starts with these words."""
-        return replace(self, fields=words(offsets) + self.fields)
+        return replace(self, fields=offsets + self.fields)
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(NamedTuple):
     source: str
     launches: tuple[Launch, ...]
     shifts: tuple[int, ...]  # to add to each operand's offset
-    argument_bytes: int  # at most, in any launch
     scratch_bytes: int | None = None  # with 0, the kernels take a buffer that they don't use
     tickets: bool = False
-    shifted: bool = field(init=False)
-    pack_offsets: Callable[..., bytes] = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "shifted", any(self.shifts))
-        object.__setattr__(self, "pack_offsets", struct.Struct(f"{len(self.shifts)}q").pack)
+    # An edge's buffers follow the results. Its offsets, its constants and these end each struct.
+    edge_fields: tuple[tuple[int, ...], ...] = ()
 
 
 class Consumer(Protocol):
-    """A skeleton that reads an expression's values and fills buffers of its own."""
+    """A skeleton that reads an expression's values and writes buffers of its own.
+
+    It is a named tuple. Its integers are data, so other sizes can replay the same plan.
+    """
 
     def __hash__(self) -> int: ...
 
-    def plan(self, steps: "Steps", layouts: tuple[Layout, ...], device: Capabilities) -> Plan: ...
+    @property
+    def shape(self) -> Shape: ...
+
+    @property
+    def most_cost(self) -> int:
+        """Of the operations that may be fused into it."""
+
+    def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan: ...
 
 
-def words(values: Iterable[int]) -> bytes:
-    listed = list(values)
-    return struct.pack(f"{len(listed)}q", *listed)
+def power_of_two(least: int) -> int:
+    return 1 << (greatest(1, least) - 1).bit_length()
+
+
+def split(items: int, parts: int, multiple: int) -> dict[str, int]:
+    """Cut `items` into at most `parts` chunks, each a multiple of `multiple`."""
+    chunk = ceil_divide(items, greatest(1, parts) * multiple) * multiple
+    return {"items": items, "chunk": chunk, "splits": ceil_divide(items, chunk)}
 
 
 def ceil_divide(a: int, b: int) -> int:
@@ -87,7 +94,7 @@ def groups_at_once(work: int, device: Capabilities) -> int:
     if device.kernel_shape != "gpu":
         return 0
     # A whole number for each compute unit, so that they all end together.
-    return device.compute_units * (1 << max(1, WORK_PER_UNIT // work).bit_length() - 1)
+    return device.compute_units * (1 << greatest(1, WORK_PER_UNIT // work).bit_length() - 1)
 
 
 def expression_work(cost: int, elements: int) -> int:

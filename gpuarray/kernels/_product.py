@@ -15,7 +15,6 @@ from gpuarray.kernels._plan import (
     group_size,
     groups_at_once,
     product_work,
-    words,
 )
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -94,7 +93,7 @@ def plan_product(
     groups = ceil_divide(splits * tiles, tiling.jobs_per_group)
     work = product_work(dtype, tiling.jobs_per_group * tiling.rows * tiling.columns * chunk)
     most = groups_at_once(work, device)
-    launch = Launch("matrix_product", groups, tiling.group_size, words(fields), groups_at_once=most)
+    launch = Launch("matrix_product", groups, tiling.group_size, tuple(fields), groups_at_once=most)
     return ProductPlan(_source(skeleton, dtype, tuple(macros.items())), launch, splits)
 
 

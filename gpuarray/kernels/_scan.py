@@ -2,8 +2,12 @@
 
 A long line takes two reads and one write. A single line takes one read, on a device that lets a
 work-group wait for another.
+
+Where a scan rounds, its order follows from the result's layout and dtype, and not from the
+expression. So the caller gives it one axis to walk.
 """
 
+import sys
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,20 +17,23 @@ from gpuarray.kernels._addressing import Addressing, KnownSteps, Operand
 from gpuarray.kernels._axes import Axis, Layout
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression, Steps, expression_of
+from gpuarray.kernels._integers import greatest
 from gpuarray.kernels._plan import (
+    RUN,
     SOURCES_KEPT,
     Launch,
     Plan,
     ceil_divide,
     group_size,
-    words,
+    power_of_two,
+    split,
 )
-from gpuarray.kernels._reduce import RUN, _power_of_two, _split
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.runtime._capabilities import Capabilities
 
 _GPU_DEPTH = 4  # packs that a work-item has in flight
 _GPU_MOST_ELEMENTS = 32  # in those packs: each takes a register, and time to compile
+_MOST_ROUNDING_COST = 12  # such a scan can't take fewer for a longer expression
 _GPU_LOCAL_BYTES = 16384
 _GPU_ADJACENT_COLUMNS = 64
 _GPU_GROUPS_PER_UNIT = 32
@@ -53,6 +60,14 @@ class Scan(NamedTuple):
     strides: Strides  # for `shape`
     offset: int
 
+    @property
+    def rounds(self) -> bool:
+        return self.dtype.kind in "fc"
+
+    @property
+    def most_cost(self) -> int:
+        return _MOST_ROUNDING_COST if self.rounds else sys.maxsize
+
     def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
         return _plan(steps, self, layouts, device)
 
@@ -67,11 +82,12 @@ class _Geometry(NamedTuple):
 def _plan(steps: Steps, scan: Scan, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
     expression, operands = expression_of(steps, 1), len(layouts) + 1
     axes = _axes.broadcast_axes(scan.shape, (*layouts, (scan.shape, scan.strides)))
-    leaders = _axes.largest_first(axes, operands)
+    leaders = [operands - 1]
     others = [axis for d, axis in enumerate(axes) if scan.axis not in (None, d) and axis.size > 1]
     kept = _axes.merged(_axes.in_memory_order(others, leaders))
     rows, inner = _axes.split_inner(axes if scan.axis is None else [axes[scan.axis]], operands)
-    columns = kept[-1].size if kept and _axes.is_inside(kept[-1], inner, leaders) else 0
+    own = _axes.merged(Axis(axis.size, axis.strides[-1:]) for axis in kept)
+    columns = own[-1].size if kept and _axes.is_inside(kept[-1], inner, leaders) else 0
     lines, bits = _axes.count(kept), _addressing.index_bits(axes, device)
     if device.kernel_shape == "gpu":
         geometry = _gpu_geometry(expression, scan, inner, lines, device)
@@ -80,7 +96,7 @@ def _plan(steps: Steps, scan: Scan, layouts: tuple[Layout, ...], device: Capabil
         if device.nvidia_generation and lines == 1:
             geometry = _chained(geometry, expression, scan, items, device)
         if geometry.levels:
-            fields |= _split(items, items, geometry.group * geometry.depth) | {"batches": 1}
+            fields |= split(items, items, geometry.group * geometry.depth) | {"batches": 1}
         else:
             fields |= _gpu_fields(geometry, lines, items, columns, device)
     else:
@@ -95,31 +111,32 @@ def _plan(steps: Steps, scan: Scan, layouts: tuple[Layout, ...], device: Capabil
         name, expression, scan.reducer, scan.dtype, known, outer_axes, tuple(fields), geometry, bits
     )
     size, splits = geometry.group, fields["splits"]
-    launches = [Launch(name, fields["batches"] * splits, size, words(fields.values()))]
+    launches = [Launch(name, fields["batches"] * splits, size, tuple(fields.values()))]
     scratch_bytes = 0
     if geometry.levels:
         slots = sum(splits >> level * _FAN_BITS for level in range(geometry.levels))
         count = 1 + slots * ceil_divide(scan.reducer.accumulator_bytes, 4)
-        clear = Launch("clear", ceil_divide(count, size), size, words([1, count, 0]), fused=False)
+        clear = Launch("clear", ceil_divide(count, size), size, (1, count, 0), fused=False)
         launches.insert(0, clear)
         scratch_bytes = 8 * count
     elif splits > 1:
-        team = min(size, _power_of_two(splits))
-        carry_fields = words([lines, splits, team.bit_length() - 1])
+        team = min(size, power_of_two(splits))
+        carry_fields = (lines, splits, team.bit_length() - 1)
         launches[:0] = (
-            Launch(name, launches[0].groups, size, words((fields | {"writing": 0}).values())),
+            Launch(name, launches[0].groups, size, tuple((fields | {"writing": 0}).values())),
             Launch("carry", ceil_divide(lines * team, size), size, carry_fields, fused=False),
         )
         scratch_bytes = 3 * lines * splits * scan.reducer.accumulator_bytes
-    argument_bytes = expression.argument_bytes(2, len(fields))
-    return Plan(source, tuple(launches), (0,) * len(layouts), argument_bytes, scratch_bytes)
+    return Plan(source, tuple(launches), (0,) * len(layouts), scratch_bytes)
 
 
 def _gpu_geometry(
     expression: Expression, scan: Scan, inner: Axis, lines: int, device: Capabilities
 ) -> _Geometry:
     size = group_size(device)
-    lanes = _addressing.pack_lanes(expression, _addressing.known_steps(inner), [scan.dtype])
+    lanes = _addressing.PACK_BYTES // scan.dtype.itemsize
+    if not scan.rounds:
+        lanes = _addressing.pack_lanes(expression, _addressing.known_steps(inner), [scan.dtype])
     depth = _depth(expression, scan, size, lanes, _GPU_DEPTH, _GPU_LOCAL_BYTES, device)
     short = lines > 1 and inner.size <= 2 * lanes
     return _Geometry(size, lanes, 1 if short else depth)
@@ -132,7 +149,7 @@ def _chained(
     size, lanes = plain.group, plain.lanes
     depth = _depth(expression, scan, size, lanes, _CHAINED_DEPTH, _CHAINED_LOCAL_BYTES, device)
     # At least four levels, so that most lengths share one program.
-    levels = max(4, ceil_divide(ceil_divide(items, size * depth).bit_length(), _FAN_BITS))
+    levels = int(greatest(4, ceil_divide(ceil_divide(items, size * depth).bit_length(), _FAN_BITS)))
     if items <= _GPU_UNSPLIT_TILES * size * plain.depth or levels << _FAN_BITS > size:
         return plain
     return _Geometry(size, lanes, depth, levels)
@@ -149,7 +166,9 @@ def _depth(
 ) -> int:
     cell_bytes = scan.reducer.accumulator_bytes * (2 if scan.reducer.rounds else 1)
     room = min(local_bytes, device.local_bytes * 2 // 3) // (size * cell_bytes)
-    elements = _addressing.affordable_lanes(expression, min(most * lanes, _GPU_MOST_ELEMENTS))
+    elements = min(most * lanes, _GPU_MOST_ELEMENTS)
+    if not scan.rounds:
+        elements = _addressing.affordable_lanes(expression, elements)
     return max(1, min(room, elements // lanes))
 
 
@@ -157,15 +176,15 @@ def _gpu_fields(
     geometry: _Geometry, lines: int, items: int, columns: int, device: Capabilities
 ) -> dict[str, int]:
     size, depth = geometry.group, geometry.depth
-    team = min(size, _power_of_two(ceil_divide(items, depth)))
+    team = min(size, power_of_two(ceil_divide(items, depth)))
     if columns:
-        team = min(team, max(1, size // _power_of_two(min(columns, _GPU_ADJACENT_COLUMNS))))
+        team = min(team, max(1, size // power_of_two(min(columns, _GPU_ADJACENT_COLUMNS))))
     batches, tiles = ceil_divide(lines, size // team), ceil_divide(items, team * depth)
     parts = min(device.compute_units * _GPU_GROUPS_PER_UNIT // batches, tiles // 2)
     if tiles <= _GPU_UNSPLIT_TILES or batches >= device.compute_units * _GPU_ENOUGH_GROUPS_PER_UNIT:
         parts = 1
     placement = {"batches": batches, "team_bits": team.bit_length() - 1, "columns": columns > 0}
-    return _split(items, parts, team * depth) | placement
+    return split(items, parts, team * depth) | placement
 
 
 def _cpu_fields(lines: int, rows: int, length: int, columns: int) -> dict[str, int]:
@@ -173,7 +192,7 @@ def _cpu_fields(lines: int, rows: int, length: int, columns: int) -> dict[str, i
     batch = width * ceil_divide(_CPU_BATCH, width * rows * length)
     return {
         **_addressing.divider_fields("packs", runs, 64),
-        **_split(rows * runs, ceil_divide(rows * runs, _CPU_PART_RUNS), 1),
+        **split(rows * runs, ceil_divide(rows * runs, _CPU_PART_RUNS), 1),
         "width": width,
         "batch": batch,
         "batches": ceil_divide(lines, batch),
@@ -222,7 +241,7 @@ def _source(
         packed = [o for o in addressing.inputs if o.step != "0" and not o.is_range]
         lanes = {o.at("i"): f"{o.name}_packs[j].lane[k]" for o in packed}
         values |= {
-            "head": addressing.head(),
+            "head": addressing.head(by_inputs=False),
             "declare_packs": [f"pack_{C_TYPE[o.dtype]} {o.name}_packs[DEPTH];" for o in packed],
             "load_packs": [
                 f"{o.name}_packs[j] = "
@@ -242,7 +261,7 @@ def _source(
         macros |= {"RUN": RUN, "STRIP": _CPU_STRIP}
     return _templates.program(
         macros,
-        # The graph passes the inputs' offsets, and the output's is among the fields.
+        # The planner passes the inputs' offsets, and the output's is among the fields.
         Addressing(expression, [], known[:-1], groups).argument_struct(fields),
         expression.function(returning=True),
         reducer.source,

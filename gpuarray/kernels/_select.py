@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 from gpuarray import _dtypes as dt
 from gpuarray.kernels import _sort, _templates
-from gpuarray.kernels._plan import PLANS_KEPT, Launch, words
+from gpuarray.kernels._plan import PLANS_KEPT, Launch
 from gpuarray.kernels._sort import RADIX, Passes, Rows, Step
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -33,7 +33,7 @@ def plan_select(rows: Rows, targets: int, device: Capabilities) -> Passes:
     fields |= {"length": rows.length, "targets": targets, "capacity": capacity}
     groups = {"tally": rows.number * fields["chunks"], "narrow": rows.number * targets}
     steps = tuple(
-        Step(Launch(name, groups[name], team, words([*fields.values(), byte])), _BUFFERS[name])
+        Step(Launch(name, groups[name], team, (*fields.values(), byte)), _BUFFERS[name])
         for byte in reversed(range(width))
         for name in groups
     )

@@ -10,7 +10,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.kernels import _addressing, _templates
 from gpuarray.kernels._ctypes import C_TYPE
-from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size, words
+from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size
 from gpuarray.runtime._capabilities import Capabilities
 
 RADIX = 256
@@ -135,7 +135,7 @@ def _plan_short(
     fields |= _addressing.divider_fields("inner", rows.inner, bits)
     fields |= _addressing.divider_fields("run", rows.length if rows.inner == 1 else batch, bits)
     source = _short_source(rows.dtype.itemsize, position, tuple(fields), team)
-    launch = Launch("sort_short", ceil_divide(rows.number, batch), team, words(fields.values()))
+    launch = Launch("sort_short", ceil_divide(rows.number, batch), team, tuple(fields.values()))
     return Passes(source, (Step(launch, ("input", "values", "order")),), buffers, {})
 
 
@@ -159,7 +159,7 @@ def _plan_radix(
     takes = {"count": counted, "distribute": (*counted, "order", "spare_order")}
 
     def step(name: str, first: int, last: int) -> Step:
-        return Step(Launch(name, groups, team, words([*fields.values(), first, last])), takes[name])
+        return Step(Launch(name, groups, team, (*fields.values(), first, last)), takes[name])
 
     if fields["chunks"] == 1:
         return Passes(source, (step("distribute", 0, width - 1),), buffers, {})

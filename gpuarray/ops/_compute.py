@@ -1,4 +1,4 @@
-"""Nodes for rows of the operation table, with NumPy's promotion. The caller holds the lock."""
+"""Nodes for rows of the operation table, with NumPy's promotion."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -7,35 +7,36 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
+from gpuarray import primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build, _transfer
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import ELEMENTWISE, WHERE, Op, small_power
-from gpuarray.ops._operands import Term, as_node, constant, promotion_key
+from gpuarray.ops._operands import Operand, as_node, constant, promotion_key
+from gpuarray.primitives import POWERS, DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
-from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._device import Device
 
 COMPARISONS = {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 _SPECIAL = {"power"}  # rows for which `compute` looks at the values
-# pow(x, 2) is slower than x * x, and rounds differently.
-POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
 NEGATIVE_EXPONENT = "Integers to negative integer powers are not allowed."
 
 
 def compute(
-    engine: Engine, name: str, *terms: Term, dtype: DType | None = None, casting: str = "same_kind"
-) -> Node:
+    device: Device,
+    name: str,
+    *terms: Operand,
+    dtype: DType | None = None,
+    casting: str = "same_kind",
+) -> DeviceArray:
     keys = tuple(map(promotion_key, terms))
-    form = _resolve(name, keys, dtype, casting, engine.capabilities.float64)
+    form = _resolve(name, keys, dtype, casting, device._capabilities.float64)
     if name in COMPARISONS and form.inputs[0].kind in "iu":
-        return _compare_integers(engine, form, *terms)
-    operands = tuple([as_node(engine, t, d) for t, d in zip(terms, form.inputs, strict=True)])
+        return _compare_integers(device, form, *terms)
+    operands = tuple([as_node(device, t, d) for t, d in zip(terms, form.inputs, strict=True)])
     if name == "power":
-        return _power(engine, form, operands, terms[1])
-    return _build.apply(engine, form, operands)
+        return _power(device, form, operands, terms[1])
+    return primitives.apply(device, form, operands)
 
 
 def plain_form(name: str, keys: tuple[Any, ...], device: Capabilities) -> Form | None:
@@ -55,24 +56,28 @@ def numpys_form(name: str, values: Sequence[Any], dtype: DType | None, casting: 
     return _resolve(name, tuple(map(promotion_key, values)), dtype, casting, True)
 
 
-def apply_op(engine: Engine, op: Op, output: DType, *operands: Node) -> Node:
+def apply_op(device: Device, op: Op, output: DType, *operands: DeviceArray) -> DeviceArray:
     """An operation without a ufunc, on operands that have the right dtypes."""
-    return _build.apply(engine, form_of(op, tuple(n.dtype for n in operands), output), operands)
+    return primitives.apply(device, form_of(op, tuple(n.dtype for n in operands), output), operands)
 
 
-def select(engine: Engine, condition: Term, chosen: Term, other: Term, dtype: DType) -> Node:
-    choices = as_node(engine, chosen, dtype), as_node(engine, other, dtype)
-    return apply_op(engine, WHERE, dtype, as_node(engine, condition, dt.BOOL), *choices)
+def select(
+    device: Device, condition: Operand, chosen: Operand, other: Operand, dtype: DType
+) -> DeviceArray:
+    choices = as_node(device, chosen, dtype), as_node(device, other, dtype)
+    return apply_op(device, WHERE, dtype, as_node(device, condition, dt.BOOL), *choices)
 
 
-def masked_write(view: View, condition: Term, chosen: Term) -> tuple[View, Node]:
+def masked_write(
+    view: DeviceArray, condition: Operand, chosen: Operand
+) -> tuple[DeviceArray, DeviceArray]:
     """A target and a value for writing `chosen` where `condition` holds, and no other byte."""
-    engine, held = view.storage.engine, view.storage.node
-    value = as_node(engine, chosen, view.dtype)
-    if view.dtype is dt.BOOL and not (held.pending and held.dtype is dt.BOOL):
+    device = view.device
+    value = as_node(device, chosen, view.dtype)
+    if view.dtype is dt.BOOL and not (view._whole and primitives.is_pending(view)):
         # Loading a bool makes its byte 0 or 1, which a view of another dtype would show.
-        view = View(view.storage, dt.UINT8, view.shape, view.strides, view.offset)
-    return view, select(engine, condition, value, _build.node_of(view), view.dtype)
+        view = view._viewed(dt.UINT8, view.shape, view._steps, view._offset)
+    return view, select(device, condition, value, view, view.dtype)
 
 
 @cache
@@ -91,7 +96,7 @@ def _resolve(
     return form_of(op, tuple(loop[:-1]), loop[-1])
 
 
-def _compare_integers(engine: Engine, form: Form, a: Term, b: Term) -> Node:
+def _compare_integers(device: Device, form: Form, a: Operand, b: Operand) -> DeviceArray:
     """Compare by value, also where no integer dtype holds both operands."""
     rule = form.op.type_rule
     for number, other, dtype in (a, b, form.inputs[0]), (b, a, form.inputs[1]):
@@ -99,14 +104,16 @@ def _compare_integers(engine: Engine, form: Form, a: Term, b: Term) -> Node:
             # It lies beyond every value of the other operand, so it compares as with 0.
             sign = 1 if number > 0 else -1
             answer = rule(sign, 0) if number is a else rule(0, sign)
-            return _build.copy(constant(answer, dt.BOOL), getattr(other, "shape", ()))
-    x, y = as_node(engine, a, form.inputs[0]), as_node(engine, b, form.inputs[1])
+            return primitives.copy(device, constant(answer, dt.BOOL), getattr(other, "shape", ()))
+    x, y = as_node(device, a, form.inputs[0]), as_node(device, b, form.inputs[1])
     if x.dtype is y.dtype:
-        return _build.apply(engine, form, (x, y))
+        return primitives.apply(device, form, (x, y))
     # int64 against uint64: a negative operand is the lesser, and the rest are unsigned.
     signed, answer = (x, rule(-1, 0)) if x.dtype.kind == "i" else (y, rule(0, -1))
-    unsigned = compute(engine, form.op.name, *(_build.cast(engine, n, dt.UINT64) for n in (x, y)))
-    return select(engine, compute(engine, "less", signed, 0), answer, unsigned, dt.BOOL)
+    unsigned = compute(
+        device, form.op.name, *(primitives.cast(device, n, dt.UINT64) for n in (x, y))
+    )
+    return select(device, compute(device, "less", signed, 0), answer, unsigned, dt.BOOL)
 
 
 @cache
@@ -114,24 +121,26 @@ def _limits(dtype: DType) -> tuple[int, int]:
     return np.iinfo(dtype).min, np.iinfo(dtype).max
 
 
-def _power(engine: Engine, form: Form, operands: tuple[Node, ...], exponent: Any) -> Node:
+def _power(
+    device: Device, form: Form, operands: tuple[DeviceArray, ...], exponent: Any
+) -> DeviceArray:
     base, power = operands
-    on_host = not isinstance(exponent, Node)
+    on_host = not isinstance(exponent, DeviceArray)
     if form.output.kind == "i" and 0 not in base.shape + power.shape:
         if on_host:
             negative = exponent < 0
         else:
-            negative = exponent.dtype.kind == "i" and _has_negative(engine, exponent)
+            negative = exponent.dtype.kind == "i" and _has_negative(device, exponent)
         if negative:
             raise ValueError(NEGATIVE_EXPONENT)
     if on_host and exponent in POWERS and (form.output.kind in "fc" or exponent in (1, 2)):
-        return compute(engine, POWERS[exponent], base)
+        return compute(device, POWERS[exponent], base)
     if on_host and form.output.kind == "f" and (small := small_power(float(exponent.real))):
-        return apply_op(engine, small[0], form.output, base, constant(small[1], dt.INT32))
-    return _build.apply(engine, form, operands)
+        return apply_op(device, small[0], form.output, base, constant(small[1], dt.INT32))
+    return primitives.apply(device, form, operands)
 
 
-def _has_negative(engine: Engine, node: Node) -> bool:
+def _has_negative(device: Device, node: DeviceArray) -> bool:
     """This waits for the device: the alternative is a wrong number."""
-    least = _build.reduce(engine, node, _reducers.fold("minimum", node.dtype), (), node.dtype)
-    return bool(_transfer.download(least) < 0)
+    least = primitives.reduce(device, node, _reducers.fold("minimum", node.dtype), (), node.dtype)
+    return bool(primitives.download(least) < 0)

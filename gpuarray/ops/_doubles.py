@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph import _transfer
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import COPY, COSTLY, MODERATE, WHERE, Op
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.creation._nested import holds_arrays
-from gpuarray.ops.elementwise._quick_forms import applied
+from gpuarray.ops.elementwise._applying import applied
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import accepts_float32
-from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._device import Device
 
 _WIDEN = Op(
     "widen",
@@ -51,9 +51,9 @@ def _method(name: str, text: str, cost: int = MODERATE, output: DType | None = N
     op = _row(name, text, cost)
 
     def method(self: "Doubles", *others: Any) -> Any:
-        operands = [self.bits, *(Doubles.of(self.engine, other).bits for other in others)]
+        operands = [self.bits, *(Doubles.of(self.device, other).bits for other in others)]
         form = form_of(op, (dt.UINT64,) * len(operands), dt.UINT64 if output is None else output)
-        result = applied(self.engine, form, operands)
+        result = applied(self.device, form, operands)
         return Doubles(result) if output is None else result
 
     return method
@@ -65,42 +65,42 @@ class Doubles:
     __array_ufunc__ = None  # so that arrays leave operators to this class
 
     def __init__(self, bits: DeviceArray) -> None:
-        self.bits, self.engine = bits, bits._view.storage.engine
+        self.bits, self.device = bits, bits.device
 
     @staticmethod
-    def of(engine: Engine, value: Any) -> "Doubles":
+    def of(device: Device, value: Any) -> "Doubles":
         """`value` rounded as NumPy rounds it to float64, from the device or from the host."""
         if isinstance(value, Doubles):
             return value
         if isinstance(value, DeviceArray):
             op = _BITS if value.dtype is dt.FLOAT64 else _WIDEN
-            return Doubles(applied(engine, form_of(op, (value.dtype,), dt.UINT64), [value]))
+            return Doubles(applied(device, form_of(op, (value.dtype,), dt.UINT64), [value]))
         bits = np.asarray(value, dt.FLOAT64).view(dt.UINT64)
         if bits.ndim:
-            return Doubles(wrap(_transfer.upload(engine, bits, dt.UINT64)))
-        return Doubles(applied(engine, form_of(COPY, (dt.UINT64,), dt.UINT64), [bits[()]]))
+            return Doubles(primitives.upload(device, bits, dt.UINT64))
+        return Doubles(applied(device, form_of(COPY, (dt.UINT64,), dt.UINT64), [bits[()]]))
 
     @staticmethod
     def where(condition: DeviceArray, chosen: Any, other: Any) -> "Doubles":
-        engine = condition._view.storage.engine
+        device = condition.device
         form = form_of(WHERE, (dt.BOOL, dt.UINT64, dt.UINT64), dt.UINT64)
-        choices = (Doubles.of(engine, value).bits for value in (chosen, other))
-        return Doubles(applied(engine, form, [condition, *choices]))
+        choices = (Doubles.of(device, value).bits for value in (chosen, other))
+        return Doubles(applied(device, form, [condition, *choices]))
 
     @staticmethod
     def total(add_up: Callable[[DeviceArray], DeviceArray], x: DeviceArray) -> "Doubles":
         """The sums that `add_up` makes of integers, each rounded once. They may exceed int64."""
-        engine = x._view.storage.engine
+        device = x.device
         if x.itemsize < 8:
-            return Doubles.of(engine, add_up(x))
+            return Doubles.of(device, add_up(x))
         high, low = add_up(x >> 32), add_up(x & 0xFFFFFFFF)
-        total: Doubles = Doubles.of(engine, high + (low >> 32)) * 2**32 + (low & 0xFFFFFFFF)
+        total: Doubles = Doubles.of(device, high + (low >> 32)) * 2**32 + (low & 0xFFFFFFFF)
         return total
 
     def astype(self, dtype: Any) -> DeviceArray:
         wanted = dt.canonical(dtype)
         op, through = _NARROW.get(wanted, _TO_FLOAT)
-        result = applied(self.engine, form_of(op, (dt.UINT64,), through), [self.bits])
+        result = applied(self.device, form_of(op, (dt.UINT64,), through), [self.bits])
         return result.astype(wanted, copy=False)
 
     def __getitem__(self, key: Any) -> "Doubles":
@@ -130,17 +130,17 @@ class Admitted(np.ndarray[Any, Any]):
     """A result of `unrounded` that goes on to another function, which must not judge it again."""
 
 
-def unrounded(name: str, engine: Engine, arguments: Sequence[Any], weak: bool = True) -> list[Any]:
+def unrounded(name: str, device: Device, arguments: Sequence[Any], weak: bool = True) -> list[Any]:
     """The operands of a step that must be exact. Host data stays on the host, as NumPy arrays.
 
     It keeps a precision that the device lacks if it meets integers, or is a NumPy scalar and the
     user hasn't accepted float32 for it. Python's numbers stay as they are if they are `weak`.
     """
-    values = [_unconverted(name, engine, argument, weak) for argument in arguments]
+    values = [_unconverted(name, device, argument, weak) for argument in arguments]
     whole = any(_operands.promoted([value]).kind in "biu" for value in values)
     for place, (argument, host) in enumerate(zip(arguments, values, strict=True)):
         if isinstance(host, np.ndarray) and not isinstance(argument, Admitted):
-            dtype = _operands.own_dtype(engine, argument, host)
+            dtype = _operands.own_dtype(device, argument, host)
             is_numpys = not host.ndim and type(argument) not in _operands.PYTHON_NUMBERS
             if dtype != host.dtype and not whole and (not is_numpys or accepts_float32()):
                 with np.errstate(all="ignore"):
@@ -148,12 +148,12 @@ def unrounded(name: str, engine: Engine, arguments: Sequence[Any], weak: bool = 
     return values
 
 
-def _unconverted(name: str, engine: Engine, argument: Any, weak: bool) -> Any:
+def _unconverted(name: str, device: Device, argument: Any, weak: bool) -> Any:
     if isinstance(argument, DeviceArray) or (weak and type(argument) in _operands.PYTHON_NUMBERS):
         return argument
     if holds_arrays(argument):
-        return _operands.array_operand(name, engine, argument)
+        return _uploading.array_operand(name, device, argument)
     found = _operands.exposed_array(name, argument)
     if isinstance(found, DeviceArray):
-        return found.to_device(engine.device)
+        return found.to_device(device)
     return found.astype(dt.canonical(found.dtype), copy=False)

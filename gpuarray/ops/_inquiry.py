@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["iscomplexobj", "isrealobj", "isscalar"]
 

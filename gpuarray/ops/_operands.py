@@ -1,4 +1,4 @@
-"""Turning a call's arguments into nodes, and a node into the call's result."""
+"""Checking a call's operands, converting its numbers, and delivering its result."""
 
 import array
 import struct
@@ -13,20 +13,15 @@ import numpy.ma  # now, since an exiting Python imports nothing
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, NotForDevice, Shape
 from gpuarray._warnings import warn
-from gpuarray.graph import _build, _layout, _node, _transfer
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
-from gpuarray.graph._write import update, write
-from gpuarray.runtime._device import engine_for
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device, device_for
 
 # A Python number is weak: it takes the dtype of what it meets. A NumPy scalar has its own.
 HostScalar: TypeAlias = bool | int | float | complex | np.generic
 Operand: TypeAlias = DeviceArray | HostScalar
-Term: TypeAlias = Node | HostScalar
 
 PYTHON_NUMBERS = (bool, int, float, complex)
 _HOST_SCALARS = (*PYTHON_NUMBERS, np.number, np.bool)
@@ -40,19 +35,19 @@ READ_ONLY = (
 _PACK_FLOAT = {dt.FLOAT32: struct.Struct("f").pack, dt.FLOAT64: struct.Struct("d").pack}
 
 
-def common_engine(name: str, arguments: Iterable[object]) -> Engine:
+def common_device(name: str, arguments: Iterable[object]) -> Device:
     """The device of the arrays among `arguments`, or the current one if there are none."""
-    engine = None
+    device = None
     for argument in arguments:
         if isinstance(argument, DeviceArray):
-            own = argument._view.storage.engine
-            if engine is not None and own is not engine:
+            own = argument.device
+            if device is not None and own is not device:
                 raise ValueError(
-                    f"{name}: the arrays are on different devices, {engine.device} and "
-                    f"{own.device}; move one with x.to_device(device)"
+                    f"{name}: the arrays are on different devices, {device} and "
+                    f"{own}; move one with x.to_device(device)"
                 )
-            engine = own
-    return engine or engine_for(None)
+            device = own
+    return device or device_for(None)
 
 
 def host_array(name: str, data: object, dtype: DType | None = None) -> NDArray[Any]:
@@ -81,16 +76,16 @@ def exposed_array(name: str, data: Any, dtype: DType | None = None) -> NDArray[A
     return host if dtype is None or host.dtype == dtype else np.asarray(data, dtype)
 
 
-def own_dtype(engine: Engine, data: object, host: NDArray[Any] | DeviceArray) -> DType:
+def own_dtype(device: Device, data: object, host: NDArray[Any] | DeviceArray) -> DType:
     """The dtype on the device for `data`, which NumPy has made `host`.
 
     This is the one rule for double precision on a device without it: numbers and lists of them
     take the device's default, and an array is refused unless the user accepts single precision.
     """
     dtype = dt.canonical(host.dtype)
-    found = engine.capabilities.fit(dtype)
+    found = device._capabilities.fit(dtype)
     if found is not dtype and _has_array_of_doubles(data, host.ndim):
-        engine.capabilities.require(dtype)
+        device._capabilities.require(dtype)
     return found
 
 
@@ -104,65 +99,22 @@ def _has_array_of_doubles(data: object, ndim: int) -> bool:
     return dt.is_double(own)
 
 
-def host_argument(name: str, engine: Engine, data: object) -> NDArray[Any]:
+def host_argument(name: str, device: Device, data: object) -> NDArray[Any]:
     """`host_array` under the rule of `own_dtype`, for values that the host reads before the device.
 
     They keep their precision until then.
     """
     host = host_array(name, data)
     if dt.is_double(host.dtype):
-        own_dtype(engine, data, host)
+        own_dtype(device, data, host)
     return host
-
-
-def operand(name: str, engine: Engine, argument: object) -> Operand:
-    """Leave device arrays and scalars as they are, and upload anything else."""
-    if isinstance(argument, DeviceArray) or type(argument) in PYTHON_NUMBERS:
-        return argument  # type: ignore[return-value]
-    if isinstance(argument, SEQUENCES):
-        return array_operand(name, engine, argument)
-    host = exposed_array(name, argument)
-    if isinstance(host, DeviceArray):
-        return host.to_device(engine.device)
-    if host.ndim == 0:  # it is rounded where it is used, to a dtype that the device has
-        scalar: np.generic = dt.canonical(host.dtype).type(host)
-        return scalar
-    return wrap(_transfer.upload(engine, host, own_dtype(engine, argument, host)))
-
-
-def array_operand(name: str, engine: Engine, argument: object) -> DeviceArray:
-    """Like `operand`, but a scalar becomes a 0-d array."""
-    if isinstance(argument, DeviceArray):
-        return argument
-    if isinstance(argument, SEQUENCES) and _nested.holds_arrays(argument):
-        return _nested.assemble_nested(name, argument, None, engine)
-    host = exposed_array(name, argument)
-    if isinstance(host, DeviceArray):
-        return host.to_device(engine.device)
-    return wrap(_transfer.upload(engine, host, own_dtype(engine, argument, host)))
-
-
-def mask_operand(name: str, engine: Engine, where: object) -> Operand:
-    """Numbers and lists count by their truth. As in NumPy, an array must be boolean."""
-    mask = operand(name, engine, where)
-    if not isinstance(mask, DeviceArray):
-        return np.bool(mask)
-    if mask.dtype == dt.BOOL:
-        return mask
-    if mask._scalar or isinstance(where, SEQUENCES):
-        return mask.astype(dt.BOOL)
-    raise TypeError(f"{name}: where must be boolean, not {mask.dtype}")
 
 
 def is_host_scalar(value: object) -> bool:
     return isinstance(value, _HOST_SCALARS)
 
 
-def term(value: Operand) -> Term:
-    return _build.node_of(value._view) if isinstance(value, DeviceArray) else value
-
-
-def promotion_key(value: Term | Operand) -> Any:
+def promotion_key(value: Operand) -> Any:
     """What NumPy's promotion sees of `value`: a dtype, or the type of a weak Python number."""
     kind = type(value)
     if kind is float or kind is int or kind is complex:
@@ -176,18 +128,18 @@ def promoted(values: Iterable[Any]) -> DType:
     return dt.canonical(np.result_type(*keys))
 
 
-def result_type(engine: Engine, values: Iterable[Term | Operand]) -> DType:
-    return engine.capabilities.fit(promoted(values))
+def result_type(device: Device, values: Iterable[Operand]) -> DType:
+    return device._capabilities.fit(promoted(values))
 
 
-def constant(value: HostScalar, dtype: DType) -> Node:
+def constant(value: HostScalar, dtype: DType) -> DeviceArray:
     """Convert as NumPy's assignment does: an integer out of range is an OverflowError."""
     if type(value) is int or type(value) is bool:
-        return _node.constant(_integer_bytes(value, dtype), dtype)
+        return primitives.constant(_integer_bytes(value, dtype), dtype)
     pack = _PACK_FLOAT.get(dtype)
     if pack and type(value) is float and (-1e38 < value < 1e38 or abs(value) == inf):
-        return _node.constant(pack(value), dtype)
-    return _node.constant(_bytes_of(value, dtype), dtype)
+        return primitives.constant(pack(value), dtype)
+    return primitives.constant(_bytes_of(value, dtype), dtype)
 
 
 def _bytes_of(value: HostScalar, dtype: DType) -> bytes:
@@ -213,9 +165,9 @@ def checked_for(dtype: DType, value: Any) -> Any:
     return element[()]
 
 
-def as_node(engine: Engine, value: Term, dtype: DType) -> Node:
-    if isinstance(value, Node):
-        return _build.cast(engine, value, dtype)
+def as_node(device: Device, value: Operand, dtype: DType) -> DeviceArray:
+    if isinstance(value, DeviceArray):
+        return primitives.cast(device, value, dtype)
     return constant(value, dtype)
 
 
@@ -225,17 +177,17 @@ def warn_if_imaginary_lost(source: DType, target: DType) -> None:
         warn(message, np.exceptions.ComplexWarning)
 
 
-def new_result(engine: Engine, node: Node, operands: Sequence[object]) -> DeviceArray:
+def new_result(device: Device, node: DeviceArray, operands: Sequence[object]) -> DeviceArray:
     """A pending array for `node`, laid out like the operands. Without axes it is a scalar."""
     shape = node.shape
     if len(shape) < 2:
-        return wrap(_build.defer(engine, node, (1,) if shape else ()), scalar=not shape)
-    views = (value._view for value in operands if isinstance(value, DeviceArray))
-    order = _layout.result_order(shape, tuple((view.shape, view.strides) for view in views))
-    return wrap(_build.defer(engine, node, _layout.dense_strides(shape, order)))
+        return primitives.result(device, node, (1,) if shape else (), scalar=not shape)
+    views = (value for value in operands if isinstance(value, DeviceArray))
+    order = _layout.result_order(shape, tuple((view.shape, view._steps) for view in views))
+    return primitives.result(device, node, _layout.dense_strides(shape, order))
 
 
-def writeable_view(name: str, label: str, target: object) -> View:
+def writeable_view(name: str, label: str, target: object) -> DeviceArray:
     """The view of an argument that the call will write."""
     if not isinstance(target, DeviceArray):
         raise TypeError(
@@ -246,9 +198,9 @@ def writeable_view(name: str, label: str, target: object) -> View:
         raise TypeError(
             f"{name}: {label} is a scalar value, such as x[3]; pass a view, such as x[3:4]"
         )
-    if not target._view.writeable:
+    if not target._writeable:
         raise ValueError(f"{name}: {label} is {READ_ONLY}")
-    return target._view
+    return target
 
 
 def check_casting(casting: Any) -> None:
@@ -257,7 +209,7 @@ def check_casting(casting: Any) -> None:
         np.can_cast(dt.BOOL, dt.BOOL, casting)
 
 
-def check_output(name: str, view: View, shape: Shape, dtype: DType, casting: Any) -> None:
+def check_output(name: str, view: DeviceArray, shape: Shape, dtype: DType, casting: Any) -> None:
     """Raise unless a result of this shape and dtype can go to `view`, by a ufunc's rules."""
     if dtype is not view.dtype and not np.can_cast(dtype, view.dtype, casting):
         raise TypeError(
@@ -270,13 +222,5 @@ def check_output(name: str, view: View, shape: Shape, dtype: DType, casting: Any
         )
 
 
-def assign(engine: Engine, view: View, node: Node, *, deferred: bool = False) -> None:
-    """Write `node` to `view`. If `deferred`, the kernel may wait."""
-    node = _build.cast(engine, node, view.dtype)
-    if deferred:
-        update(engine, view, node)
-    else:
-        write(engine, (view,), (node,))
-
-
-from gpuarray.ops.creation import _nested  # noqa: E402 (it is built on this module)
+def assign(device: Device, target: DeviceArray, value: DeviceArray) -> None:
+    primitives.assign((target,), (primitives.cast(device, value, target.dtype),))

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuarray._array import DeviceArray
-from gpuarray.graph import _transfer
-from gpuarray.graph._storage import View
+from gpuarray import primitives
+from gpuarray.primitives import DeviceArray
 
 _IMPLIED_DTYPES = (np.bool, np.int64, np.float64, np.complex128)
 
@@ -21,7 +20,7 @@ def array_html(x: DeviceArray) -> str:
 def array_str(x: DeviceArray) -> str:
     if x.ndim == 0:
         return str(x.get())
-    return _text(x._view, separator=" ")
+    return _text(x, separator=" ")
 
 
 def array_repr(x: DeviceArray) -> str:
@@ -32,7 +31,7 @@ def array_repr(x: DeviceArray) -> str:
         extras.append(f"shape={x.shape}")
     if x.size == 0 or x.dtype not in _IMPLIED_DTYPES:
         extras.append(f"dtype={x.dtype}")
-    text = prefix + _text(x._view, separator=", ", prefix=prefix, suffix="," if extras else ")")
+    text = prefix + _text(x, separator=", ", prefix=prefix, suffix="," if extras else ")")
     if not extras:
         return f"{text})"
     ending = f"{', '.join(extras)})"
@@ -40,21 +39,21 @@ def array_repr(x: DeviceArray) -> str:
     return f"{text}, {ending}" if fits else f"{text},\n{' ' * len(prefix)}{ending}"
 
 
-def _text(view: View, **style: Any) -> str:
+def _text(view: DeviceArray, **style: Any) -> str:
     options = np.get_printoptions()
     if np.prod(view.shape, dtype=object) <= options["threshold"]:
-        return np.array2string(_transfer.download(view), **style)
+        return np.array2string(primitives.download(view), **style)
     return np.array2string(_edges(view, max(1, options["edgeitems"])), threshold=0, **style)
 
 
-def _edges(view: View, count: int) -> NDArray[Any]:
+def _edges(view: DeviceArray, count: int) -> NDArray[Any]:
     """Both ends of each long axis, around one unused element where NumPy will print "..."."""
     shape: list[int] = []
     strides: list[int] = []
-    for size, stride in zip(view.shape, view.strides, strict=True):
+    for size, stride in zip(view.shape, view._steps, strict=True):
         shape += (2, count) if size > 2 * count else (size,)
         strides += ((size - count) * stride, stride) if size > 2 * count else (stride,)
-    host = _transfer.download(view.restrided(tuple(shape), tuple(strides)))
+    host = primitives.download(view._restrided(tuple(shape), tuple(strides)))
     host = host.reshape([min(size, 2 * count) for size in view.shape])
     for axis, size in enumerate(view.shape):
         if size > 2 * count:

@@ -48,6 +48,14 @@ class Capabilities:
     # instructions, and a work-group may wait for one that has started.
     nvidia_generation: int
 
+    def check_size(self, nbytes: int) -> None:
+        if nbytes > self.max_buffer_bytes:
+            raise MemoryError(
+                f"{nbytes} bytes were requested, but the largest buffer on {self.name} is "
+                f"{self.max_buffer_bytes} bytes; split the array into chunks, as dask.array does "
+                "with gpuarray as its backend"
+            )
+
     def fit(self, dtype: DType) -> DType:
         """Replace a double-precision dtype that the user didn't ask for, if the device must."""
         return dtype if self.float64 else SINGLE_OF_DOUBLE.get(dtype, dtype)

@@ -1,6 +1,6 @@
 """Process-wide counts of work and memory."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(slots=True)
@@ -20,21 +20,3 @@ class Stats:
 
 
 counters = Stats()
-
-
-def stats() -> Stats:
-    """Return a snapshot of the counters. It starts no work and doesn't wait.
-
-    >>> gp.reset_stats()
-    >>> x = gp.asarray([1, 2, 3], dtype=gp.int16)
-    >>> gp.stats().bytes_to_device
-    6
-    """
-    return replace(counters)
-
-
-def reset_stats() -> None:
-    """Zero the counters, and set the peak to the current use."""
-    counters.launches = counters.compiles = 0
-    counters.bytes_to_device = counters.bytes_to_host = 0
-    counters.peak_bytes = counters.bytes_in_use

@@ -78,8 +78,11 @@ class Device:
 
     @property
     def queue(self) -> cl.CommandQueue:
-        """The queue on which all of this device's work runs."""
-        return self._engine.queue
+        """The queue of all of this device's work. Asking for it starts the recorded writes."""
+        engine = self._engine
+        if engine.tape is not None:
+            engine.tape.start()
+        return engine.queue
 
     def wait_for(self, events: cl.Event | Iterable[cl.Event], /) -> None:
         """Hold back this device's later work until `events` end. The host doesn't wait.
@@ -141,13 +144,11 @@ def default_device() -> Device:
     return entered[-1] if entered else _choose(os.environ.get("GPUARRAY_DEVICE", ""))
 
 
-def engine_for(device: Device | None) -> Engine:
+def device_for(device: Device | None) -> Device:
     """Open the device that a `device=` argument names."""
-    if device is None:
-        return default_device()._engine
-    if not isinstance(device, Device):
+    if device is not None and not isinstance(device, Device):
         raise TypeError(f"device must be one of gp.devices(), not {device!r}")
-    return device._engine
+    return (device or default_device())._engine.device
 
 
 def open_engines() -> list[Engine]:
@@ -168,7 +169,6 @@ def _after_fork() -> None:
         if engine is None:  # this process is a child too
             continue
         engine.lock = _opening
-        engine.pool.abandon()
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,4 +1,4 @@
-"""An open device: its queue, lock, pool and programs."""
+"""An open device: its queue, lock, programs and transfers."""
 
 import os
 import time
@@ -13,13 +13,13 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
+from gpuarray._dtypes import ALL
 from gpuarray.runtime import _exit, _fork, _recording
 from gpuarray.runtime._capabilities import Capabilities, TooManyWorkItems, with_groups_of
 from gpuarray.runtime._counters import counters
 from gpuarray.runtime._locks import new_lock
-from gpuarray.runtime._pool import Pool
 from gpuarray.runtime._programs import Programs
-from gpuarray.runtime._recording import recordings
+from gpuarray.runtime._recording import Line, recordings
 from gpuarray.runtime._staging import Staging
 
 if TYPE_CHECKING:
@@ -29,11 +29,6 @@ Buffer: TypeAlias = cl.Buffer
 Event: TypeAlias = cl.Event
 _Result = TypeVar("_Result")
 
-# The host runs at most twice this many launches ahead, so the driver's queue stays small.
-_LAUNCHES_PER_CHECKPOINT = 1024
-# A driver may hold a kernel back until a flush or a wait. On a GPU, starting a small one early
-# gains less than the flush costs.
-_MOST_UNFLUSHED_GROUPS = 16
 TICKETS = 8192
 _ZERO = np.zeros(1, np.uint32)
 _SMALL_UPLOAD_BYTES = 64 << 10
@@ -59,24 +54,22 @@ class Engine:
         # Each event holds the bytes that its copy reads. Dropped before its end, it would wait
         # for that while it holds the GIL.
         self._uploads: deque[Event] = deque()
-        self.latest: Event | None = None  # of the last kernel
+        self.tape: Any = None  # the core's, which holds the pool
         self._drain_seconds = _exit.PATIENCE_SECONDS
         self.device = device
         self.queue = queue
         self.context = queue.context  # on Intel's runtime, a queue doesn't keep its context valid
         self.capabilities = capabilities
-        self.lock = new_lock()  # around graph changes and launches
-        self.pool = Pool(queue, capabilities)
+        self.lock = new_lock()  # around the tape, the pool and launches
         self.programs = Programs(queue, capabilities)
         self._staging = Staging(queue)
+        self.tickets: Buffer | None = None
         if capabilities.nvidia_generation:
             # Counters of 32 bits for work-groups that meet. Each kernel leaves them at zero.
             flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
             self.tickets = cl.Buffer(self.context, flags, hostbuf=bytes(4 * TICKETS))
         self._timed_queue: cl.CommandQueue | None = None
         self._checkpoint: Event | None = None
-        self._since_checkpoint = 0
-        self._unflushed_groups = _MOST_UNFLUSHED_GROUPS if capabilities.kind == "gpu" else 0
 
     def __del__(
         self, keep_if_inherited: Callable[[object, int], bool] = _fork.keep_if_inherited
@@ -91,16 +84,18 @@ class Engine:
         self,
         clock: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], None] = time.sleep,
+        mark: Callable[..., Event] = cl._cl._enqueue_marker_with_wait_list,
     ) -> None:
         """Let the kernels end before the process does, in a way that Ctrl-C can cut short.
 
         PoCL compiles them on its own threads, and crashes if exit handlers remove its compiler
         meanwhile. The defaults outlive the module's globals when the interpreter exits.
         """
-        event, end = self.latest, clock() + self._drain_seconds
-        if event is not None:
-            self.queue.flush()
-        while event is not None and event.command_execution_status > 0 and clock() < end:
+        if not self.programs.used:
+            return
+        event, end = mark(self.queue), clock() + self._drain_seconds
+        self.queue.flush()
+        while event.command_execution_status > 0 and clock() < end:
             sleep(0.001)
 
     def fitting(self, attempt: Callable[[], _Result]) -> _Result:
@@ -123,38 +118,36 @@ class Engine:
 
     def launch(
         self,
-        source: str,
+        kernel: cl.Kernel,
         grid: Grid,
         buffers: Sequence[Buffer],
         arguments: bytes,
         receipt: list[Event],
-        nbytes: int = 0,
+        nbytes: int,
+        line: Line | None,
     ) -> None:
         """Enqueue a kernel. `receipt` gains its event if and only if it was enqueued.
 
-        A profile reports `nbytes` as what it moves.
+        A profile reports `nbytes` as what it moves, at this `line` or else the running one.
         """
-        kernel = self.programs.kernel(source, grid.name, len(arguments))
         kernel.set_args(*buffers, arguments)
         size, most = grid.group_size, grid.groups_at_once
         if recordings or 0 < most < grid.groups:
-            self._launch_in_pieces(kernel, grid, receipt, nbytes)
+            self._launch_in_pieces(kernel, grid, receipt, nbytes, line)
         else:
             # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
             whole = self.queue, kernel, (grid.groups * size,), (size,)
             receipt.extend(starmap(cl.enqueue_nd_range_kernel, (whole,)))
             counters.launches += 1
-        self.latest = receipt[-1]
-        if grid.groups > self._unflushed_groups:
-            self.queue.flush()
-        self._since_checkpoint += 1
-        if self._since_checkpoint >= _LAUNCHES_PER_CHECKPOINT:
-            earlier, self._checkpoint, self._since_checkpoint = self._checkpoint, receipt[-1], 0
-            if earlier is not None:
-                earlier.wait()
+
+    def checkpoint(self) -> None:
+        """Wait for the work before the last checkpoint."""
+        earlier, self._checkpoint = self._checkpoint, self.marker()
+        if earlier is not None:
+            earlier.wait()
 
     def _launch_in_pieces(
-        self, kernel: cl.Kernel, grid: Grid, receipt: list[Event], nbytes: int
+        self, kernel: cl.Kernel, grid: Grid, receipt: list[Event], nbytes: int, line: Line | None
     ) -> None:
         """Each piece is flushed, so that a display gets its turn between them. For a profile they
         run on a queue that gives times, in this queue's order."""
@@ -178,13 +171,18 @@ class Engine:
                 cl.enqueue_barrier(self.queue, wait_for=events)
         counters.launches += len(events)
         for event in events if timed else ():
-            _recording.add("kernel", grid.name, nbytes // len(events), event)
+            _recording.add("kernel", grid.name, nbytes // len(events), event, line)
 
-    def upload(self, buffer: Buffer, host: NDArray[Any]) -> None:
-        """Copy a contiguous host array to the start of `buffer`. The caller may then change it."""
+    def upload(self, buffer: Buffer, offset: int, host: NDArray[Any]) -> None:
+        """Copy a contiguous host array to `offset` bytes into `buffer`; a large one to its start.
+
+        The caller may then change it.
+        """
         self.pass_lock()
         if host.nbytes <= _SMALL_UPLOAD_BYTES:  # so that the host need not wait for earlier work
-            event = cl.enqueue_copy(self.queue, buffer, host.tobytes(), is_blocking=False)
+            event = cl.enqueue_copy(
+                self.queue, buffer, host.tobytes(), dst_offset=offset, is_blocking=False
+            )
             self._uploads.append(event)
             if len(self._uploads) > _MOST_SMALL_UPLOADS:
                 self._uploads.popleft().wait()
@@ -228,6 +226,11 @@ class Engine:
 
         return finish
 
+    def slots_for_a_number(self) -> list[NDArray[Any]]:
+        """An element of each dtype, all in the same memory, for a download."""
+        memory = self._staging.borrow(16) if self.capabilities.discrete else bytearray(16)
+        return [np.ndarray((), dtype, memory) for dtype in ALL]
+
     def pass_lock(self) -> None:
         """Before a call of the driver that needs no lock. At exit, other threads stop here."""
         with self.lock:
@@ -240,21 +243,14 @@ class Engine:
         else:
             event.wait()
 
-    def copy(self, target: Buffer, source: Buffer, nbytes: int) -> None:
-        cl.enqueue_copy(self.queue, target, source, byte_count=nbytes)
+    def copy(self, target: Buffer, source: Buffer, offset: int, nbytes: int) -> None:
+        cl.enqueue_copy(self.queue, target, source, src_offset=offset, byte_count=nbytes)
         counters.launches += 1
 
     def clear(self, buffer: Buffer, nbytes: int) -> None:
         """Zero a whole number of 32-bit words, with no kernel to compile."""
         cl.enqueue_fill_buffer(self.queue, buffer, _ZERO, 0, nbytes)
         counters.launches += 1
-
-    def end_since(self, earlier: Event | None) -> Event:
-        """The last kernel's event if it is newer than `earlier`, which saves a marker."""
-        if self.latest is None or self.latest is earlier:
-            return self.marker()
-        self.queue.flush()
-        return self.latest
 
     def marker(self) -> Event:
         """An event for the end of all work enqueued so far."""

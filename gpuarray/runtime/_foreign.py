@@ -7,7 +7,7 @@ import pyopencl as cl
 import pyopencl.array
 
 from gpuarray._dtypes import COMPLEX128
-from gpuarray.runtime._device import Device, default_device, engine_for, open_engines
+from gpuarray.runtime._device import Device, default_device, device_for, open_engines
 from gpuarray.runtime._engine import Buffer, Engine
 
 PyopenclArray = cl.array.Array
@@ -55,6 +55,14 @@ def inspect(buffer: Buffer, device: Device | None) -> Foreign:
     )
 
 
+def buffer_of(array: PyopenclArray) -> Buffer:
+    if not isinstance(array.base_data, cl.MemoryObjectHolder):
+        kind = type(array.base_data).__name__
+        raise TypeError(f"from_pyopencl: the array's data is a {kind}, not a buffer")
+    buffer: Any = cl.Buffer.from_int_ptr(array.base_data.int_ptr)
+    return buffer  # type: ignore[no-any-return]
+
+
 def release(engine: Engine, buffer: Buffer) -> None:
     """Keep `buffer` until the work that may use it has ended."""
     if engine.process == os.getpid():  # a forked child has no work
@@ -62,7 +70,7 @@ def release(engine: Engine, buffer: Buffer) -> None:
 
 
 def _engine_of(context: cl.Context, device: Device | None) -> Engine:
-    candidates = open_engines() if device is None else [engine_for(device)]
+    candidates = open_engines() if device is None else [device_for(device)._engine]
     matches = [engine for engine in candidates if engine.queue.context == context]
     if len(matches) > 1:
         matches = [engine for engine in matches if engine.device is default_device()]

@@ -45,6 +45,7 @@ class Programs:
             "cl_intel_vec_len_hint" in queue.device.extensions.split()
             and queue.device.native_vector_width_float >= 16
         )
+        self.used = False
         self._trust = Trust(queue.device)
         self._options = build_options(capabilities.exact_division_option)
         self._built: OrderedDict[str, tuple[cl.Program, dict[str, cl.Kernel]]] = OrderedDict()
@@ -55,6 +56,7 @@ class Programs:
         if entry is None:
             _exit.allow_imports()
             self._trust.require(source)
+            self.used = True
             with _recording.timed("compile", name):
                 entry = self._built[source] = self._build(source), {}
             if len(self._built) > MOST_PROGRAMS:

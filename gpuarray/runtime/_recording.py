@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FrameType
+from typing import TypeAlias
 
 import pyopencl as cl
+
+Line: TypeAlias = tuple[str, int, str]  # file, number and text
 
 
 @dataclass(slots=True)
 class Record:
     kind: str
     name: str
-    line: tuple[str, int, str]  # file, number and text
+    line: Line
     nbytes: int = 0
     event: cl.Event | None = None  # of a kernel
     host_seconds: float = 0
@@ -31,8 +34,10 @@ class Record:
 recordings: dict[int, list[Record]] = {}  # of the open profiles, by their ids
 
 
-def add(kind: str, name: str, nbytes: int = 0, event: cl.Event | None = None) -> Record:
-    record = Record(kind, name, _users_line(), nbytes, event)
+def add(
+    kind: str, name: str, nbytes: int = 0, event: cl.Event | None = None, line: Line | None = None
+) -> Record:
+    record = Record(kind, name, line or users_line(), nbytes, event)
     for records in list(recordings.values()):
         records.append(record)
     return record
@@ -48,7 +53,7 @@ def timed(kind: str, name: str, nbytes: int = 0) -> Iterator[None]:
         add(kind, name, nbytes).host_seconds = seconds
 
 
-def _users_line() -> tuple[str, int, str]:
+def users_line() -> Line:
     frame: FrameType = sys._getframe()
     while frame.f_back and _package(frame) in ("gpuarray", "contextlib", "numpy"):
         frame = frame.f_back

@@ -115,5 +115,9 @@ def _verdict_path(device: cl.Device, skeleton: str) -> Path:
 @cache
 def _kernels_digest() -> str:
     """A verdict holds for one state of the kernels and their checks."""
-    files = (p for part in ("checks", "kernels") for p in (_PACKAGE / part).rglob("*.[cp][ly]"))
+    files = (
+        p
+        for part in ("checks", "kernels", "planner")
+        for p in (_PACKAGE / part).rglob("*.[cp][ly]")
+    )
     return sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()

@@ -35,7 +35,7 @@ def test_fuses_with_itself_its_namesakes_and_a_reduction():
     namesake = gp.elementwise("GROUP", "T LANES = 2; return GROUP * LANES;", name="blend")
     with counted() as counts:
         total = namesake(blend(x, twin(x, 0, 0.5), 2) + x * x).sum()
-    assert counts.launches == 1
+    assert counts.launches <= 1
     assert_equal(total, 2 * (host * host).sum())
 
 

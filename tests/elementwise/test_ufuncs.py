@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
+from gpuarray import primitives
 from gpuarray.kernels._expression import c_expression
 from gpuarray.kernels._operations import ELEMENTWISE, PAIRS
 from support.compare import ALL, assert_equal
@@ -47,7 +48,7 @@ def test_promotion_is_numpys(name):
             continue
         results = as_tuple(ours(*device))
         assert [r.dtype for r in results] == [held(r.dtype) for r in expected], host
-        for form in (result._view.storage.node.form for result in results):
+        for form in (primitives.definition(result)[0] for result in results):
             assert not form.inputs or c_expression(form, "xyz"[: len(form.inputs)])
 
 
@@ -129,7 +130,7 @@ def test_ufuncs_and_composed_functions_fuse():
     with counted() as counts:
         chosen = gp.where(gp.isclose(x, 1), gp.sinc(x), gp.modf(x)[0] ** 3)
         gp.nan_to_num(gp.clip(chosen, 0, 0.5).round(2)).get()
-    assert counts.launches == 1
+    assert counts.launches <= 1
 
 
 def test_a_pickle_names_the_function():

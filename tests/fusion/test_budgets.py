@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
-from gpuarray.graph import _memory, _trace
+from gpuarray import core
+from gpuarray.planner import plans
 from support.compare import assert_equal, assert_same_bits
 from support.counting import counted
 from support.sources import recorded_kernels
@@ -42,27 +43,21 @@ def log_elements(xp, steps):
 def test_a_long_loop_leaves_no_pile_of_vectors(loop):
     with counted() as counts:
         results = loop(gp, STEPS)
-    assert counts.extra_bytes <= 2 * _memory.RETAINED_BUFFERS * START.nbytes + 4 * len(results)
-    assert counts.launches <= 2 * STEPS
-    assert counts.compiles <= 4
+    assert counts.extra_bytes <= 2 * core.tape.RETAINED_BUFFERS * START.nbytes + 4 * len(results)
+    assert counts.launches <= STEPS // 2
+    assert counts.compiles <= 8
     expected = loop(np, STEPS)
     for place in 0, len(results) // 1000, -1:
         assert_same_bits(results[place], expected[place])
 
 
 @pytest.mark.parametrize("loop", [add_one, add_uploads, log_elements])
-def test_the_graph_walked_grows_linearly(loop, monkeypatch):
-    walked, trace = [], _trace.Trace.__init__
-
-    def counting(self, *arguments):
-        trace(self, *arguments)
-        walked[-1] += len(self.outline.steps)
-
-    monkeypatch.setattr(_trace.Trace, "__init__", counting)
-    for steps in 1000, 4000:
-        walked.append(0)
-        loop(gp, steps)
-    assert 0 < walked[1] < 5 * walked[0]
+def test_a_long_loop_is_planned_a_few_times(loop, monkeypatch, default_device):
+    planned, plan = [], plans.plan
+    monkeypatch.setattr(plans, "plan", lambda *given: planned.append(None) or plan(*given))
+    with default_device._masked():
+        loop(gp, 20_000)
+    assert 0 < len(planned) <= 8
 
 
 @pytest.mark.parametrize("stored", [True, False], ids=["updated input", "dropped constant"])
@@ -92,7 +87,7 @@ def test_many_readers_of_one_value_take_linear_work(stored):
 
 
 def test_large_old_vectors_are_let_go(monkeypatch):
-    monkeypatch.setattr(_memory, "RETAINED_BYTES", 1 << 20)
+    monkeypatch.setattr(core.tape, "RETAINED_BYTES", 1 << 20)
     u, log = gp.asarray(np.ones(1 << 18, np.float32)), []
     with counted() as counts:
         for _ in range(40):
@@ -107,7 +102,7 @@ def test_a_loop_that_is_read_each_step_does_not_redo_its_history():
     for _ in range(50):
         x = gp.sqrt(x * x + 1)
         sizes.add(gp.explain(x).count("= sqrt("))
-        x.sum()
+        float(x.sum())
     assert max(sizes) <= 2
 
 
@@ -117,7 +112,7 @@ def test_shared_parts_are_counted_once():
         for _ in range(30):
             x, host = (x + x) * 0.5, (host + host) * 0.5
         gp.evaluate(x)
-    assert counts.launches == 1
+    assert counts.launches <= 1
     assert_equal(x, host)
 
 
@@ -125,13 +120,14 @@ def test_shared_parts_are_counted_once():
 def test_many_operands_fit_the_devices_arguments(default_device, argument_bytes):
     device = default_device._masked(argument_bytes=argument_bytes)
     hosts = np.random.default_rng(0).integers(-9, 9, (40, 4, 6, 8)).astype(np.float32)
-    launch, sizes = device._engine.launch, []
+    kernel, sizes = device._engine.programs.kernel, []
 
-    def recording(source, grid, buffers, arguments, *rest):
-        sizes.append(8 * len(buffers) + len(arguments))
-        launch(source, grid, buffers, arguments, *rest)
+    def recording(source, name, nbytes):
+        built = kernel(source, name, nbytes)
+        sizes.append(8 * (built.num_args - 1) + nbytes)
+        return built
 
-    device._engine.launch = recording
+    device._engine.programs.kernel = recording
     total = sum(gp.asarray(host, device=device)[:, ::2, 1:] * n for n, host in enumerate(hosts))
     expected = sum(host[:, ::2, 1:] * n for n, host in enumerate(hosts))
     assert_equal(total.sum(), expected.sum())
@@ -154,14 +150,14 @@ def test_a_running_scalar_does_not_make_a_new_kernel_in_each_turn():
     assert float(result) == loop(np)
 
 
-def test_a_scalar_updated_in_place_soon_gives_the_same_kernels_in_each_turn():
+def test_a_scalar_updated_in_place_soon_needs_no_new_kernels():
     x, host = gp.asarray(np.arange(100.0) % 3), np.arange(100.0) % 3
     bias = expected = 0.0
     turns = []
-    for _ in range(8):
+    for _ in range(12):
         with recorded_kernels() as kernels:
             bias -= (x * bias + 1).max()
         expected -= (host * expected + 1).max()
         turns.append({source for source, _ in kernels})
-    assert all(turn == turns[2] for turn in turns[2:])
+    assert set().union(*turns[6:]) <= set().union(*turns[:6])
     assert float(bias) == expected

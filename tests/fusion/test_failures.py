@@ -2,17 +2,18 @@
 
 import gc
 import itertools
+import signal
 import sys
-from contextlib import contextmanager
+import time
 
 import numpy as np
 import pytest
 
 import gpuarray as gp
-from gpuarray.runtime._engine import Engine
-from gpuarray.runtime._pool import Pool
 from gpuarray.runtime._programs import Programs
 from support.compare import assert_equal
+from support.counting import bytes_charged
+from support.failing import ERRORS, failing_from
 
 
 def scene(xp):
@@ -75,21 +76,6 @@ ACTIONS = [
 ]
 
 
-@contextmanager
-def failing_at(failing, owner=Engine, method="launch", error=KeyboardInterrupt):
-    """Make one call of a method raise, counting from 0."""
-    original, calls = getattr(owner, method), itertools.count()
-
-    def flaky(*arguments):
-        if next(calls) == failing:
-            raise error
-        return original(*arguments)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(owner, method, flaky)
-        yield
-
-
 def values_of(arrays):
     return {name: array.tolist() for name, array in arrays.items()}
 
@@ -101,26 +87,27 @@ def before_and_after(action):
 
 
 @pytest.mark.parametrize("action", ACTIONS)
-@pytest.mark.parametrize(
-    ("owner", "method", "error"),
-    [
-        (Pool, "allocate", MemoryError),
-        (Programs, "kernel", RuntimeError),
-        (Engine, "launch", KeyboardInterrupt),
-    ],
-)
-def test_a_failure_at_each_step_in_turn(action, owner, method, error):
+@pytest.mark.parametrize("step", ERRORS)
+@pytest.mark.parametrize("fused", [True, False])
+def test_a_failure_at_each_step_in_turn(action, step, fused):
     before, after = before_and_after(action)
     gc.collect()
     in_use = gp.stats().bytes_in_use
     for failing in itertools.count():
-        arrays = scene(gp)
+        arrays, returned = scene(gp), False
         try:
-            with failing_at(failing, owner, method, error):
+            with failing_from(failing, step), gp.fusion(fused):
                 action(arrays)
-        except error:
-            assert values_of(arrays) == before
-            action(arrays)
+                returned = True
+                gp.evaluate(*arrays.values())
+        except ERRORS[step]:
+            found = values_of(arrays)
+            # Only an interrupt may come after a write has happened, and before its call returns.
+            assert (
+                found == after if returned else found in (before, after)[: 1 + (step == "launch")]
+            )
+            if found == before:
+                action(arrays)
             assert values_of(arrays) == after
         else:
             break
@@ -134,17 +121,25 @@ def test_a_failure_at_each_step_in_turn(action, owner, method, error):
 @pytest.mark.parametrize("action", ACTIONS)
 def test_an_interrupt_at_each_call_and_return_in_turn(action):
     before, after = before_and_after(action)
-    action(scene(gp))  # so that no run has kernels to build
+
+    def run(arrays):
+        action(arrays)
+        gp.evaluate(*arrays.values())
+
+    for _ in range(2):  # so that no later run has kernels to build
+        run(scene(gp))
+    gc.collect()
+    in_use = gp.stats().bytes_in_use
     for failing in itertools.count():
         arrays, events = scene(gp), itertools.count()
 
         def interrupt(frame, event, argument, events=events, failing=failing):
             # Python ignores what a finaliser raises, or a generator that is being closed.
             callers = [frame]
-            while callers[-1].f_back is not None and callers[-1].f_code is not action.__code__:
+            while callers[-1].f_back is not None and callers[-1].f_code is not run.__code__:
                 callers.append(callers[-1].f_back)
             names = {caller.f_code.co_name for caller in callers}
-            in_call = event in ("call", "c_return") and action.__name__ in names
+            in_call = event in ("call", "c_return") and run.__name__ in names
             if (
                 in_call
                 and not names & {"__del__", "<lambda>", "<genexpr>"}
@@ -154,17 +149,18 @@ def test_an_interrupt_at_each_call_and_return_in_turn(action):
 
         try:
             sys.setprofile(interrupt)
-            action(arrays)
+            run(arrays)
             break
         except KeyboardInterrupt:
             pass
         finally:
             sys.setprofile(None)
-        engine = gp.default_device()._engine
-        assert not (engine.lock._is_owned() or engine.pool._lock._is_owned()), "threads would hang"
+        assert not gp.default_device()._engine.lock._is_owned(), "threads would hang"
         found = values_of(arrays)
         assert found in (before, after), f"interrupted at event {failing}"
-    assert failing > 50
+    del arrays
+    gc.collect()
+    assert failing > 5 and gp.stats().bytes_in_use == in_use
 
 
 def test_a_write_whose_readers_do_not_fit_does_not_happen():
@@ -179,67 +175,109 @@ def test_a_write_whose_readers_do_not_fit_does_not_happen():
     assert_equal(reader, np.full(1 << 16, 2.0))
 
 
-def test_an_update_that_has_happened_raises_no_error():
+@pytest.mark.parametrize("limit_first", [True, False])
+def test_under_a_full_limit_an_array_that_took_an_update_can_be_read(limit_first, tmp_path):
     x = gp.asarray(np.zeros(1 << 17))
     reader = x + 1  # so the update needs a second buffer
-    step = gp.asarray(np.ones(1 << 17)) * 2  # it alone keeps a buffer, so the update can't wait
+    if limit_first:
+        gp.memory_limit(0)
+        with pytest.raises(MemoryError, match=f"{x.nbytes} bytes were requested"):
+            x += 2
+        del reader
+    x += 2
     gp.memory_limit(0)
-    x += step
-    with pytest.raises(MemoryError, match=f"{x.nbytes} bytes were requested"):
-        gp.evaluate(x)
+    x *= 2
+    gp.save(tmp_path / "x.npy", x)
+    np.testing.assert_array_equal(np.load(tmp_path / "x.npy"), np.full(1 << 17, 4.0))
+    assert_equal(x, np.full(1 << 17, 4.0))
+
+
+def test_a_later_array_takes_no_memory_that_a_write_was_promised():
+    x = gp.asarray(np.arange(2.0**17))
+    gp.memory_limit(bytes_charged() + 3 * x.nbytes)
+    x += x[::-1]
+    filling = [gp.empty_like(x) for _ in range(3)]
+    with pytest.raises(MemoryError):
+        filling.append(gp.empty_like(x))
+    assert_equal(x, np.full(1 << 17, 2.0**17 - 1))
+
+
+def test_work_that_does_not_fit_blocks_no_other_array():
+    x, y = gp.asarray(np.ones(1 << 10)), gp.asarray(np.ones(8))
+    gp.memory_limit(bytes_charged() + (1 << 20))
+    table = x[:, None] * x
+    sums = (table[:, :, None] * y).sum(axis=2)
+    for turn in range(1000):
+        y[turn % 8] += 1
+    assert y.tolist() == [126] * 8 and float(x.sum()) == 1024
+    for pending in sums, table:
+        with pytest.raises(MemoryError):
+            pending.get()
     gp.memory_limit(None)
-    assert_equal(x, np.full(1 << 17, 2.0))
-    assert_equal(reader, np.ones(1 << 17))
+    assert_equal(sums, np.full((1024, 1024), 8.0))
 
 
-def test_a_write_of_several_kernels_keeps_the_old_value_until_the_last(default_device):
-    device = default_device._masked(argument_bytes=256)
-    for failing in itertools.count():
-        x = gp.asarray(np.zeros(8), device=device)
-        x += 1
-        terms = [gp.asarray(np.ones(8), device=device) for _ in range(25)]
-        try:
-            with failing_at(failing):
-                gp.negative(sum(terms, x), out=x)
-            break
-        except KeyboardInterrupt:
-            assert_equal(x, np.ones(8))
-    assert failing > 1
-    assert_equal(x, np.full(8, -26.0))
+def test_a_write_whose_kernel_cannot_be_built_blocks_no_other_array(default_device, monkeypatch):
+    device, build = default_device._masked(), Programs._build
+    x, y = (gp.asarray([1.0, 4.0, 9.0][:n], device=device) for n in (3, 2))
 
-
-def test_overlapping_targets_stay_as_they_were_if_a_build_fails(default_device, monkeypatch):
-    host, build = np.arange(9.0).reshape(3, 3), Programs._build
-    matrix, failed = gp.asarray(host, device=default_device._masked()), set()
-
-    def fails_once(programs, source):
-        if source not in failed:
-            failed.add(source)
-            raise KeyboardInterrupt
+    def picky(programs, source):
+        if "= sqrt(" in source:
+            raise RuntimeError("injected")
         return build(programs, source)
 
-    monkeypatch.setattr(Programs, "_build", fails_once)
-    while True:
-        try:
-            gp.swap(matrix[0], matrix[:, 1])
-            break
-        except KeyboardInterrupt:
-            assert_equal(matrix, host)
-    assert len(failed) > 2
-    assert matrix.tolist() == [[1, 0, 7], [3, 1, 5], [6, 2, 8]]
+    with monkeypatch.context() as patch:
+        patch.setattr(Programs, "_build", picky)
+        x[:] = gp.sqrt(x)
+        y += 1
+        assert y.tolist() == [2, 5]
+        with pytest.raises(RuntimeError, match="injected"):
+            x.get()
+        with pytest.raises(RuntimeError, match="injected"):
+            x += 1
+    assert x.tolist() == [1, 2, 3]
 
 
-def test_an_interrupt_never_leaves_half_of_an_overlapping_swap():
-    host, outcomes = np.arange(9.0).reshape(3, 3), []
+@pytest.mark.parametrize("step", ERRORS)
+def test_a_failure_never_leaves_half_of_an_overlapping_swap(step):
+    host, swapped = np.arange(9.0).reshape(3, 3), [[1, 0, 7], [3, 1, 5], [6, 2, 8]]
     for failing in itertools.count():
         matrix = gp.asarray(host)
         try:
-            with failing_at(failing):
+            with failing_from(failing, step), gp.fusion(False):
                 gp.swap(matrix[0], matrix[:, 1])
             break
-        except KeyboardInterrupt:
-            outcomes.append(matrix.tolist())
-    assert outcomes == [host.tolist()] * 2 + [[[1, 0, 7], [3, 1, 5], [6, 2, 8]]] * 2
+        except ERRORS[step]:
+            assert matrix.tolist() in (host.tolist(), swapped)[: 1 + (step == "launch")]
+    assert failing > 0 and matrix.tolist() == swapped
+
+
+def test_no_interrupt_is_swallowed_and_none_leaks():
+    x, rng = gp.ones(1000), np.random.default_rng(0)
+
+    def turn():
+        x[1:] = (x[1:] + x[:-1]) / 2
+
+    for _ in range(4):
+        turn()
+    gp.synchronize()
+    gc.collect()
+    in_use, handler = (
+        gp.stats().bytes_in_use,
+        signal.signal(signal.SIGALRM, signal.default_int_handler),
+    )
+    try:
+        for seconds in rng.uniform(1e-5, 1e-3, 400):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, seconds)
+                while signal.getitimer(signal.ITIMER_REAL)[0]:
+                    turn()
+                time.sleep(1)
+    finally:
+        signal.signal(signal.SIGALRM, handler)
+    assert_equal(x, np.ones(1000))
+    gc.collect()
+    assert gp.stats().bytes_in_use == in_use
 
 
 def test_a_compiler_error_shows_the_log_and_the_source(default_device, monkeypatch):

@@ -4,6 +4,7 @@ Values stay whole and small, so sums are exact in any order. A long run:
 HYPOTHESIS_PROFILE=thorough pytest tests/fusion/test_state_machine.py
 """
 
+import gc
 import operator
 
 import numpy as np
@@ -13,9 +14,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import gpuarray as gp
-from gpuarray.graph import _overlap, _readers, _reuse
+from gpuarray import core
+from gpuarray.kernels import _integers
+from gpuarray.planner import overlap, tasks, views
 from support.compare import assert_same_bits
-from support.device import HAS_FLOAT64, WIDEST_BYTES
+from support.device import HAS_FLOAT64
 
 SIDE = 6
 # A product of two, summed over any array, is still exact.
@@ -45,6 +48,40 @@ VIEW_PAIRS = [
     lambda x: (x[1::2], x[:-1:2]),
     lambda x: (x, x.T if x.shape == x.T.shape else x[::-1]),
 ]
+
+# The slices of a loop's turn k, which have one length. They move, grow, become empty, start to
+# overlap and change alignment.
+TURNS = [
+    lambda k: (slice(k, k + 4), slice(20, 24)),
+    lambda k: (slice(0, k), slice(36 - k, 36)),
+    lambda k: (slice(k, 9), slice(k + 1, 10)),
+    lambda k: (slice(12, 20), slice(2 * k, 2 * k + 8)),
+    lambda k: (slice(k, 2 * k), slice(9, 9 + k)),
+    lambda k: (slice(k, k + 12, 2), slice(7, 19, 2)),
+    lambda k: (slice(k + 5, k, -1), slice(4, 9)),
+]
+BODIES = ["assign", "add", "dot", "expression", "pending"]
+
+
+def loop(xp, x, y, turn, body, turns):
+    x, y, totals = x.reshape(-1), y.reshape(-1), xp.zeros(turns)
+    for k in range(turns):
+        a, b = turn(k)
+        if body == "assign":
+            x[a] = y[b] + 1
+        elif body == "add":
+            x[a] -= y[b]
+            x[k] = 2
+        elif body == "dot":
+            totals[k] = abs(x[a] @ (y[b] > 3))
+        elif body == "expression":
+            x[a] = (y + 1)[b]
+        else:
+            new = x + 1
+            new[a] -= y[b]
+            new[b] += 1
+            totals[k] = abs(new).sum()
+    return totals
 
 
 def cropped(first, second):
@@ -173,6 +210,24 @@ class SideBySide(RuleBasedStateMachine):
 
         self.do_with_axes(action, a, b)
 
+    @rule(
+        a=picks,
+        same=st.booleans(),
+        turn=st.sampled_from(TURNS),
+        body=st.sampled_from(BODIES),
+        turns=st.integers(2, 11),
+    )
+    def repeat(self, a, same, turn, body, turns):
+        def action(xp, x):
+            if not usable:
+                x = xp.arange(float(SIDE * SIDE)) % 7
+            total = loop(xp, x, x if same else xp.arange(float(SIDE * SIDE)) % 5, turn, body, turns)
+            return xp.concatenate([total, x.reshape(-1)])
+
+        start = self.hosts[-1 - a % len(self.hosts)]
+        usable = start.size == SIDE * SIDE and np.abs(start).max() <= LARGEST / 64
+        self.do(action, a)
+
     @rule(a=picks, b=picks)
     def evaluate(self, a, b):
         gp.evaluate(*(self.devices[-1 - pick % len(self.hosts)] for pick in (a, b)))
@@ -230,34 +285,65 @@ class SideBySide(RuleBasedStateMachine):
             assert array.buffer.size >= array.itemsize * bool(array.size)
 
     def teardown(self):
+        devices, self.devices = self.devices, []
         while self.hosts:
-            assert_same_bits(self.devices.pop(), self.hosts.pop())
+            assert_same_bits(devices.pop(), self.hosts.pop())
 
 
 class Unfused(SideBySide):
     fused = False
 
 
+@pytest.fixture(autouse=True)
+def _each_replay_is_planned_afresh_too():
+    before, core.replay.checking[0] = core.replay.checking[0], True
+    yield
+    core.replay.checking[0] = before
+
+
+@pytest.mark.parametrize("shape", [None, "gpu"])
 @pytest.mark.parametrize("machine", [SideBySide, Unfused])
-def test_all_live_arrays_agree(machine):
-    run_state_machine_as_test(machine, settings=settings(stateful_step_count=30))
+def test_all_live_arrays_agree(machine, shape, default_device):
+    with default_device._masked(**({"kernel_shape": shape} if shape else {})):
+        run_state_machine_as_test(machine, settings=settings(stateful_step_count=30))
+
+
+@pytest.mark.parametrize("body", BODIES)
+@pytest.mark.parametrize("turn", range(len(TURNS)))
+def test_every_loop_agrees(turn, body):
+    for same in True, False:
+        results = []
+        for xp in np, gp:
+            x = xp.array(np.arange(36.0) % 7)
+            totals = loop(xp, x, x if same else x[::-1].copy(), TURNS[turn], body, 11)
+            results.append(xp.concatenate([totals, x]))
+        assert_same_bits(results[1], results[0])
+
+
+def without_conditions(function):
+    """It gives its answer, but the plan doesn't test that for other data."""
+
+    def unconditional(*arguments):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(_integers.Integer, "__index__", lambda number: number.value)
+            return function(*arguments)
+
+    return unconditional
 
 
 @pytest.mark.parametrize(
-    ("module", "rule_name", "broken"),
+    ("owner", "rule_name", "broken"),
     [
-        (_readers, "readers", lambda memory: []),
-        (_overlap, "conflicts", lambda *loads: False),
-        (
-            _reuse,
-            "_fits",
-            lambda memory, node, loads: memory.nbytes == WIDEST_BYTES * np.prod(node.shape),
-        ),
+        (tasks._Finder, "_is_overwritten", lambda *_: False),
+        (tasks._Finder, "_must_store", lambda _, value: value.required or value.instruction.kind),
+        (overlap, "conflict", lambda *_: False),
+        (overlap, "meet", without_conditions(overlap.meet)),
+        (views, "complement", without_conditions(views.complement)),
     ],
-    ids=["readers", "overlap", "reuse"],
+    ids=["overwritten", "readers", "overlap", "if apart", "if a box"],
 )
-def test_the_machine_notices_a_missing_rule(monkeypatch, default_device, module, rule_name, broken):
-    monkeypatch.setattr(module, rule_name, broken)
+def test_the_machine_notices_a_missing_rule(monkeypatch, default_device, owner, rule_name, broken):
+    monkeypatch.setattr(owner, rule_name, broken)
     quick = settings(
         max_examples=200, derandomize=True, phases=[Phase.generate], report_multiple_bugs=False
     )
@@ -265,3 +351,4 @@ def test_the_machine_notices_a_missing_rule(monkeypatch, default_device, module,
     serial = default_device._masked(kernel_shape="cpu-loops")
     with serial, pytest.raises(AssertionError):
         run_state_machine_as_test(SideBySide, settings=quick)
+    gc.collect()  # so that none of its work is left for a later test

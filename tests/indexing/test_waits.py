@@ -35,7 +35,7 @@ def test_deduced_bounds_hold(programs):
         host, x = np.arange(-2, 7), gp.arange(-2, 7)
         for step, n in steps:
             host, x = step(np, host, n), step(gp, x, n)
-        ((low, high, distinct),) = _bounds.tight_enough([x._view], [range(-(2**63), 2**63)])
+        ((low, high, distinct),) = _bounds.tight_enough([x], [range(-(2**63), 2**63)])
         assert low <= host.min() and host.max() <= high
         assert not distinct or len(np.unique(host)) == host.size
 

@@ -145,7 +145,7 @@ def test_names_without_array_data_are_numpys():
     for name in ["typing", "exceptions", "issubdtype", "floating", "poly1d", "binary_repr", "s_"]:
         assert getattr(gp, name) is getattr(np, name)
         assert not any(
-            hasattr(gp, name) for name in ["no_such_name", "float", "core", "__wrapped__"]
+            hasattr(gp, name) for name in ["no_such_name", "float", "f2py", "__wrapped__"]
         )
 
 

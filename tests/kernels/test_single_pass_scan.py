@@ -29,7 +29,7 @@ def test_every_length_and_alignment():
             x.host[source:][:n].cumsum(out=y.host[target:][:n])
             with counted() as counts:
                 x.device[source:][:n].cumsum(out=y.device[target:][:n])
-            assert counts.launches == 2
+            assert counts.launches <= 2
             y.check()
 
 

@@ -99,6 +99,15 @@ def test_rows_columns_and_wholes(name, shape):
     assert_equal(getattr(x.T[::-1], name)(), getattr(host.T[::-1], name)())
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.float32])
+def test_every_element_counts_once_at_any_length(dtype):
+    host = (np.arange(3 * 1200).reshape(3, 1200) % 7 + 1).astype(dtype)
+    x = gp.asarray(host)
+    for n in range(1, 1200, 13):
+        for key in np.s_[0, :n], np.s_[:, :n]:
+            assert_equal(x[key].sum(), host[key].sum())
+
+
 @pytest.mark.parametrize("name", ["sum", "argmin"])
 def test_a_short_last_axis_of_results(name):
     points, centres = small_values((2, 600, 1, 3), np.float32), small_values((5, 3), np.float32, 1)

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
-from gpuarray.runtime._pool import Pool
-from gpuarray.runtime._programs import Programs
 from support.catalogue import CATALOGUE, Input, call
+from support.failing import ERRORS, failing_from
 
 CALLS = {
     name: CATALOGUE[name]
@@ -28,36 +27,25 @@ CALLS = {
 
 
 @pytest.mark.parametrize("name", CALLS)
-@pytest.mark.parametrize(
-    ("owner", "method", "error"),
-    [(Pool, "allocate", MemoryError), (Programs, "kernel", RuntimeError)],
-    ids=["allocation", "build"],
-)
-def test_a_failure_at_each_step_in_turn(name, owner, method, error):
-    work, original = CALLS[name], getattr(owner, method)
+@pytest.mark.parametrize("step", ["allocation", "build"])
+def test_a_failure_at_each_step_in_turn(name, step):
+    work = CALLS[name]
     hosts = work.hosts()
     gc.collect()
     gp.synchronize()
     at_start = gp.stats().bytes_in_use
     for failing in itertools.count():
-        arrays, calls = [gp.asarray(host) for host in hosts], itertools.count()
+        arrays = [gp.asarray(host) for host in hosts]
         readers = [x[::-1].copy() for x in arrays]  # pending, so a write must store them first
-
-        def flaky(*arguments, calls=calls, failing=failing, **options):
-            if next(calls) == failing:
-                raise error("injected")
-            return original(*arguments, **options)
-
         results, failed = None, False
         try:
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(owner, method, flaky)
+            with failing_from(failing, step) as calls:
                 results = work.run(arrays)
                 gp.evaluate(*results, *arrays)
-        except error as raised:
+        except ERRORS[step] as raised:
             assert str(raised) == "injected"
             failed = True
-        assert failed or next(calls) <= failing, "the failure was swallowed"
+        assert failed or len(calls) <= failing, "the failure was swallowed"
         if results is None:
             np.testing.assert_equal([x.get() for x in arrays], hosts, f"at step {failing}")
             results = work.run(arrays)

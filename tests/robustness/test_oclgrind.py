@@ -36,9 +36,10 @@ DEVICES = {
 # The pool's rounding of sizes would hide a short overrun.
 PRELUDE = """
 import pyopencl.characterize
-from gpuarray.runtime._pool import Pool
+from gpuarray import core
 pyopencl.characterize.nv_compute_capability = lambda device: None
-Pool._round_up = lambda pool, nbytes: nbytes or 1
+core.pool._COARSEST_STEP = core.pool._FINEST_STEP = 1
+core.pool._LARGEST_SHARING = 0
 """
 
 CATALOGUE_SCRIPT = """

@@ -35,7 +35,7 @@ B[-COUNT:] = A[-COUNT:] * RNG.choice([1, -1, 1 + 2.0**-50, 2.0**-53, -(2.0**-54)
 def wide(default_device):
     device = without_float64(default_device)
     with device:
-        yield lambda value: Doubles.of(device._engine, value)
+        yield lambda value: Doubles.of(device, value)
 
 
 def assert_bits(actual, expected):

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import numpy as np
@@ -12,39 +14,72 @@ from support.device import WIDEST
 from support.sources import recorded_kernels
 
 ROOT = Path(gp.__file__).parent
-# Lowest first. All the rest is the top layer, in which the array and its functions call each other.
-LAYERS = ["_dtypes", "runtime", "kernels", "graph"]
+# Lowest first. The public modules and the array's classes are above them all.
+LAYERS = ["_dtypes", "_warnings", "runtime", "kernels", "_layout", "planner", "core", "primitives"]
+LAYERS += ["ops", "interop"]
+MODULES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.rglob("*.py")
+}
+# Dask loads these once it is imported, as any other user of the package.
+PLUGINS = {"gpuarray.interop._dask_array", "gpuarray.interop._dask_cluster"}
 
 
-def imports():
-    """Each import of the package, wherever it stands: the importing file and the dotted name."""
-    for path in ROOT.rglob("*.py"):
-        file = path.relative_to(ROOT).with_suffix("")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((file, alias.name.split(".")) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0, f"{file} has a relative import"
-                yield from ((file, [*node.module.split("."), a.name]) for a in node.names)
+def running(node):
+    """A module's nodes, wherever they stand, but for those that only a type checker reads."""
+    for_types = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    for child in node.orelse if for_types else ast.iter_child_nodes(node):
+        yield child
+        yield from running(child)
 
 
-def layer(name):
-    return LAYERS.index(name) if name in LAYERS else len(LAYERS)
+@cache
+def imported_by(module):
+    found = set()
+    for node in running(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{module} has a relative import"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            found.update(name if name in MODULES else node.module for name in names)
+    return found
+
+
+def part_of(module):
+    return [*module.split("."), ""][1]
+
+
+def layer(module):
+    known = part_of(module) in LAYERS and module not in PLUGINS
+    return LAYERS.index(part_of(module)) if known else len(LAYERS)
 
 
 def test_imports_point_down():
-    steps = [
-        (layer(file.parts[0]), layer(name[1] if name[1:] else ""), file, name)
-        for file, name in imports()
-        if name[0] == "gpuarray"
-    ]
-    assert {own for own, *_ in steps} == {1, 2, 3, 4}
-    assert [(file, name) for own, other, file, name in steps if other > own] == []
+    assert set(map(layer, MODULES)) == set(range(len(LAYERS) + 1))
+    steps = [(own, other) for own in MODULES for other in imported_by(own) & MODULES.keys()]
+    assert [(own, other) for own, other in steps if layer(other) > layer(own)] == []
 
 
-def test_only_runtime_and_interop_use_pyopencl():
-    users = {file.parts[0] for file, name in imports() if name[0] == "pyopencl"}
-    assert users == {"runtime", "interop"}
+def test_no_imports_form_a_circle():
+    graph = {module: imported_by(module) & MODULES.keys() for module in MODULES}
+    assert len([*TopologicalSorter(graph).static_order()]) == len(MODULES) > 200
+
+
+def test_ops_sees_nothing_of_the_engine_but_the_primitives():
+    inside = ("gpuarray.core", "gpuarray.planner", "gpuarray.runtime._programs")
+    own = [module for module in MODULES if part_of(module) == "ops"]
+    assert [(m, name) for m in own for name in imported_by(m) if name.startswith(inside)] == []
+    assert [
+        m for m in own if re.search(r"\._engine\b(?! import)", MODULES[m].read_text("utf-8"))
+    ] == []
+
+
+def test_only_the_engine_and_interop_use_pyopencl():
+    users = {
+        part_of(m) for m in MODULES if any("pyopencl" in name.split(".") for name in imported_by(m))
+    }
+    assert users == {"runtime", "core", "interop"}
 
 
 def test_kernels_avoid_what_only_some_compilers_forgive():

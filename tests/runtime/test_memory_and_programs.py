@@ -7,6 +7,7 @@ import pyopencl as cl
 import pytest
 
 import gpuarray as gp
+from gpuarray import core
 from gpuarray.runtime import _programs
 from support.counting import counted
 
@@ -22,7 +23,8 @@ def device(default_device):
 
 @pytest.fixture
 def driver_requests(device):
-    pool, requests = device._engine.pool, []
+    core.memory.room(device)
+    pool, requests = device._engine.tape.pool, []
     allocate = pool._driver_allocate
     pool._driver_allocate = lambda nbytes: requests.append(nbytes) or allocate(nbytes)
     return requests
@@ -65,7 +67,7 @@ def test_the_limit_counts_cached_blocks_and_can_be_lifted(driver_requests):
 
 
 def test_the_drivers_refusal_frees_the_pool_and_is_retried_once(device, driver_requests):
-    pool, kept = device._engine.pool, gp.asarray([1.0, 2.0])
+    pool, kept = device._engine.tape.pool, gp.asarray([1.0, 2.0])
     allocate, refusals = pool._driver_allocate, [True]
 
     def scarce(nbytes):

@@ -95,7 +95,7 @@ def test_a_child_releases_none_of_the_parents_buffers(dropping):
         gc.disable()
         arrays = [*made(gp.default_device().queue)]
         gp.synchronize()
-        addresses = [x._view.storage.node.memory.buffer.int_ptr for x in arrays]
+        addresses = [gp.core.memory.locate(x)[0].int_ptr for x in arrays]
         probes = [*map(cl.Buffer.from_int_ptr, addresses)]
         before = [probe.reference_count for probe in probes]
         if child := os.fork():

@@ -47,7 +47,7 @@ def test_profiles_nest_and_end_with_an_error():
     with gp.profile() as outer:
         with pytest.raises(ZeroDivisionError), gp.profile() as inner:
             x.scal(2).scal(1 / 0)
-        x.sum()
-    x.max()
+        float(x.sum())
+    float(x.max())
     kernels = [[row.name for row in p.rows if row.kind == "kernel"] for p in (inner, outer)]
     assert kernels == [["map_multiply"], ["map_multiply", "sum_of"]]

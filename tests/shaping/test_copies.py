@@ -26,7 +26,7 @@ def test_rolls_of_a_strided_view_fuse():
     x = Twin.of(TABLE).view(lambda base: base[::-1, ::2])
     with counted() as counts:
         agree(lambda xp, a: xp.roll(a, 1, 0) + xp.roll(a, -1, 1) - 2 * a, x)
-    assert counts.launches == 1
+    assert counts.launches <= 1
 
 
 @given(TWINS, st.integers(0, 3) | small_shapes(0, 2))

@@ -59,12 +59,11 @@ def test_the_published_known_answers():
     text = " ".join(KNOWN_ANSWERS)
     table = np.array([int(word, 16) for word in text.split()], "<u4").view("<u8").reshape(3, 5)
     columns = [gp.asarray(table[:, column]) for column in (2, 0, 1)]
-    engine = _operands.common_engine("test", columns)
+    device = columns[0].device
     for column, part in (3, "x"), (4, "y"):
         op = Op("block", {"u": f"philox($a, $b, $c).{part}"})
-        with engine.lock:
-            node = _compute.apply_op(engine, op, dt.UINT64, *map(_operands.term, columns))
-            assert_equal(_operands.new_result(engine, node, ()), table[:, column])
+        words = _compute.apply_op(device, op, dt.UINT64, *columns)
+        assert_equal(_operands.new_result(device, words, ()), table[:, column])
 
 
 def test_a_seed_fixes_integers_and_uniform_values_whatever_the_device():

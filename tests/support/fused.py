@@ -1,14 +1,16 @@
 """Computing many results in one kernel, to spare the compiler."""
 
-from gpuarray.graph._execute import run
-from gpuarray.graph._schedule import Job
+import pytest
+
+import gpuarray as gp
+from gpuarray.planner import groups, tasks
 
 
 def stored_together(arrays):
     """Store pending arrays of one shape, in as few kernels as the device's arguments allow."""
-    storages = [array._view.storage for array in arrays]
-    engine = storages[0].engine
-    with engine.lock:
-        nodes = list(dict.fromkeys(storage.node for storage in storages if storage.node.pending))
-        if nodes and 0 not in nodes[0].shape:
-            run(engine, Job(nodes[0].shape, kept=nodes))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(groups, "MOST_OUTPUTS", 1 << 20)
+        patch.setattr(groups, "MOST_WEIGHT", 1 << 20)
+        patch.setattr(groups, "LARGE", 1 << 62)
+        patch.setattr(tasks, "MOST_WEIGHT", 1 << 20)
+        gp.evaluate(*arrays)

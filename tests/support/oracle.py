@@ -48,7 +48,7 @@ def from_storage(twin):
             assert_same_bits(got, want)
             return
         start = (want.ctypes.data - twin.host_base.ctypes.data) // want.itemsize
-        assert (got.shape, got.dtype, got._view.offset) == (want.shape, want.dtype, start)
+        assert (got.shape, got.dtype, got._offset) == (want.shape, want.dtype, start)
         assert _steps(got) == _steps(want)
 
     return compare

@@ -2,6 +2,7 @@
 // With GROUP > 1 the work-items are the SIMD lanes; with GROUP == 1 the loop is vectorised.
 // Operands may have any strides. An output may be an input, element for element, but overlaps
 // nothing otherwise.
+//   $edges             map_edges_first.cl, if the kernel has any
 //   $locate_row        splits `rest` into the row's coordinates, and moves the pointers
 //   $compute_element   element i
 
@@ -10,8 +11,10 @@ void $name(
     $parameters
     const args_t args
 ) {
-    const index_t batch = get_group_id(0) / args.chunks;
-    const index_t begin = get_group_id(0) % args.chunks * args.chunk;
+    index_t group = get_group_id(0);
+    $edges
+    const index_t batch = group / args.chunks;
+    const index_t begin = group % args.chunks * args.chunk;
     const index_t end = min(begin + args.chunk, args.length);
     const index_t last_row = min((batch + 1) * args.batch, args.rows);
     for (index_t row = batch * args.batch; row < last_row; row++) {

@@ -1,6 +1,7 @@
 // Element-wise kernel for GPUs: each work-item computes one pack of LANES elements of one row.
 // Operands may have any strides and alignment. An output may be an input, element for element,
 // but overlaps nothing otherwise. The grid is args.packs packs per row, over the `row` axes.
+//   $edges          map_edges_first.cl, if the kernel has any
 //   $locate_row     splits `rest` into `pack` and the row's coordinates, and moves the pointers
 //   $head           elements that the row's first pack lacks, so that the later ones are aligned
 //   $scattered      whether some output's pack at `first` is strided or misaligned
@@ -13,7 +14,9 @@ void $name(
     const args_t args
 ) {
     // A driver may compute get_global_id in 32 bits.
-    index_t rest = (index_t)group_number(GROUP) * GROUP + (index_t)get_local_id(0);
+    index_t group = group_number(GROUP);
+    $edges
+    index_t rest = group * GROUP + (index_t)get_local_id(0);
     if (rest >= (index_t)args.items) return;
     const index_t length = args.length;
     $locate_row

@@ -4,16 +4,15 @@
 // args.spacing apart. Operands may have any strides.
 //   $locate_output   splits `rest` into the coordinates of the other kept axes
 //   $locate_row      splits `rest` into the reduced coordinates, and moves the pointers
-//   $element         the value of element i
+//   $element         statements that give `value` for element i
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void $name(
     $parameters
-    global $Result *result,
-    global acc_t *partials,
+    global acc_t$X *partials,
     const args_t args
 ) {
-    local acc_t accs[STRIP];
+    local acc_t$X accs[STRIP];
     const index_t split = get_group_id(0) / args.batches;
     const index_t batch = get_group_id(0) - split * args.batches;
     const index_t within = batch % args.spacing;
@@ -25,43 +24,49 @@ void $name(
     const index_t last_item = min((split + 1) * args.chunk, args.items);
     index_t rest = outer * args.spacing + within;
     $locate_output
-    for (index_t column = 0; column < width; column += GROUP) accs[column + self] = identity();
+    for (index_t column = 0; column < width; column += GROUP) accs[column + self] = identity$X();
     for (index_t begin = split * args.chunk; begin < last_item; begin += RUN) {
         const index_t end = min(begin + RUN, last_item);
         index_t column = 0;
         for (; column + GROUP * LANES <= width; column += GROUP * LANES) {
-            run_t runs[LANES];
+            run_t$X runs[LANES];
             #pragma unroll
-            for (int k = 0; k < LANES; k++) runs[k] = empty_run();
+            for (int k = 0; k < LANES; k++) runs[k] = empty_run$X();
             for (index_t item = begin; item < end; item++) {
                 rest = item;
                 $locate_row
                 #pragma unroll
                 for (int k = 0; k < LANES; k++) {
                     const index_t i = first + column + k * GROUP + self;
-                    runs[k] = include(runs[k], $element, item);
+                    $element
+                    runs[k] = include$X(runs[k], value, item);
                 }
             }
             #pragma unroll
             for (int k = 0; k < LANES; k++) {
                 const index_t place = column + k * GROUP + self;
-                accs[place] = merge(accs[place], close_run(runs[k]));
+                accs[place] = merge$X(accs[place], close_run$X(runs[k]));
             }
         }
         #pragma unroll 1
         for (; column < width; column += GROUP) {
             const index_t i = first + column + self;
-            run_t run = empty_run();
+            run_t$X run = empty_run$X();
             for (index_t item = begin; item < end; item++) {
                 rest = item;
                 $locate_row
-                if (column + self < width) run = include(run, $element, item);
+                if (column + self < width) {
+                    $element
+                    run = include$X(run, value, item);
+                }
             }
-            accs[column + self] = merge(accs[column + self], close_run(run));
+            accs[column + self] = merge$X(accs[column + self], close_run$X(run));
         }
     }
     for (index_t column = self; column < width; column += GROUP) {
         const index_t output = (outer * args.length + first + column) * args.spacing + within;
-        deliver(accs[column], result, partials, output, split, args);
+        const acc_t$X acc$X = accs[column];
+        const bool leads = true;
+        $deliver
     }
 }

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.algebra._convolution import convolve
 from gpuarray.ops.creation._filled import arange, zeros, zeros_like
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._joins import concatenate
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["polyadd", "polyder", "polydiv", "polyint", "polymul", "polysub", "polyval"]
 
@@ -28,13 +28,13 @@ def polyval(p: Any, x: Any) -> Any:
     """
     if isinstance(x, np.poly1d):
         return np.polyval(np.asarray(p), x)
-    engine = _operands.common_engine("polyval", (p, x))
-    points = _operands.array_operand("polyval", engine, x)
+    device = _operands.common_device("polyval", (p, x))
+    points = _uploading.array_operand("polyval", device, x)
     if isinstance(p, DeviceArray):
         coefficients: Any = (p[n, ...] for n in range(len(p)))
     else:  # they become the kernel's arguments, so nothing is uploaded
         host = _operands.host_array("polyval", p)
-        coefficients = host.astype(_operands.own_dtype(engine, p, host))
+        coefficients = host.astype(_operands.own_dtype(device, p, host))
     value = zeros_like(points)
     for coefficient in coefficients:
         value = value * points + coefficient

@@ -2,7 +2,7 @@
 
 Where each element of the larger operand is used once, memory is the limit, and the product fuses
 into a reduction. Where both operands are reused, the tiled kernel multiplies them as matrices.
-The caller holds the device's lock.
+
 """
 
 from collections.abc import Sequence
@@ -12,18 +12,17 @@ from math import prod
 from typing import NamedTuple, TypeAlias
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, Shape
-from gpuarray.graph import _build, _execute, _layout
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View, allocate_view
 from gpuarray.kernels import _product, _reducers
 from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._plan import PLANS_KEPT, Launch
 from gpuarray.ops.reductions import _folds
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._device import Device
 
 # One number for each axis. Axes with the same label have one size, or size 1.
 Labels: TypeAlias = tuple[int, ...]
@@ -41,61 +40,62 @@ class _Matrices(NamedTuple):
     depth: Labels
 
 
-def sum_of_products(engine: Engine, x: Node, y: Node, dtype: DType) -> View:
+def sum_of_products(device: Device, x: DeviceArray, y: DeviceArray, dtype: DType) -> DeviceArray:
     """Reduce over the last axis. float16 products are exact in float32, and round once."""
-    node = _multiply(engine, (x, y), dtype)
-    return _add_up(engine, node, range(len(node.shape) - 1), dtype)
+    node = _multiply(device, (x, y), dtype)
+    return _folds.reduce_node(
+        device, node, _reducers.fold("add", node.dtype), range(node.ndim - 1), dtype, like=x
+    )
 
 
 def contract(
-    views: Sequence[View],
+    views: Sequence[DeviceArray],
     labels: tuple[Labels, ...],
     output: Labels,
     dtype: DType,
     layout: Labels | None = None,
-) -> View:
+) -> DeviceArray:
     """A new array: the operands' product, summed over the labels not in `output`.
 
     `layout` has the output's labels from the outermost in memory. The default is C order.
     """
-    engine, layout = views[0].storage.engine, layout or output
+    device, layout = views[0].device, layout or output
     sizes, order, matrices = _analyse(tuple([view.shape for view in views]), labels, output, layout)
     axes = [*map(output.index, layout)]
     if matrices is not None:
-        product = _contract_matrices(engine, views, labels, output, dtype, sizes, matrices)
+        product = _contract_matrices(device, views, labels, output, dtype, sizes, matrices)
         direct = matrices.batch + matrices.rows + matrices.columns == layout
         if product.dtype is dtype and (
-            direct or _layout.is_dense(product.shape, product.strides, axes)
+            direct or _layout.is_dense(product.shape, product._steps, axes)
         ):
             return product
-        return _defer(engine, _build.node_of(product), dtype, axes)
-    nodes = map(_build.node_of, map(aligned, views, labels, repeat(order)))
-    node = _multiply(engine, [*nodes], dtype)
+        return _defer(device, product, dtype, axes)
+    nodes = map(aligned, views, labels, repeat(order))
+    node = _multiply(device, [*nodes], dtype)
     if order == output:
-        return _defer(engine, node, dtype, axes)
+        return _defer(device, node, dtype, axes)
     kept, remaining = _kept(order, layout)
-    return aligned(_add_up(engine, node, kept, dtype), remaining, output)
+    return aligned(_add_up(device, node, kept, dtype), remaining, output)
 
 
-def aligned(view: View, labels: Labels, order: Labels) -> View:
+def aligned(view: DeviceArray, labels: Labels, order: Labels) -> DeviceArray:
     """`view` with its axes in `order`, ready to broadcast. A repeated label takes the diagonal.
 
     Labels that `order` lacks must have size 1.
     """
     if labels == order[len(order) - len(labels) :]:
         return view
-    return view.restrided(*_aligned_layout((view.shape, view.strides), labels, order))
+    return view._restrided(*_aligned_layout((view.shape, view._steps), labels, order))
 
 
 def run_on_pair(
-    engine: Engine, source: str, kernel: Launch, x: View, y: View, shape: Shape
-) -> View:
+    device: Device, source: str, kernel: Launch, x: DeviceArray, y: DeviceArray, shape: Shape
+) -> DeviceArray:
     """Run a kernel that reads `x` and `y`, from the offsets that start its struct, into a new
     dense array of their dtype."""
-    left, right = _build.table_of(x), _build.table_of(y)
-    result = allocate_view(engine, x.dtype, shape, _layout.dense_strides(shape))
-    memories = [_execute.store(engine, node) for node in (left, right, result.storage.node)]
-    _execute.launch(engine, source, kernel.after(left.offset, right.offset), memories)
+    primitives.flush(x, y)
+    result = primitives.scratch(device, x.dtype, shape)
+    primitives.launch(source, kernel.after(*map(primitives.address, (x, y))), (x, y, result))
     return result
 
 
@@ -124,7 +124,7 @@ def result_layout(
     free = len(output) - core
     if order != "K" or free < 2:
         return output
-    layouts = tuple([(x._view.shape, x._view.strides) for x in operands])
+    layouts = tuple([(x.shape, x._steps) for x in operands])
     return _memory_order(layouts, labels, output[:free]) + output[free:]
 
 
@@ -190,63 +190,68 @@ def _kept(order: Labels, output: Labels) -> tuple[tuple[int, ...], Labels]:
     return tuple(map(order.index, output)), tuple(label for label in order if label in output)
 
 
-def _multiply(engine: Engine, nodes: Sequence[Node], dtype: DType) -> Node:
+def _multiply(device: Device, nodes: Sequence[DeviceArray], dtype: DType) -> DeviceArray:
     wide = dt.accumulator(dtype)
-    product = _build.cast(engine, nodes[0], wide)
+    product = primitives.cast(device, nodes[0], wide)
     for node in nodes[1:]:
-        product = _build.apply(engine, _TIMES[wide], (product, _build.cast(engine, node, wide)))
+        product = primitives.apply(
+            device, _TIMES[wide], (product, primitives.cast(device, node, wide))
+        )
     return product
 
 
-def _add_up(engine: Engine, node: Node, kept: Sequence[int], dtype: DType) -> View:
-    return _folds.reduce_node(engine, node, _reducers.fold("add", node.dtype), kept, dtype)
+def _add_up(device: Device, node: DeviceArray, kept: Sequence[int], dtype: DType) -> DeviceArray:
+    return _folds.reduce_node(device, node, _reducers.fold("add", node.dtype), kept, dtype)
 
 
-def _defer(engine: Engine, node: Node, dtype: DType, axes: Sequence[int]) -> View:
-    node = _build.cast(engine, node, dtype)
-    return _build.defer(engine, node, _layout.dense_strides(node.shape, axes))
+def _defer(device: Device, node: DeviceArray, dtype: DType, axes: Sequence[int]) -> DeviceArray:
+    node = primitives.cast(device, node, dtype)
+    return primitives.result(device, node, _layout.dense_strides(node.shape, axes))
 
 
 def _contract_matrices(
-    engine: Engine,
-    views: Sequence[View],
+    device: Device,
+    views: Sequence[DeviceArray],
     labels: tuple[Labels, ...],
     output: Labels,
     dtype: DType,
     sizes: dict[int, int],
     matrices: _Matrices,
-) -> View:
+) -> DeviceArray:
     swapped, batch, rows, columns, depth = matrices
     working = _product.working_dtype(dtype)
     x = _stack(views[swapped], labels[swapped], batch, rows, depth, working)
     y = _stack(views[not swapped], labels[not swapped], batch, depth, columns, working)
     stack = tuple([sizes[label] for label in batch])
-    product = engine.fitting(lambda: _multiply_matrices(engine, x, y, stack))
+    product = primitives.fitting(device, lambda facts: _multiply_matrices(facts, x, y, stack))
     order = batch + rows + columns
     shape = tuple([sizes[label] for label in order])
-    return aligned(product.restrided(shape, _layout.dense_strides(shape)), order, output)
+    return aligned(product._restrided(shape, _layout.dense_strides(shape)), order, output)
 
 
 def _stack(
-    view: View, labels: Labels, batch: Labels, rows: Labels, columns: Labels, dtype: DType
-) -> View:
+    view: DeviceArray, labels: Labels, batch: Labels, rows: Labels, columns: Labels, dtype: DType
+) -> DeviceArray:
     """`view` as a stack of matrices of `dtype`. It is copied only where it must be."""
     if view.dtype is not dtype:
-        view = wrap(view).astype(dtype)._view
+        view = view._alias().astype(dtype)
     view = aligned(view, labels, batch + rows + columns)
     if len(rows) == len(columns) == 1:
         return view
     edge, middle = -len(rows + columns), -len(columns)
     shape = (*view.shape[:edge], prod(view.shape[edge:middle]), prod(view.shape[middle:]))
-    return wrap(view).reshape(shape)._view
+    return view._alias().reshape(shape)
 
 
-def _multiply_matrices(engine: Engine, x: View, y: View, batch: Shape) -> View:
+def _multiply_matrices(
+    facts: Capabilities, x: DeviceArray, y: DeviceArray, batch: Shape
+) -> DeviceArray:
     source, kernel, splits = _product.plan_product(
-        x.dtype, batch, (x.shape, x.strides), (y.shape, y.strides), engine.capabilities
+        x.dtype, batch, (x.shape, x._steps), (y.shape, y._steps), facts
     )
     shape = (*[splits] * (splits > 1), *batch, x.shape[-2], y.shape[-1])
-    result = run_on_pair(engine, source, kernel, x, y, shape)
+    device = x.device
+    result = run_on_pair(device, source, kernel, x, y, shape)
     if splits == 1:
         return result
-    return _add_up(engine, _build.node_of(result), range(1, len(shape)), x.dtype)
+    return _add_up(device, result, range(1, len(shape)), x.dtype)

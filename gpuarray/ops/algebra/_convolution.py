@@ -4,13 +4,15 @@ import operator
 from functools import partial, reduce
 from typing import Any
 
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import primitives
 from gpuarray._dtypes import DType
 from gpuarray.kernels._correlate import most_taps, plan_correlation
 from gpuarray.kernels._product import working_dtype
 from gpuarray.ops import _operands
 from gpuarray.ops.algebra._contraction import contract, run_on_pair
 from gpuarray.ops.reductions import _folds
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._capabilities import Capabilities
 
 __all__ = ["convolve", "correlate"]
 
@@ -51,36 +53,34 @@ def _check(name: str, x: DeviceArray, y: DeviceArray, mode: Any) -> DType:
     if mode not in _MODES:
         error = ValueError if isinstance(mode, (str, int)) else TypeError
         raise error(f"{name}: mode must be 'valid', 'same' or 'full', not {mode!r}")
-    return x.dtype if x.dtype is y.dtype else _operands.result_type(x._view.storage.engine, (x, y))
+    return x.dtype if x.dtype is y.dtype else _operands.result_type(x.device, (x, y))
 
 
 def _slide(
     signal: DeviceArray, taps: DeviceArray, dtype: DType, mode: str, centre: int
 ) -> DeviceArray:
     """Slide the taps along a signal that is no shorter. `centre` is the middle tap."""
-    engine, size, count = signal._view.storage.engine, len(signal), len(taps)
+    device, size, count = signal.device, len(signal), len(taps)
     shift, outputs = {
         "valid": (0, size - count + 1),
         "same": (-centre, size),
         "full": (1 - count, size + count - 1),
     }[mode]
     if outputs < min(count, _FEW_OUTPUTS):  # only "valid" gets here
-        view = signal._view
-        windows = view.restrided((outputs, count), view.strides * 2)
-        with engine.lock:
-            return wrap(contract((windows, taps._view), ((0, 1), (1,)), (0,), dtype))
+        view = signal
+        windows = view._restrided((outputs, count), view._steps * 2)
+        return contract((windows, taps), ((0, 1), (1,)), (0,), dtype)
     working = working_dtype(dtype)
-    x = signal.astype(working, "C", copy=False)._view
-    y = taps.astype(working, copy=False)._view
+    x = signal.astype(working, "C", copy=False)
+    y = taps.astype(working, copy=False)
 
-    def with_taps(first: int, number: int) -> DeviceArray:
-        (step,), device = y.strides, engine.capabilities
-        plan = plan_correlation(working, size, number, step, shift + first, outputs, device)
-        part = y.restrided((number,), (step,), first * step)
-        return wrap(run_on_pair(engine, *plan, x, part, (outputs,)))
+    def with_taps(first: int, number: int, facts: Capabilities) -> DeviceArray:
+        (step,) = y._steps
+        plan = plan_correlation(working, size, number, step, shift + first, outputs, facts)
+        part = y._restrided((number,), (step,), first * step)
+        return run_on_pair(device, *plan, x, part, (outputs,))._alias()
 
-    most = most_taps(engine.capabilities)
-    with engine.lock:
-        pieces = (partial(with_taps, n, min(most, count - n)) for n in range(0, count, most))
-        result = reduce(operator.add, map(engine.fitting, pieces))
+    most = most_taps(device._capabilities)
+    pieces = (partial(with_taps, n, min(most, count - n)) for n in range(0, count, most))
+    result = reduce(operator.add, (primitives.fitting(device, piece) for piece in pieces))
     return result.astype(dtype, copy=False)

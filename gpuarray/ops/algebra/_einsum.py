@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout
 from gpuarray._dtypes import Shape
-from gpuarray.graph import _layout
 from gpuarray.kernels._plan import PLANS_KEPT
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.algebra import _subscripts
 from gpuarray.ops.algebra._contraction import Labels, aligned, contract, label_sizes, result_layout
 from gpuarray.ops.elementwise._results import fit_for_targets
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._views import shareable
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["einsum", "einsum_path"]
 
@@ -50,25 +50,25 @@ def einsum(
     [21, 43]
     """
     subscripts, given = _subscripts.split_arguments(arguments)
-    engine = _operands.common_engine("einsum", (*given, out))
+    device = _operands.common_device("einsum", (*given, out))
     if out is not None:
         _operands.writeable_view("einsum", "out", out)
-    operands = [_operands.array_operand("einsum", engine, value) for value in given]
+    operands = [_uploading.array_operand("einsum", device, value) for value in given]
     shapes = tuple([x.shape for x in operands])
     labels, output = _subscripts.parse(subscripts, shapes)
     order = _layout.order_letter(order)
     _operands.check_casting(casting)
     if dtype is None:
         promoted = _operands.promoted(operands if out is None else [*operands, out])
-        found = fit_for_targets("einsum", engine, promoted, [out] if casting == "unsafe" else [])
+        found = fit_for_targets("einsum", device, promoted, [out] if casting == "unsafe" else [])
     else:
-        found = engine.capabilities.require(dtype)
+        found = device._capabilities.require(dtype)
     if len(operands) == 1 and out is None and set(labels[0]) == set(output):
-        return wrap(aligned(shareable(operands[0]), labels[0], output))[()]
+        return aligned(shareable(operands[0]), labels[0], output)._alias()[()]
     # Promotion counts as safe, also where float32 stands in for a float64 that the device lacks.
     rule = "same_kind" if dtype is None and casting == "safe" else casting
     asked = found if dtype is None else dtype
-    views = [x.astype(asked, casting=rule, copy=False)._view for x in operands]
+    views = [x.astype(asked, casting=rule, copy=False) for x in operands]
     search = tuple(optimize) if isinstance(optimize, list) else optimize
     steps = _steps(shapes, labels, output, search or "greedy")
     sizes = label_sizes(shapes, labels)
@@ -76,11 +76,10 @@ def einsum(
     if target is not None:
         _operands.check_output("einsum", target, target.shape, found, casting)
     layout = result_layout(order if out is None else "C", operands, labels, output)
-    with engine.lock:
-        for step in steps:
-            last = (found, layout) if step is steps[-1] else (dt.accumulator(found), None)
-            views.append(contract([views.pop(n) for n in step.places], *step[1:], *last))
-        return _folds.deliver(views[0], out, target)
+    for step in steps:
+        last = (found, layout) if step is steps[-1] else (dt.accumulator(found), None)
+        views.append(contract([views.pop(n) for n in step.places], *step[1:], *last))
+    return _folds.deliver(views[0], out, target)
 
 
 def einsum_path(*arguments: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:

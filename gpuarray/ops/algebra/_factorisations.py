@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _transfer
+from gpuarray import primitives
 from gpuarray.ops import _operands
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime import _recording
-from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._device import Device
 
 
 def cholesky(a: Any, /, *, upper: bool = False) -> DeviceArray:
@@ -121,14 +121,14 @@ def tensorsolve(a: Any, b: Any, axes: Sequence[int] | None = None) -> DeviceArra
 def on_host(function: Callable[..., Any], *operands: Any, **options: Any) -> Any:
     """Call a NumPy function on copies of the operands, and put its results on their device."""
     name = function.__name__
-    engine = _operands.common_engine(name, (*operands, *options.values()))
-    hosts = [_operands.host_argument(name, engine, value) for value in operands]
+    device = _operands.common_device(name, (*operands, *options.values()))
+    hosts = [_operands.host_argument(name, device, value) for value in operands]
     for host in hosts:
         dt.canonical(host.dtype)  # refuses what no device holds
     options = {key: v.get() if isinstance(v, DeviceArray) else v for key, v in options.items()}
     with _recording.timed("numpy", name):
         result = function(*hosts, **options)
-    return _uploaded(engine, result)
+    return _uploaded(device, result)
 
 
 def _array_from_host(function: Callable[..., Any], *operands: Any, **options: Any) -> DeviceArray:
@@ -136,12 +136,12 @@ def _array_from_host(function: Callable[..., Any], *operands: Any, **options: An
     return result
 
 
-def _uploaded(engine: Engine, result: Any) -> Any:
+def _uploaded(device: Device, result: Any) -> Any:
     if isinstance(result, tuple):
-        return getattr(result, "_make", tuple)(_uploaded(engine, part) for part in result)
+        return getattr(result, "_make", tuple)(_uploaded(device, part) for part in result)
     host = np.asarray(result)
-    view = _transfer.upload(engine, host, engine.capabilities.fit(dt.canonical(host.dtype)))
-    return wrap(view, scalar=not isinstance(result, np.ndarray))
+    view = primitives.upload(device, host, device._capabilities.fit(dt.canonical(host.dtype)))
+    return view._alias(scalar=not isinstance(result, np.ndarray))
 
 
 def _as_complex(x: DeviceArray) -> DeviceArray:

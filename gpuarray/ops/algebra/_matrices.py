@@ -9,14 +9,14 @@ from typing import Any
 from numpy.linalg import LinAlgError
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.algebra import _products, _tensors
 from gpuarray.ops.algebra._factorisations import inv
 from gpuarray.ops.creation._filled import full_like
 from gpuarray.ops.creation._triangles import eye
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping import _axes
+from gpuarray.primitives import DeviceArray
 
 
 def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> DeviceArray:
@@ -67,8 +67,8 @@ def matrix_power(a: Any, n: int) -> DeviceArray:
 
 def multi_dot(arrays: Sequence[Any], *, out: DeviceArray | None = None) -> DeviceArray:
     """Multiply a chain of matrices in the cheapest order. The first and last may be vectors."""
-    engine = _operands.common_engine("multi_dot", (*arrays, out))
-    chain = [_operands.array_operand("multi_dot", engine, x) for x in arrays]
+    device = _operands.common_device("multi_dot", (*arrays, out))
+    chain = [_uploading.array_operand("multi_dot", device, x) for x in arrays]
     if len(chain) < 2:
         raise ValueError(f"multi_dot: needs at least two arrays, got {len(chain)}")
     if len(chain) == 2:

@@ -6,17 +6,15 @@ from math import inf
 from typing import Any
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build, _layout
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
+from gpuarray import _layout, primitives
 from gpuarray.kernels import _reducers
 from gpuarray.ops._compute import compute
 from gpuarray.ops.algebra._factorisations import svdvals
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._folds import Axes
 from gpuarray.ops.shaping import _axes
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 Order = float | str | None
 
@@ -30,10 +28,9 @@ def norm(x: Any, ord: Order = None, axis: Axes = None, keepdims: bool = False) -
     [5.0, 13.0]
     """
     usual = ord is None and axis is None and not keepdims
-    if usual and isinstance(x, DeviceArray) and (view := x._view).dtype.kind in "fc":
-        engine = view.storage.engine
-        with engine.lock:
-            return wrap(euclidean_norm(engine, _build.node_of(view), []), True)
+    if usual and isinstance(x, DeviceArray) and (view := x).dtype.kind in "fc":
+        device = view.device
+        return euclidean_norm(device, view, [])._alias(True)
     array = _inexact("norm", x)
     if axis is not None and not isinstance(axis, tuple):
         axis = operator.index(axis)
@@ -65,21 +62,21 @@ def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Order = "fro") -> Dev
     return norm(x, ord, (-2, -1), keepdims)
 
 
-def euclidean_norm(engine: Engine, node: Node, kept: Sequence[int]) -> View:
+def euclidean_norm(device: Device, node: DeviceArray, kept: Sequence[int]) -> DeviceArray:
     """The 2-norm over all axes but `kept`, of an inexact `node`."""
     dtype = dt.real_counterpart(node.dtype)
     if dtype is not dt.FLOAT16:
-        return _folds.reduce_node(engine, node, _reducers.norm(node.dtype), kept, dtype)
+        return _folds.reduce_node(device, node, _reducers.norm(node.dtype), kept, dtype)
     # Its squares are well within the range of float32, so they need no scaling.
-    squares = compute(engine, "square", _build.cast(engine, node, dt.FLOAT32))
-    return _folds.reduce_node(engine, squares, _reducers.root_of_sum(dt.FLOAT32), kept, dtype)
+    squares = compute(device, "square", primitives.cast(device, node, dt.FLOAT32))
+    return _folds.reduce_node(device, squares, _reducers.root_of_sum(dt.FLOAT32), kept, dtype)
 
 
 def _inexact(name: str, x: Any) -> DeviceArray:
     (array,) = _folds.arrays(name, x)
     if array.dtype.kind in "fc":
         return array
-    return array.astype(array._view.storage.engine.capabilities.fit(dt.FLOAT64))
+    return array.astype(array.device._capabilities.fit(dt.FLOAT64))
 
 
 def _vector_norm(x: DeviceArray, order: Any, axes: tuple[int, ...]) -> DeviceArray:
@@ -87,9 +84,8 @@ def _vector_norm(x: DeviceArray, order: Any, axes: tuple[int, ...]) -> DeviceArr
         raise ValueError(f"norm: order {order!r} is not one for vectors")
     order = float(order)  # a Python number leaves the dtype alone
     if order == 2:
-        engine, kept = x._view.storage.engine, _folds.kept_axes(x._view, axes)
-        with engine.lock:
-            return wrap(euclidean_norm(engine, _build.node_of(x._view), kept), scalar=not kept)
+        device, kept = x.device, _folds.kept_axes(x, axes)
+        return euclidean_norm(device, x, kept)._alias(scalar=not kept)
     if order == inf:
         return _largest(abs(x), axes)
     if order == -inf:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._warnings import warn
-from gpuarray.graph import _build, _node
 from gpuarray.kernels._operations import MODERATE, Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
@@ -18,6 +17,7 @@ from gpuarray.ops.algebra._products import vecdot
 from gpuarray.ops.creation._filled import zeros
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._joins import concatenate
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["poly", "polyfit", "roots", "vander"]
 
@@ -40,15 +40,12 @@ def vander(x: Any, N: int | None = None, increasing: bool = False) -> DeviceArra
     count = len(points) if N is None else operator.index(N)
     if count < 0:
         raise ValueError(f"vander: N must not be negative, got {count}")
-    engine = points._view.storage.engine
-    dtype = engine.capabilities.fit(dt.canonical(np.result_type(points.dtype, dt.INT64)))
+    device = points.device
+    dtype = device._capabilities.fit(dt.canonical(np.result_type(points.dtype, dt.INT64)))
     step, first = (1, 0) if increasing else (-1, count - 1)
-    with engine.lock:
-        bases = _build.cast(engine, _build.node_of(points[:, None]._view), dtype)
-        exponents = _node.positions((count,), (step,), first)
-        return _operands.new_result(
-            engine, apply_op(engine, _MONOMIAL, dtype, exponents, bases), ()
-        )
+    bases = primitives.cast(device, points[:, None], dtype)
+    exponents = primitives.iota((count,), (step,), first)
+    return _operands.new_result(device, apply_op(device, _MONOMIAL, dtype, exponents, bases), ())
 
 
 def polyfit(

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout
 from gpuarray._dtypes import Shape
-from gpuarray.graph import _build, _layout
 from gpuarray.kernels._plan import PLANS_KEPT
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.algebra._contraction import Labels, contract, label_sizes, result_layout
 from gpuarray.ops.algebra._contraction import sum_of_products as sum_of_products
 from gpuarray.ops.elementwise._results import fit_for_targets, targets_of
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._axes import moveaxis
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["dot", "inner", "matmul", "matvec", "tensordot", "vdot", "vecdot", "vecmat"]
 
@@ -39,7 +39,7 @@ def dot(a: Any, b: Any, out: DeviceArray | None = None) -> DeviceArray:
     x, y = _arrays("dot", a, b, out)
     axes = ((-1,), (-min(y.ndim, 2),)) if x.ndim and y.ndim else ((), ())
     if out is not None:
-        dtype = _operands.result_type(x._view.storage.engine, (x, y))
+        dtype = _operands.result_type(x.device, (x, y))
         if _operands.writeable_view("dot", "out", out).dtype is not dtype:
             raise ValueError(f"dot: out has dtype {out.dtype}, but the result has {dtype}")
     return _product("dot", x, y, _paired("dot", x.shape, y.shape, *axes), out)
@@ -68,7 +68,7 @@ def matmul(
     if out is None and dtype is None and (result := _dot_like_vectors(x1, x2)) is not None:
         return result
     x, y = _arrays("matmul", x1, x2, out)
-    a, b = x._view.shape, y._view.shape
+    a, b = x.shape, y.shape
     signature = _stacked("matmul", a, b, len(a) > 1, len(b) > 1)
     return _product("matmul", x, y, signature, out, dtype, casting, order)
 
@@ -174,26 +174,22 @@ def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> 
     given: Any = axes
     first, second = given if np.iterable(given) else (range(-given, 0), range(given))
     pairs = _layout.normalise_axes(first, x.ndim), _layout.normalise_axes(second, y.ndim)
-    return wrap(_product("tensordot", x, y, _paired("tensordot", x.shape, y.shape, *pairs))._view)
+    return _product("tensordot", x, y, _paired("tensordot", x.shape, y.shape, *pairs))._alias()
 
 
 def _dot_like_vectors(a: Any, b: Any) -> DeviceArray | None:
     """The short way for two vectors of one length, dtype and device: solvers' most common call."""
     if not (isinstance(a, DeviceArray) and isinstance(b, DeviceArray)):
         return None
-    x, y = a._view, b._view
-    engine = x.storage.engine
-    if len(x.shape) != 1 or (x.shape, x.dtype, engine) != (y.shape, y.dtype, y.storage.engine):
+    shape, dtype, device = a.shape, a.dtype, a.device
+    if len(shape) != 1 or shape != b.shape or dtype is not b.dtype or device is not b.device:
         return None
-    with engine.lock:
-        left = _build.node_of(x)
-        right = left if y is x else _build.node_of(y)  # one load, not two
-        return wrap(sum_of_products(engine, left, right, x.dtype), True)
+    return sum_of_products(device, a, b, dtype)._alias(True)
 
 
 def _arrays(name: str, a: Any, b: Any, out: Out) -> tuple[DeviceArray, DeviceArray]:
-    engine = _operands.common_engine(name, (a, b, *out) if type(out) is tuple else (a, b, out))
-    return _operands.array_operand(name, engine, a), _operands.array_operand(name, engine, b)
+    device = _operands.common_device(name, (a, b, *out) if type(out) is tuple else (a, b, out))
+    return _uploading.array_operand(name, device, a), _uploading.array_operand(name, device, b)
 
 
 def _product(
@@ -206,13 +202,13 @@ def _product(
     casting: Any = "same_kind",
     order: str | None = "C",
 ) -> DeviceArray:
-    engine = x._view.storage.engine
+    device = x.device
     labels, output = signature
     if dtype is not None:
-        found = engine.capabilities.require(dtype)
-    elif (found := x._view.dtype) is not y._view.dtype:
+        found = device._capabilities.require(dtype)
+    elif (found := x.dtype) is not y.dtype:
         targets = targets_of(name, out, 1) if casting == "unsafe" else ()
-        found = fit_for_targets(name, engine, _operands.promoted((x, y)), targets)
+        found = fit_for_targets(name, device, _operands.promoted((x, y)), targets)
     if dtype is not None or casting not in ("safe", "same_kind"):
         asked = found if dtype is None else dtype
         x, y = (value.astype(asked, casting=casting, copy=False) for value in (x, y))
@@ -228,9 +224,8 @@ def _product(
     if order != "C" and (order != "K" or -2 in output):  # "K" orders a stack's axes, if several
         core = (_ROW in output) + (_COLUMN in output)
         layout = result_layout(_layout.order_letter(order), (x, y), labels, output, core)
-    with engine.lock:
-        result = contract((x._view, y._view), labels, output, found, layout)
-        return _folds.deliver(result, out, target)
+    result = contract((x, y), labels, output, found, layout)
+    return _folds.deliver(result, out, target)
 
 
 @lru_cache(PLANS_KEPT)

@@ -4,13 +4,13 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray
 from gpuarray._warnings import warn
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.elementwise._ufunc import UFUNCS
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping import _axes, _joins
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["cross", "kron", "outer", "trace"]
 
@@ -21,8 +21,8 @@ def outer(a: Any, b: Any, out: DeviceArray | None = None) -> DeviceArray:
     >>> gp.outer(gp.asarray([1, 2]), [1, 10]).tolist()
     [[1, 10], [2, 20]]
     """
-    engine = _operands.common_engine("outer", (a, b, out))
-    x, y = (_operands.array_operand("outer", engine, value) for value in (a, b))
+    device = _operands.common_device("outer", (a, b, out))
+    x, y = (_uploading.array_operand("outer", device, value) for value in (a, b))
     result: DeviceArray = UFUNCS["multiply"](x.reshape(-1, 1), y.reshape(-1), out=out)
     return result
 
@@ -82,7 +82,7 @@ def trace(
     >>> int(gp.trace(gp.arange(9).reshape(3, 3)))
     12
     """
-    x = _operands.array_operand("trace", _operands.common_engine("trace", (a, out)), a)
+    x = _uploading.array_operand("trace", _operands.common_device("trace", (a, out)), a)
     return _folds.sum(_axes.diagonal(x, offset, axis1, axis2), -1, dtype, out)
 
 

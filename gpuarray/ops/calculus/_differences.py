@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
+from gpuarray.ops.creation import _filled
+from gpuarray.ops.elementwise import _choices, _functions
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.indexing._keys import sliced
+from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._folds import arrays
+from gpuarray.ops.scans import _cumulative
+from gpuarray.ops.shaping import _joins
 from gpuarray.ops.shaping._views import broadcast_to
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["diff", "ediff1d", "trapezoid", "unwrap"]
 
@@ -36,7 +40,7 @@ def diff(
     axis = normalize_axis_index(axis, result.ndim)
     if len(parts) > 1:
         edge = (*result.shape[:axis], 1, *result.shape[axis + 1 :])
-        result = gp.concatenate([p if p.ndim else broadcast_to(p, edge) for p in parts], axis)
+        result = _joins.concatenate([p if p.ndim else broadcast_to(p, edge) for p in parts], axis)
     for _ in range(min(n, result.shape[axis] + 1)):
         result = _difference(result, axis)
     return result
@@ -52,7 +56,7 @@ def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> DeviceArray:
             if not np.can_cast(extra.dtype, x.dtype, "same_kind"):
                 raise TypeError(f"ediff1d: {label} is {extra.dtype}, which {x.dtype} can't hold")
             pieces.insert(place, extra.astype(x.dtype, copy=False).reshape(-1))
-    return gp.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+    return _joins.concatenate(pieces) if len(pieces) > 1 else pieces[0]
 
 
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> DeviceArray:
@@ -71,9 +75,9 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> DeviceArr
             after = heights.ndim - 1 - along
             dx = _difference(points.reshape(-1, *[1] * after) if after else points, 0)
     doubled = cut(heights, along, 1, None) + cut(heights, along, None, -1)
-    areas = gp.multiply(dx, doubled)
+    areas = _functions.multiply(dx, doubled)
     # Halving is exact either way, and a product is faster than a quotient.
-    return gp.sum(areas * 0.5, axis)
+    return _folds.sum(areas * 0.5, axis)
 
 
 def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * np.pi) -> DeviceArray:
@@ -85,16 +89,16 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * np.
     x = as_array("unwrap", p, discont, period)
     steps = diff(x, axis=axis)
     axis = normalize_axis_index(axis, x.ndim)
-    engine = x._view.storage.engine
-    dtype = _operands.result_type(engine, [steps, _operands.operand("unwrap", engine, period)])
-    result = gp.empty_like(x, dtype)
+    device = x.device
+    dtype = _operands.result_type(device, [steps, _uploading.operand("unwrap", device, period)])
+    result = _filled.empty_like(x, dtype)
     whole = result.dtype.kind in "iu"
     half = period // 2 if whole else period / 2
     reduced = (steps + half) % period - half
     if not whole or period % 2 == 0:  # a step of half a period keeps its sign
-        reduced = gp.where((reduced == -half) & (steps > 0), half, reduced)
+        reduced = _choices.where((reduced == -half) & (steps > 0), half, reduced)
     small = abs(steps) < (period / 2 if discont is None else discont)
-    corrections = gp.cumsum(gp.where(small, 0, reduced - steps), axis)
+    corrections = _cumulative.cumsum(_choices.where(small, 0, reduced - steps), axis)
     cut(result, axis, None, 1)[...] = cut(x, axis, None, 1)
     cut(result, axis, 1, None)[...] = cut(x, axis, 1, None) + corrections
     return result
@@ -103,10 +107,10 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * np.
 def cut(
     x: DeviceArray, axis: int, start: int | None, stop: int | None, step: int | None = None
 ) -> DeviceArray:
-    view = x._view
-    shape, strides = [*view.shape], [*view.strides]
+    view = x
+    shape, strides = [*view.shape], [*view._steps]
     shape[axis], strides[axis], move = sliced(slice(start, stop, step), shape[axis], strides[axis])
-    return wrap(view.restrided(tuple(shape), tuple(strides), move))
+    return view._restrided(tuple(shape), tuple(strides), move)
 
 
 def _difference(x: DeviceArray, axis: int) -> DeviceArray:

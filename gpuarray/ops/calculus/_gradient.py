@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.graph._layout import normalise_axes
-from gpuarray.ops import _public as gp
+from gpuarray._layout import normalise_axes
 from gpuarray.ops.calculus._differences import cut, diff
+from gpuarray.ops.creation import _filled
 from gpuarray.ops.elementwise._composing import as_array
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["gradient"]
 
@@ -51,7 +51,7 @@ def gradient(
 def _inexact(x: DeviceArray) -> DeviceArray:
     if x.dtype.kind in "fc":
         return x
-    return x.astype(x._view.storage.engine.capabilities.fit(dt.FLOAT64))
+    return x.astype(x.device._capabilities.fit(dt.FLOAT64))
 
 
 def _steps(y: DeviceArray, axis: int, spacing: Any) -> Any:
@@ -72,7 +72,7 @@ def _steps(y: DeviceArray, axis: int, spacing: Any) -> Any:
 
 
 def _derivative(y: DeviceArray, axis: int, steps: Any, edge_order: int) -> DeviceArray:
-    result, n, even = gp.empty_like(y), y.shape[axis], np.ndim(steps) == 0
+    result, n, even = _filled.empty_like(y), y.shape[axis], np.ndim(steps) == 0
 
     def at(x: DeviceArray, start: int, count: int = 1) -> DeviceArray:
         return cut(x, axis, start, start + count)

@@ -3,14 +3,15 @@
 from typing import Any
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.graph import _build
-from gpuarray.graph._node import Node
+from gpuarray import primitives
 from gpuarray.kernels._operations import COSTLY, FROM_PARTS, Op
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _inquiry, _operands, _uploading
 from gpuarray.ops._compute import apply_op
+from gpuarray.ops.creation import _sources
+from gpuarray.ops.ordering import _sorting
 from gpuarray.ops.reductions._folds import arrays
+from gpuarray.ops.shaping import _inspection, _joins, _views
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["interp"]
 
@@ -29,20 +30,20 @@ def interp(
     [1.0, 2.0, -1.0]
     """
     x, xs, ys = arrays("interp", x, xp, fp)
-    engine = _operands.common_engine("interp", (x, left, right, period))
+    device = _operands.common_device("interp", (x, left, right, period))
     if xs.ndim != 1 or xs.shape != ys.shape or not xs.size:
         raise ValueError(
             "interp: xp and fp must be vectors of one length, and not empty; "
             f"their shapes are {xs.shape} and {ys.shape}"
         )
     ends = [
-        None if end is None else _operands.operand("interp", engine, end) for end in (left, right)
+        None if end is None else _uploading.operand("interp", device, end) for end in (left, right)
     ]
-    if any(gp.ndim(end) for end in ends if end is not None):
+    if any(_inspection.ndim(end) for end in ends if end is not None):
         raise TypeError("interp: left and right must be scalars")
-    if any(map(gp.iscomplexobj, (x, xs, *(ends if ys.dtype.kind != "c" else ())))):
+    if any(map(_inquiry.iscomplexobj, (x, xs, *(ends if ys.dtype.kind != "c" else ())))):
         raise TypeError("interp: only fp may be complex, and with it left and right")
-    real = engine.capabilities.fit(dt.FLOAT64)
+    real = device._capabilities.fit(dt.FLOAT64)
     x, xs = x.astype(real, copy=False), xs.astype(real, copy=False)
     if period is not None:
         if period == 0:
@@ -51,33 +52,34 @@ def interp(
     ends = [
         ys[place, ...] if end is None else end for place, end in zip((0, -1), ends, strict=True)
     ]
-    xs = gp.ascontiguousarray(xs)
-    with engine.lock:
-        if ys.dtype.kind == "c":
-            parts = [_line(x, xs, part(ys), list(map(part, ends))) for part in (gp.real, gp.imag)]
-            node = apply_op(engine, FROM_PARTS, engine.capabilities.fit(dt.COMPLEX128), *parts)
-        else:
-            node = _line(x, xs, ys, ends)
-        return _operands.new_result(engine, node, ())
+    xs = _sources.ascontiguousarray(xs)
+    if ys.dtype.kind == "c":
+        parts = [
+            _line(x, xs, part(ys), list(map(part, ends))) for part in (_views.real, _views.imag)
+        ]
+        node = apply_op(device, FROM_PARTS, device._capabilities.fit(dt.COMPLEX128), *parts)
+    else:
+        node = _line(x, xs, ys, ends)
+    return _operands.new_result(device, node, ())
 
 
-def _line(x: DeviceArray, xs: DeviceArray, ys: DeviceArray, ends: list[Any]) -> Node:
-    engine, dtype = x._view.storage.engine, x.dtype
+def _line(x: DeviceArray, xs: DeviceArray, ys: DeviceArray, ends: list[Any]) -> DeviceArray:
+    device, dtype = x.device, x.dtype
     return apply_op(
-        engine,
+        device,
         _INTERPOLATE,
         dtype,
-        _build.table_of(xs._view),
-        _build.table_of(gp.ascontiguousarray(ys, dtype)._view),
+        primitives.table(xs),
+        primitives.table(_sources.ascontiguousarray(ys, dtype)),
         _operands.constant(len(xs), dt.INT64),
-        *(_operands.as_node(engine, _operands.term(value), dtype) for value in (*ends, x)),
+        *(_operands.as_node(device, value, dtype) for value in (*ends, x)),
     )
 
 
 def _one_period(xs: DeviceArray, ys: DeviceArray, period: Any) -> tuple[DeviceArray, DeviceArray]:
     """The points within a period in order, and their neighbour on each side."""
     xs = xs % period
-    order = gp.argsort(xs)
+    order = _sorting.argsort(xs)
     xs, ys = xs[order], ys[order]
-    around = gp.concatenate([xs[-1:] - period, xs, xs[:1] + period])
-    return around, gp.concatenate([ys[-1:], ys, ys[:1]])
+    around = _joins.concatenate([xs[-1:] - period, xs, xs[:1] + period])
+    return around, _joins.concatenate([ys[-1:], ys, ys[:1]])

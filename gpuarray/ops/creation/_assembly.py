@@ -15,21 +15,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, Shape, Strides
-from gpuarray.graph import _boxes, _build, _layout, _node, _transfer
-from gpuarray.graph._boxes import Box
-from gpuarray.graph._execute import run, store
-from gpuarray.graph._node import Node
-from gpuarray.graph._schedule import MOST_WEIGHT, Job
-from gpuarray.graph._storage import View, allocate_view, view_of_memory
-from gpuarray.graph._trace import graph_below, weight_of
 from gpuarray.kernels._index_operations import LOAD_IF
 from gpuarray.kernels._operations import COPY
 from gpuarray.kernels._plan import ceil_divide
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op, select
-from gpuarray.runtime._engine import Engine
+from gpuarray.ops.creation import _boxes
+from gpuarray.ops.creation._boxes import Box
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 Source: TypeAlias = DeviceArray | NDArray[Any]
 
@@ -48,38 +44,36 @@ class Piece(NamedTuple):
 
 
 def assemble(
-    engine: Engine, pieces: Sequence[Piece], shape: Shape, strides: Strides, dtype: DType
+    device: Device, pieces: Sequence[Piece], shape: Shape, strides: Strides, dtype: DType
 ) -> DeviceArray:
     """The array with these dense `strides` that the pieces fill, without gaps or overlaps."""
     size = prod(shape)
-    engine.pool.check_size(size * dtype.itemsize)
+    device._capabilities.check_size(size * dtype.itemsize)
     pieces = [piece for piece in pieces if 0 not in piece.shape]
     on_host = [piece for piece in pieces if not isinstance(piece.source, DeviceArray)]
     if len(on_host) == len(pieces) or len(on_host) > max(_FEW_PIECES, size // _ELEMENTS_PER_LAUNCH):
-        result = _upload_together(engine, on_host, shape, strides, dtype)
+        result = _upload_together(device, on_host, shape, strides, dtype)
         rest = [piece for piece in pieces if isinstance(piece.source, DeviceArray)]
-        with engine.lock:
-            _write(result, rest)
-        return wrap(result)
+        _write(result, rest)
+        return result._alias()
     if on_host:
-        pieces = [_uploaded(engine, piece, dtype) for piece in pieces]
-    with engine.lock:
-        if _fuses(engine, size, pieces) and all(_can_wait(p, shape, strides) for p in pieces):
-            node = _operands.constant(0, dtype)
-            for piece in pieces:
-                node = laid_over(engine, node, piece, shape, strides)
-            return wrap(_build.defer(engine, _build.copy(node, shape), strides))
-        result = allocate_view(engine, dtype, shape, strides)
-        _write(result, pieces)
-    return wrap(result)
+        pieces = [_uploaded(device, piece, dtype) for piece in pieces]
+    if _fuses(device, size, pieces) and all(_can_wait(p, shape, strides) for p in pieces):
+        node = _operands.constant(0, dtype)
+        for piece in pieces:
+            node = laid_over(device, node, piece, shape, strides)
+        return primitives.result(device, primitives.copy(device, node, shape), strides)
+    result = primitives.allocate(device, dtype, shape, strides)
+    _write(result, pieces)
+    return result._alias()
 
 
-def _fuses(engine: Engine, size: int, pieces: Sequence[Piece]) -> bool:
-    gpu = engine.capabilities.kernel_shape == "gpu"
+def _fuses(device: Device, size: int, pieces: Sequence[Piece]) -> bool:
+    gpu = device._capabilities.kernel_shape == "gpu"
     return gpu and size >= _FEWEST_FUSED and len(pieces) <= _FEW_PIECES
 
 
-def _uploaded(engine: Engine, piece: Piece, dtype: DType) -> Piece:
+def _uploaded(device: Device, piece: Piece, dtype: DType) -> Piece:
     """The piece with its data on the device. A single number will be a kernel's argument."""
     source = piece.source
     if isinstance(source, DeviceArray):
@@ -87,53 +81,47 @@ def _uploaded(engine: Engine, piece: Piece, dtype: DType) -> Piece:
     with np.errstate(all="ignore"):
         if source.size == 1:
             return piece._replace(source=source.astype(dtype))
-        return piece._replace(source=wrap(_transfer.upload(engine, source, dtype)))
+        return piece._replace(source=primitives.upload(device, source, dtype))
 
 
 def laid_over(
-    engine: Engine, background: Node, piece: Piece, shape: Shape, strides: Strides
-) -> Node:
-    """The piece inside its box, and `background` elsewhere. The caller holds the lock."""
-    inside = _boxes.inside(Box(shape, strides, piece.corner, piece.shape))
+    device: Device, background: DeviceArray, piece: Piece, shape: Shape, strides: Strides
+) -> DeviceArray:
+    """The piece inside its box, and `background` elsewhere."""
+    inside = _boxes.inside(device, Box(shape, strides, piece.corner, piece.shape))
     dtype = background.dtype
     if (value := _uniform(piece)) is not None:
-        return select(engine, inside, value, background, dtype)
+        return select(device, inside, value, background, dtype)
     view = _view_of(piece)
-    steps = _layout.reshaped_strides(view.shape, view.strides, piece.shape)
+    steps = _layout.reshaped_strides(view.shape, view._steps, piece.shape)
     assert steps is not None
-    distances = _node.positions(shape, steps, -sum(map(mul, piece.corner, steps)))
-    reading = inside, distances, _build.table_of(view)
+    distances = primitives.iota(shape, steps, -sum(map(mul, piece.corner, steps)))
+    reading = inside, distances, primitives.table(view)
     if view.dtype is dtype:
-        return apply_op(engine, LOAD_IF, dtype, *reading, background)
-    value = apply_op(engine, LOAD_IF, view.dtype, *reading, _operands.constant(0, view.dtype))
-    return select(engine, inside, value, background, dtype)
+        return apply_op(device, LOAD_IF, dtype, *reading, background)
+    value = apply_op(device, LOAD_IF, view.dtype, *reading, _operands.constant(0, view.dtype))
+    return select(device, inside, value, background, dtype)
 
 
-def index_along(shape: Shape, axis: int, offset: int = 0) -> Node:
+def index_along(shape: Shape, axis: int, offset: int = 0) -> DeviceArray:
     """Each element's index along `axis`, plus `offset`, in a form that broadcasts to `shape`."""
     after = len(shape) - axis - 1
-    return _node.positions((shape[axis],) + (1,) * after, (1,) + (0,) * after, offset)
+    return primitives.iota((shape[axis],) + (1,) * after, (1,) + (0,) * after, offset)
 
 
-def _view_of(piece: Piece) -> View:
+def _view_of(piece: Piece) -> DeviceArray:
     assert isinstance(piece.source, DeviceArray)
-    return piece.source._view
+    return piece.source
 
 
-def _uniform(piece: Piece) -> Node | None:
+def _uniform(piece: Piece) -> DeviceArray | None:
     """The one value of a scalar or a pending fill, as a node that broadcasts to the box."""
     if isinstance(piece.source, np.ndarray):
         return _number(piece.source)
-    view = piece.source._view
-    node = view.storage.node
-    if node.pending and node.dtype is view.dtype:
-        while node.pending and node.form.op is COPY:
-            node = node.operands[0]
-        if prod(node.shape) == 1 and len(node.shape) <= len(piece.shape):
-            return node
-    elif piece.source.size == 1:
-        return _build.node_of(view.restrided((), ()))
-    return None
+    x = piece.source
+    while (found := primitives.definition(x)) and found[0].op is COPY:
+        (x,) = found[1]
+    return x._restrided((), ()) if x.size == 1 else None
 
 
 def _can_wait(piece: Piece, shape: Shape, strides: Strides) -> bool:
@@ -143,8 +131,8 @@ def _can_wait(piece: Piece, shape: Shape, strides: Strides) -> bool:
     if _uniform(piece) is not None:
         return True
     view = _view_of(piece)
-    reshaped = _layout.reshaped_strides(view.shape, view.strides, piece.shape)
-    return not view.storage.node.pending and reshaped is not None
+    reshaped = _layout.reshaped_strides(view.shape, view._steps, piece.shape)
+    return not primitives.is_pending(view) and reshaped is not None
 
 
 @lru_cache(1024)
@@ -156,8 +144,8 @@ def _place(box: Shape, corner: Shape, strides: Strides, shape: Shape) -> tuple[S
 
 
 def _upload_together(
-    engine: Engine, pieces: Sequence[Piece], shape: Shape, strides: Strides, dtype: DType
-) -> View:
+    device: Device, pieces: Sequence[Piece], shape: Shape, strides: Strides, dtype: DType
+) -> DeviceArray:
     """A result that holds the host's pieces, after one transfer."""
     flat = np.zeros(prod(shape), dtype)
     whole = np.ndarray(shape, dtype, flat, strides=[s * dtype.itemsize for s in strides])
@@ -165,36 +153,25 @@ def _upload_together(
         for source, sizes, corner in pieces:
             box = tuple(slice(start, start + n) for start, n in zip(corner, sizes, strict=True))
             whole[box] = source.reshape(sizes)
-    memory = store(engine, _transfer.upload(engine, flat, dtype).storage.node)
-    return view_of_memory(memory, dtype, shape, strides)
+    return primitives.upload(device, flat, dtype)._restrided(shape, strides)
 
 
-def _write(result: View, pieces: Sequence[Piece]) -> None:
+def _write(result: DeviceArray, pieces: Sequence[Piece]) -> None:
     """Compute the pieces into `result`, which nothing reads yet."""
-    engine, dtype, strides = result.storage.engine, result.dtype, result.strides
-    memory = store(engine, result.storage.node)
+    device, dtype, strides = result.device, result.dtype, result._steps
     alike: dict[Shape, list[Piece]] = {}
     for piece in pieces:
         alike.setdefault(piece.source.shape, []).append(piece)
     for shape, group in alike.items():
         # Kernels that take as many pieces each are one program to compile.
         most = ceil_divide(len(group), ceil_divide(len(group), _pieces_per_kernel(shape)))
-        values: list[Node] = []
-        targets: list[Node] = []
-        weight = 0
-        for source, box, corner in group:
-            node = (
-                _build.node_of(source._view) if isinstance(source, DeviceArray) else _number(source)
-            )
-            value = _build.copy(_build.cast(engine, node, dtype), shape)
-            weight += value.weight  # which counts shared work several times
-            heavy = weight > MOST_WEIGHT and weight_of(graph_below([*values, value])) > MOST_WEIGHT
-            if len(values) == most or (values and heavy):
-                run(engine, Job(shape, values, targets))
-                values, targets, weight = [], [], value.weight
-            values.append(value)
-            targets.append(_node.load(memory, dtype, shape, *_place(box, corner, strides, shape)))
-        run(engine, Job(shape, values, targets))
+        for first in range(0, len(group), most):
+            targets, values = [], []
+            for source, box, corner in group[first : first + most]:
+                x = source if isinstance(source, DeviceArray) else _number(source)
+                values.append(primitives.cast(device, x, dtype))
+                targets.append(result._restrided(shape, *_place(box, corner, strides, shape)))
+            primitives.assign(targets, values)
 
 
 def _pieces_per_kernel(shape: Shape) -> int:
@@ -206,5 +183,5 @@ def _pieces_per_kernel(shape: Shape) -> int:
     return _FEW_PIECES
 
 
-def _number(source: NDArray[Any]) -> Node:
-    return _node.constant(source.tobytes(), dt.canonical(source.dtype))
+def _number(source: NDArray[Any]) -> DeviceArray:
+    return primitives.constant(source.tobytes(), dt.canonical(source.dtype))

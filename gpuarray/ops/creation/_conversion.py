@@ -10,19 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-import gpuarray
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
-from gpuarray.graph import _build, _layout, _transfer
-from gpuarray.graph._execute import store
-from gpuarray.graph._schedule import MOST_WEIGHT
-from gpuarray.graph._storage import View
-from gpuarray.kernels._expression import form_of
-from gpuarray.kernels._operations import CAST, COPY
+from gpuarray import _layout, primitives
+from gpuarray._dtypes import NotForDevice, Shape, Strides
 from gpuarray.ops import _operands
+from gpuarray.ops._buffers import view_pyopencl
 from gpuarray.ops.creation import _nested
-from gpuarray.runtime._device import Device, engine_for
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device, device_for
 from gpuarray.runtime._foreign import PyopenclArray
 
 __all__ = ["array", "asarray", "asnumpy", "astype", "copy"]
@@ -49,7 +44,7 @@ def asarray(
     DeviceVector([1., 2.], dtype=float32)
     """
     if isinstance(a, DeviceArray):
-        if device is not None and engine_for(device) is not a._view.storage.engine:
+        if device is not None and device_for(device) is not a.device:
             if copy is False:
                 raise ValueError("asarray: moving to another device needs a copy, but copy=False")
             return asarray(asnumpy(a), dtype, order, device=device)
@@ -59,29 +54,30 @@ def asarray(
         if copy is False and _needs_copy(a, dtype, order or "K"):
             raise ValueError("asarray: this dtype or order needs a copy, but copy=False")
         result = astype(a, dtype, order=order or "K", copy=bool(copy) or a._scalar)
-        return wrap(result._view) if result._scalar else result
+        return result._alias() if result._scalar else result
     if isinstance(a, PyopenclArray):
-        return asarray(gpuarray.from_pyopencl(a), dtype, order, device=device, copy=copy)
+        return asarray(view_pyopencl(a), dtype, order, device=device, copy=copy)
     if copy is False:
         raise ValueError("asarray: host data must be copied to the device, but copy=False")
     if _nested.holds_arrays(a):
-        chosen = None if device is None else engine_for(device)
+        chosen = None if device is None else device_for(device)
         return asarray(_nested.assemble_nested("asarray", a, dtype, chosen), order=order)
-    engine = engine_for(device)
-    wanted = None if dtype is None else engine.capabilities.require(dtype)
+    device = device_for(device)
+    wanted = None if dtype is None else device._capabilities.require(dtype)
     with np.errstate(all="ignore"):
         host = _operands.exposed_array("asarray", a, wanted)
         if isinstance(host, DeviceArray):
             return asarray(host, dtype, order, device=device, copy=copy)
-        found = _operands.own_dtype(engine, a, host) if wanted is None else wanted
-        view = _transfer.upload(engine, host, found, order or "K")
+        found = _operands.own_dtype(device, a, host) if wanted is None else wanted
+        view = primitives.upload(device, host, found, order or "K")
     in_place = (
         not copy
         and is_shared_memory(a)
         and not host.flags.owndata
         and (order not in ("C", "F") or host.flags[order])  # type: ignore[index]
     )
-    return wrap(view.read_only() if in_place else view)
+    view._writeable = not in_place
+    return view
 
 
 def is_shared_memory(source: object) -> bool:
@@ -127,20 +123,19 @@ def astype(
         )
     if device is not None and device is not x.device:
         return asarray(x, dtype, order, device=device)
-    view = x._view
-    engine = view.storage.engine
-    wanted = engine.capabilities.require(dtype)
-    if not copy and wanted is view.dtype and _is_laid_out(view.shape, view.strides, order):
+    view = x
+    device = view.device
+    wanted = device._capabilities.require(dtype)
+    if not copy and wanted is view.dtype and _is_laid_out(view.shape, view._steps, order):
         return x
     _operands.warn_if_imaginary_lost(view.dtype, wanted)
-    strides = _layout.copy_strides(view.shape, view.strides, order)
-    with engine.lock:
-        return wrap(converted(view, wanted, strides), x._scalar)
+    strides = _layout.copy_strides(view.shape, view._steps, order)
+    return primitives.convert(view, wanted, strides, x._scalar)
 
 
 def _uploaded_for(data: Any, dtype: DTypeLike, casting: Any, device: Device | None) -> DeviceArray:
     """Host data that is about to become `dtype`. Doubles that the device lacks do so at once."""
-    lacks_doubles = not engine_for(device).capabilities.float64
+    lacks_doubles = not device_for(device)._capabilities.float64
     if lacks_doubles and not _nested.holds_arrays(data) and not isinstance(data, PyopenclArray):
         host = _operands.exposed_array("astype", data)
         if isinstance(host, np.ndarray) and dt.is_double(host.dtype):
@@ -149,23 +144,15 @@ def _uploaded_for(data: Any, dtype: DTypeLike, casting: Any, device: Device | No
     return asarray(data, device=device)
 
 
-def converted(view: View, dtype: DType, strides: Strides) -> View:
-    """A pending copy of `view` with this dtype and layout. The caller holds the lock."""
-    form = form_of(COPY if dtype is view.dtype else CAST, (view.dtype,), dtype)
-    engine, operands = view.storage.engine, (_build.node_of(view),)
-    return _build.defer_operation(engine, form, operands, view.shape, strides, MOST_WEIGHT)
-
-
 def laid_out(x: DeviceArray, strides: Strides) -> DeviceArray:
     """`x` if it has these strides, or else a pending copy that has them."""
-    view = x._view
-    if strides == view.strides:
+    view = x
+    if strides == view._steps:
         return x
-    own = zip(view.shape, view.strides, strides, strict=True)
+    own = zip(view.shape, view._steps, strides, strict=True)
     if all(size == 1 or stride == wanted for size, stride, wanted in own):
         return x
-    with view.storage.engine.lock:
-        return wrap(converted(view, view.dtype, strides))
+    return primitives.convert(view, view.dtype, strides)
 
 
 def copy(a: Any, order: str = "K", subok: bool = False) -> DeviceArray:
@@ -179,31 +166,28 @@ def asnumpy(x: Any, /) -> NDArray[Any]:
     >>> gp.asnumpy(gp.arange(3))
     array([0, 1, 2])
     """
-    return _transfer.download(x._view) if isinstance(x, DeviceArray) else np.asarray(x)
+    return primitives.download(x) if isinstance(x, DeviceArray) else np.asarray(x)
 
 
 def to_device(x: DeviceArray, device: Device) -> DeviceArray:
     if device is None:
         raise TypeError("to_device: device must be one of gp.devices(), not None")
-    if engine_for(device) is x._view.storage.engine:
+    if device_for(device) is x.device:
         return x
-    return wrap(asarray(x, device=device)._view, scalar=x._scalar)
+    return asarray(x, device=device)._alias(scalar=x._scalar)
 
 
 def elements(x: DeviceArray) -> Iterator[DeviceArray]:
     """Yield a vector's elements as scalars, downloading blocks until a write outdates them."""
-    engine = x._view.storage.engine
+    device = x.device
     position, block = 0, 256
     while position < len(x):
-        with engine.lock:
-            memory = store(engine, x._view.storage.node)
-            version = memory.version
-        for value in asnumpy(x[position : position + (1 if memory.exported else block)]):
-            with engine.lock:
-                element = _operands.new_result(engine, _operands.constant(value, x.dtype), ())
+        state = primitives.notes(x)
+        for value in asnumpy(x[position : position + (1 if primitives.is_shared(x) else block)]):
+            element = _operands.new_result(device, _operands.constant(value, x.dtype), ())
             yield element
             position += 1
-            if memory.version != version or memory.exported:
+            if primitives.notes(x) is not state:
                 block = 1
                 break
         else:
@@ -211,9 +195,9 @@ def elements(x: DeviceArray) -> Iterator[DeviceArray]:
 
 
 def _needs_copy(x: DeviceArray, dtype: DTypeLike, order: str) -> bool:
-    view = x._view
-    wanted = view.storage.engine.capabilities.require(dtype)
-    return not _is_laid_out(view.shape, view.strides, order) or wanted is not view.dtype
+    view = x
+    wanted = view.device._capabilities.require(dtype)
+    return not _is_laid_out(view.shape, view._steps, order) or wanted is not view.dtype
 
 
 @lru_cache(1024)

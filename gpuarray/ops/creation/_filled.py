@@ -10,15 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, NotForDevice, Shape, Strides
-from gpuarray.graph import _build, _layout, _node
-from gpuarray.graph._storage import allocate_view
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.creation._conversion import asarray
-from gpuarray.runtime._device import Device, engine_for
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device, device_for
 
 __all__ = [
     "arange",
@@ -54,9 +52,9 @@ def _checked_shape(shape: Shape, signed: bool) -> Shape:
     return _layout.check_shape(shape)
 
 
-def chosen_engine(name: str, device: Device | None, arguments: Iterable[object]) -> Engine:
+def chosen_engine(name: str, device: Device | None, arguments: Iterable[object]) -> Device:
     """That of `device` if it is given, else that of the arrays among `arguments`."""
-    return _operands.common_engine(name, arguments) if device is None else engine_for(device)
+    return _operands.common_device(name, arguments) if device is None else device_for(device)
 
 
 def empty(
@@ -67,7 +65,7 @@ def empty(
     device: Device | None = None,
 ) -> DeviceArray:
     """Allocate an array without setting its elements."""
-    return _new("empty", shape, _UNSET, dtype, order, engine_for(device))
+    return _new("empty", shape, _UNSET, dtype, order, device_for(device))
 
 
 def allocated(
@@ -94,7 +92,7 @@ def zeros(
     device: Device | None = None,
 ) -> DeviceArray:
     """Return an array of zeros."""
-    return _new("zeros", shape, 0, dtype, order, engine_for(device))
+    return _new("zeros", shape, 0, dtype, order, device_for(device))
 
 
 def ones(
@@ -105,7 +103,7 @@ def ones(
     device: Device | None = None,
 ) -> DeviceArray:
     """Return an array of ones."""
-    return _new("ones", shape, 1, dtype, order, engine_for(device))
+    return _new("ones", shape, 1, dtype, order, device_for(device))
 
 
 def full(
@@ -121,11 +119,11 @@ def full(
     >>> gp.full(2, 7, dtype=gp.int8).tolist()
     [7, 7]
     """
-    engine = chosen_engine("full", device, [fill_value])
+    device = chosen_engine("full", device, [fill_value])
     if dtype is None:
-        fill_value = _operands.operand("full", engine, fill_value)
-        dtype = _operands.result_type(engine, [fill_value])
-    return _new("full", shape, fill_value, dtype, order, engine)
+        fill_value = _uploading.operand("full", device, fill_value)
+        dtype = _operands.result_type(device, [fill_value])
+    return _new("full", shape, fill_value, dtype, order, device)
 
 
 def empty_like(
@@ -180,16 +178,15 @@ def full_like(
 ) -> DeviceArray:
     """Return `fill_value` with the shape, dtype, layout and device of `a`."""
     name = "full_like"
-    engine = chosen_engine(name, device, [a, fill_value])
-    model: Any = a._view if isinstance(a, DeviceArray) else _operands.host_array(name, a)
+    device = chosen_engine(name, device, [a, fill_value])
+    model: Any = a if isinstance(a, DeviceArray) else _operands.host_array(name, a)
     if dtype is None:
         dt.requested(model.dtype)  # a model asks for its byte order too
-        dtype = _operands.own_dtype(engine, a, model)
+        dtype = _operands.own_dtype(device, a, model)
     sizes, steps = model.shape if shape is None else as_shape(shape), model.strides
-    if isinstance(model, np.ndarray):
-        steps = tuple(step // model.itemsize for step in steps)
+    steps = tuple(step // model.itemsize for step in steps)
     strides = _strides_like(sizes, order, model.shape, steps)
-    return _filled(name, engine, sizes, strides, engine.capabilities.require(dtype), fill_value)
+    return _filled(name, device, sizes, strides, device._capabilities.require(dtype), fill_value)
 
 
 def arange(
@@ -207,23 +204,22 @@ def arange(
     >>> gp.arange(1, 8, 3).tolist()
     [1, 4, 7]
     """
-    engine = chosen_engine("arange", device, (start, stop, step))
+    device = chosen_engine("arange", device, (start, stop, step))
     if start is None and stop is None:
         raise TypeError("arange: stop is required")
     bounds = (0, start) if stop is None else (0 if start is None else start, stop)
     start, stop, step = (host_number("arange", v) for v in (*bounds, 1 if step is None else step))
     plain = type(start) is type(stop) is type(step) is int and step == 1
     if plain and dtype is None:
-        engine.pool.check_size((stop - start) * dt.INT64.itemsize)
+        device._capabilities.check_size((stop - start) * dt.INT64.itemsize)
     if plain and dtype is None and 0 <= start <= stop < 2**53:  # the usual index array
-        with engine.lock:
-            return _operands.new_result(engine, _node.positions((stop - start,), (1,), start), ())
+        return _operands.new_result(device, primitives.iota((stop - start,), (1,), start), ())
     if dtype is None:
         own = (np.asarray(value).dtype for value in (start, stop, step))
         numpys = dt.canonical(np.result_type(dt.INT64, *own))
     else:
-        numpys = engine.capabilities.permit(dtype)
-    dtype = engine.capabilities.fit(numpys)
+        numpys = device._capabilities.permit(dtype)
+    dtype = device._capabilities.fit(numpys)
     if any(isinstance(value, (complex, np.complexfloating)) for value in (start, stop, step)):
         raise TypeError(f"arange: start, stop and step must be real, got {start, stop, step}")
     start, stop, step = (v.item() if isinstance(v, np.integer) else v for v in (start, stop, step))
@@ -235,23 +231,22 @@ def arange(
     length = max(0, math.ceil(steps), stop != start and math.copysign(1, steps) > 0)
     if dtype is dt.BOOL and length > 2:
         raise TypeError("arange: a boolean range has at most two elements")
-    engine.pool.check_size(length * dtype.itemsize)
-    with engine.lock:
-        index = _node.positions((int(length),), (1,))
-        first = _operands.constant(start if length else 0, dtype)
-        second = _operands.constant(start + step if length > 1 else 0, dtype)
-        # NumPy sets two elements, and continues by their difference.
-        wide = dt.INT8 if dtype is dt.BOOL else dt.accumulator(dtype)
-        base = _build.cast(engine, first, wide)
-        delta = compute(engine, "subtract", _build.cast(engine, second, wide), base)
-        if dtype is not numpys:  # the difference of two rounded elements would lose its digits
-            delta = _operands.constant(step, dtype)
-        moved = compute(engine, "multiply", _build.cast(engine, index, wide), delta)
-        node = _build.cast(engine, compute(engine, "add", base, moved), dtype)
-        if dtype.kind in "fc":
-            given = select(engine, index, second, first, dtype)
-            node = select(engine, compute(engine, "less", index, 2), given, node, dtype)
-        return _operands.new_result(engine, node, ())
+    device._capabilities.check_size(length * dtype.itemsize)
+    index = primitives.iota((int(length),), (1,))
+    first = _operands.constant(start if length else 0, dtype)
+    second = _operands.constant(start + step if length > 1 else 0, dtype)
+    # NumPy sets two elements, and continues by their difference.
+    wide = dt.INT8 if dtype is dt.BOOL else dt.accumulator(dtype)
+    base = primitives.cast(device, first, wide)
+    delta = compute(device, "subtract", primitives.cast(device, second, wide), base)
+    if dtype is not numpys:  # the difference of two rounded elements would lose its digits
+        delta = _operands.constant(step, dtype)
+    moved = compute(device, "multiply", primitives.cast(device, index, wide), delta)
+    node = primitives.cast(device, compute(device, "add", base, moved), dtype)
+    if dtype.kind in "fc":
+        given = select(device, index, second, first, dtype)
+        node = select(device, compute(device, "less", index, 2), given, node, dtype)
+    return _operands.new_result(device, node, ())
 
 
 def host_number(name: str, value: Any) -> Any:
@@ -264,13 +259,13 @@ def host_number(name: str, value: Any) -> Any:
 
 
 def _new(
-    name: str, shape: ShapeLike, value: Any, dtype: DTypeLike | None, order: str, engine: Engine
+    name: str, shape: ShapeLike, value: Any, dtype: DTypeLike | None, order: str, device: Device
 ) -> DeviceArray:
     sizes = as_shape(shape)
     strides = _strides_like(sizes, _layout.order_letter(order, "C", "CF"), (), ())
-    capabilities = engine.capabilities
+    capabilities = device._capabilities
     found = capabilities.fit(dt.FLOAT64) if dtype is None else capabilities.require(dtype)
-    return _filled(name, engine, sizes, strides, found, value)
+    return _filled(name, device, sizes, strides, found, value)
 
 
 @lru_cache(1024)
@@ -285,15 +280,14 @@ def _strides_like(shape: Shape, order: str, model: Shape, steps: Strides) -> Str
 
 
 def _filled(
-    name: str, engine: Engine, shape: Shape, strides: Strides, dtype: DType, value: Any
+    name: str, device: Device, shape: Shape, strides: Strides, dtype: DType, value: Any
 ) -> DeviceArray:
     if value is _UNSET:
-        return wrap(allocate_view(engine, dtype, shape, strides))
-    engine.pool.check_size(math.prod(shape) * dtype.itemsize)
+        return primitives.allocate(device, dtype, shape, strides)
+    device._capabilities.check_size(math.prod(shape) * dtype.itemsize)
     if not _operands.is_host_scalar(value):
-        value = asarray(value, dtype, device=engine.device)
-    with engine.lock:
-        node = _operands.as_node(engine, _operands.term(value), dtype)
-        if node.shape and not _layout.broadcasts_to(node.shape, shape):
-            raise ValueError(f"{name}: could not broadcast shape {node.shape} into shape {shape}")
-        return wrap(_build.defer(engine, _build.copy(node, shape), strides))
+        value = asarray(value, dtype, device=device)
+    node = _operands.as_node(device, value, dtype)
+    if node.shape and not _layout.broadcasts_to(node.shape, shape):
+        raise ValueError(f"{name}: could not broadcast shape {node.shape} into shape {shape}")
+    return primitives.result(device, primitives.copy(device, node, shape), strides)

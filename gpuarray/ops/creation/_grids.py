@@ -8,16 +8,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import DType, Shape
-from gpuarray.graph import _build, _node
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._filled import ShapeLike, arange, as_shape, empty, full, host_number
 from gpuarray.ops.shaping._axes import on_one_device
 from gpuarray.ops.shaping._joins import stack
 from gpuarray.ops.shaping._views import broadcast_to
-from gpuarray.runtime._device import Device, engine_for
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device, device_for
 
 __all__ = ["fromfunction", "indices", "meshgrid", "mgrid", "ogrid"]
 
@@ -54,8 +53,8 @@ def indices(
     >>> gp.indices((1, 2)).tolist()
     [[[0, 0]], [[0, 1]]]
     """
-    engine = engine_for(device)
-    grids = _coordinates(engine, as_shape(dimensions), engine.capabilities.require(dtype), sparse)
+    device = device_for(device)
+    grids = _coordinates(device, as_shape(dimensions), device._capabilities.require(dtype), sparse)
     if sparse:
         return tuple(grids)
     return stack(grids) if grids else empty(0, dtype, device=device)
@@ -75,10 +74,10 @@ def fromfunction(
     """
     if "like" in kwargs:
         raise TypeError("fromfunction: like= is not supported; choose a device by `with device:`")
-    engine = engine_for(None)
-    capabilities = engine.capabilities
+    device = device_for(None)
+    capabilities = device._capabilities
     found = capabilities.fit(dt.FLOAT64) if dtype is None else capabilities.require(dtype)
-    return function(*_coordinates(engine, as_shape(shape), found, sparse=False), **kwargs)
+    return function(*_coordinates(device, as_shape(shape), found, sparse=False), **kwargs)
 
 
 class _Grid:
@@ -98,13 +97,13 @@ class _Grid:
         if not all(isinstance(item, slice) for item in slices):
             raise TypeError(f"a grid takes a slice for each axis, not {key!r}")
         given = [value for item in slices for value in bounds_of(item)]
-        engine = _operands.common_engine("grid", given)
+        device = _operands.common_device("grid", given)
         axes = [[host_number("grid", value) for value in bounds_of(item)] for item in slices]
         if isinstance(key, slice) and not np.iscomplexobj(axes[0][2]):
-            return arange(*axes[0], device=engine.device)
+            return arange(*axes[0], device=device)
         sizes, starts, steps = zip(*(_spacing(*bounds) for bounds in axes), strict=True)
-        dtype = _operands.result_type(engine, [0, *(value.real for a in axes for value in a)])
-        grids = _coordinates(engine, as_shape(sizes), dtype, self._sparse)
+        dtype = _operands.result_type(device, [0, *(value.real for a in axes for value in a)])
+        grids = _coordinates(device, as_shape(sizes), dtype, self._sparse)
         grids = [
             grid * dtype.type(step) + dtype.type(start)
             for grid, start, step in zip(grids, starts, steps, strict=True)
@@ -133,14 +132,13 @@ def _spacing(start: Any, stop: Any, step: Any) -> tuple[int, Any, Any]:
     return count, start, (stop - start) / (count - 1) if count > 1 else 0
 
 
-def _coordinates(engine: Engine, shape: Shape, dtype: DType, sparse: bool) -> list[DeviceArray]:
+def _coordinates(device: Device, shape: Shape, dtype: DType, sparse: bool) -> list[DeviceArray]:
     grids = []
     for axis in range(len(shape)):
         own = _only(shape, axis) if sparse else shape
-        engine.pool.check_size(math.prod(own) * dtype.itemsize)
-        with engine.lock:
-            index = _node.positions(own, tuple(int(n == axis) for n in range(len(shape))))
-            grids.append(_operands.new_result(engine, _build.cast(engine, index, dtype), ()))
+        device._capabilities.check_size(math.prod(own) * dtype.itemsize)
+        index = primitives.iota(own, tuple(int(n == axis) for n in range(len(shape))))
+        grids.append(_operands.new_result(device, primitives.cast(device, index, dtype), ()))
     return grids
 
 

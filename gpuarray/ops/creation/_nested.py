@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, Shape
-from gpuarray.graph import _layout, _transfer
 from gpuarray.ops import _operands
 from gpuarray.ops.creation import _assembly
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 
 def holds_arrays(obj: Any) -> bool:
@@ -37,7 +37,7 @@ def holds_arrays(obj: Any) -> bool:
 
 
 def assemble_nested(
-    name: str, obj: Sequence[Any], dtype: DTypeLike | None = None, engine: Engine | None = None
+    name: str, obj: Sequence[Any], dtype: DTypeLike | None = None, device: Device | None = None
 ) -> DeviceArray:
     """The array that `obj` describes, by default on the device of the arrays in it."""
     if dtype is not None:
@@ -46,13 +46,13 @@ def assemble_nested(
     if dtype is not None:
         dt.requested(dtype)  # first, since NumPy's arrays of objects may be ragged
     shape = shape_and_leaves(name, obj, leaves)
-    engine = engine or _operands.common_engine(name, leaves)
-    wanted = None if dtype is None else engine.capabilities.require(dtype)
+    device = device or _operands.common_device(name, leaves)
+    wanted = None if dtype is None else device._capabilities.require(dtype)
     if wanted is not None:
         leaves = [_operands.checked_for(wanted, leaf) for leaf in leaves]
-    sources, found = sources_and_dtypes(name, engine, leaves, wanted)
+    sources, found = sources_and_dtypes(name, device, leaves, wanted)
     if wanted is None:
-        wanted = common_dtype(engine, found)
+        wanted = common_dtype(device, found)
     for own in found:
         _operands.warn_if_imaginary_lost(own, wanted)
     pieces, start = [], 0
@@ -61,7 +61,7 @@ def assemble_nested(
         box = (1,) * (len(shape) - source.ndim) + source.shape
         pieces.append(_assembly.Piece(source, box, corner))
         start += source.size
-    return _assembly.assemble(engine, pieces, shape, _layout.dense_strides(shape), wanted)
+    return _assembly.assemble(device, pieces, shape, _layout.dense_strides(shape), wanted)
 
 
 def shape_and_leaves(name: str, obj: Any, leaves: list[Any]) -> Shape:
@@ -79,13 +79,13 @@ def shape_and_leaves(name: str, obj: Any, leaves: list[Any]) -> Shape:
 
 def sources_and_dtypes(
     name: str,
-    engine: Engine,
+    device: Device,
     values: Sequence[Any],
     dtype: DType | None = None,
     *,
     has_target: bool = False,
 ) -> tuple[list["_assembly.Source"], set[DType]]:
-    """Each value as an array on `engine` or on the host, and the dtypes that they bring.
+    """Each value as an array on `device` or on the host, and the dtypes that they bring.
 
     With `dtype`, host data is converted. If the caller `has_target`, it will do that itself.
     """
@@ -96,22 +96,22 @@ def sources_and_dtypes(
             value = assemble_nested(name, value, dtype)
         if not isinstance(value, DeviceArray):
             source = _operands.host_array(name, value, dtype)
-        elif value._view.storage.engine is not engine:
-            source = _transfer.download(value._view)
+        elif value.device is not device:
+            source = primitives.download(value)
         else:
             sources.append(value)
             dtypes.add(value.dtype)
             continue
         sources.append(source)
         if dtype is None and not has_target:
-            dtypes.add(_operands.own_dtype(engine, value, source))
+            dtypes.add(_operands.own_dtype(device, value, source))
         else:
             dtypes.add(dt.canonical(source.dtype))
     return sources, dtypes
 
 
-def common_dtype(engine: Engine, dtypes: set[DType], *weak: complex) -> DType:
-    return engine.capabilities.fit(dt.canonical(np.result_type(*dtypes, *weak)))
+def common_dtype(device: Device, dtypes: set[DType], *weak: complex) -> DType:
+    return device._capabilities.fit(dt.canonical(np.result_type(*dtypes, *weak)))
 
 
 def _corner(position: int, shape: Shape) -> tuple[int, ...]:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import NotForDevice
 from gpuarray.ops.creation._conversion import array, asarray, is_shared_memory
 from gpuarray.ops.creation._nested import holds_arrays
 from gpuarray.ops.elementwise._functions import isfinite
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device
 
 __all__ = [
@@ -68,9 +68,9 @@ def require(
         raise ValueError("require: an array can't be asked for in both C and Fortran order")
     order = "C" if "C" in flags else "F" if "F" in flags else None
     x = asarray(a, dtype, order)
-    if "W" in flags and not x._view.writeable and is_shared_memory(a):
+    if "W" in flags and not x._writeable and is_shared_memory(a):
         raise NotForDevice("require: writes to a device array can't reach a file map or a buffer")
-    if ("W" in flags and not x._view.writeable) or ("O" in flags and not x._view.is_whole):
+    if ("W" in flags and not x._writeable) or ("O" in flags and not x._whole):
         return x.copy(order or "A")
     return x
 
@@ -92,7 +92,7 @@ def frombuffer(
     """
     host = np.frombuffer(buffer, dt.requested(dtype), count, offset)
     x = asarray(host, device=device)
-    return wrap(x._view.read_only()) if host.flags.writeable else x
+    return x._read_only() if host.flags.writeable else x
 
 
 def fromiter(

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops._doubles import Doubles, unrounded
 from gpuarray.ops._operands import Operand
@@ -19,9 +18,9 @@ from gpuarray.ops.creation._assembly import index_along
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.creation._filled import arange, chosen_engine
 from gpuarray.ops.shaping._axes import moveaxis
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime import _recording
 from gpuarray.runtime._device import Device
-from gpuarray.runtime._engine import Engine
 
 __all__ = ["geomspace", "linspace", "logspace"]
 
@@ -44,41 +43,40 @@ def linspace(
     >>> gp.linspace(0, 1, 5).tolist()
     [0.0, 0.25, 0.5, 0.75, 1.0]
     """
-    engine = chosen_engine("linspace", device, (start, stop))
+    device = chosen_engine("linspace", device, (start, stop))
     num = operator.index(num)
     if num < 0:
         raise ValueError(f"linspace: the number of samples, {num}, must not be negative")
     intervals = num - 1 if endpoint else num
-    if ends := _ends_in_doubles("linspace", engine, dtype, start, stop):
-        first, last = (Doubles.of(engine, end) for end in ends)
+    if ends := _ends_in_doubles("linspace", device, dtype, start, stop):
+        first, last = (Doubles.of(device, end) for end in ends)
         result, step = _whole_samples(first, last, num, intervals, dt.requested(np.dtype(dtype)))
         return (_along(result, axis), step) if retstep else _along(result, axis)
-    start, stop = _ends("linspace", engine, start, stop)
-    exact = _operands.result_type(engine, [start, stop, 1.0])
-    wanted = exact if dtype is None else engine.capabilities.require(dtype)
+    start, stop = _ends("linspace", device, start, stop)
+    exact = _operands.result_type(device, [start, stop, 1.0])
+    wanted = exact if dtype is None else device._capabilities.require(dtype)
     with np.errstate(all="ignore"):
         first, last = (_as(end, exact) for end in (start, stop))
         span = last - first
         step = span / intervals if intervals > 0 else exact.type(np.nan)
     shape = (num, *span.shape)
-    engine.pool.check_size(num * span.size * wanted.itemsize)
+    device._capabilities.check_size(num * span.size * wanted.itemsize)
     # A step of 0 may have underflowed. Then NumPy divides the index instead, for all the ends.
     underflow = (step == 0).any()
-    with engine.lock:
-        index = index_along(shape, 0)
-        count = _build.cast(engine, index, exact)
-        node = compute(engine, "multiply", count, _operands.term(step if intervals > 0 else span))
-        if isinstance(underflow, DeviceArray) or underflow:
-            fraction = compute(engine, "divide", count, intervals)
-            scaled = compute(engine, "multiply", fraction, _operands.term(span))
-            node = select(engine, _operands.term(underflow), scaled, node, exact)
-        node = compute(engine, "add", node, _operands.term(first))
-        if endpoint and num > 1:
-            at_end = compute(engine, "equal", index, num - 1)
-            node = select(engine, at_end, _operands.term(last), node, exact)
-        if wanted.kind in "iu":
-            node = compute(engine, "floor", node)
-        result = _operands.new_result(engine, _build.cast(engine, node, wanted), (span,))
+    index = index_along(shape, 0)
+    count = primitives.cast(device, index, exact)
+    node = compute(device, "multiply", count, step if intervals > 0 else span)
+    if isinstance(underflow, DeviceArray) or underflow:
+        fraction = compute(device, "divide", count, intervals)
+        scaled = compute(device, "multiply", fraction, span)
+        node = select(device, underflow, scaled, node, exact)
+    node = compute(device, "add", node, first)
+    if endpoint and num > 1:
+        at_end = compute(device, "equal", index, num - 1)
+        node = select(device, at_end, last, node, exact)
+    if wanted.kind in "iu":
+        node = compute(device, "floor", node)
+    result = _operands.new_result(device, primitives.cast(device, node, wanted), (span,))
     result = _along(result, axis)
     return (result, step) if retstep else result
 
@@ -98,11 +96,11 @@ def logspace(
 
     For a device without double precision, NumPy makes those of an integer `dtype` on the host.
     """
-    engine = chosen_engine("logspace", device, (start, stop, base))
-    if ends := _ends_in_doubles("logspace", engine, dtype, start, stop, base):
-        return _from_numpy(np.logspace, engine, *ends[:2], num, endpoint, ends[2], dtype, axis)
-    start, stop, base = _ends("logspace", engine, start, stop, base)
-    exponents = linspace(start, stop, num, endpoint, device=engine.device)
+    device = chosen_engine("logspace", device, (start, stop, base))
+    if ends := _ends_in_doubles("logspace", device, dtype, start, stop, base):
+        return _from_numpy(np.logspace, device, *ends[:2], num, endpoint, ends[2], dtype, axis)
+    start, stop, base = _ends("logspace", device, start, stop, base)
+    exponents = linspace(start, stop, num, endpoint, device=device)
     if missing := max(0, np.ndim(base) + 1 - exponents.ndim):
         exponents = exponents[(slice(None), *[None] * missing)]
     if np.ndim(base):
@@ -129,52 +127,49 @@ def geomspace(
     >>> gp.geomspace(-1, -16, 5).round(4).tolist()
     [-1.0, -2.0, -4.0, -8.0, -16.0]
     """
-    engine = chosen_engine("geomspace", device, (start, stop))
-    if ends := _ends_in_doubles("geomspace", engine, dtype, start, stop):
-        return _from_numpy(np.geomspace, engine, *ends, num, endpoint, dtype, axis)
-    ends = _ends("geomspace", engine, start, stop)
+    device = chosen_engine("geomspace", device, (start, stop))
+    if ends := _ends_in_doubles("geomspace", device, dtype, start, stop):
+        return _from_numpy(np.geomspace, device, *ends, num, endpoint, dtype, axis)
+    ends = _ends("geomspace", device, start, stop)
     if any(np.any(end == 0) for end in ends):
         raise ValueError("geomspace: a geometric sequence cannot include zero")
-    wanted = None if dtype is None else engine.capabilities.require(dtype)
+    wanted = None if dtype is None else device._capabilities.require(dtype)
     kinds = [getattr(end, "dtype", type(end)) for end in ends]
-    exact = engine.capabilities.fit(dt.canonical(np.result_type(*kinds, 1.0, wanted)))
+    exact = device._capabilities.fit(dt.canonical(np.result_type(*kinds, 1.0, wanted)))
     first, last = (_as(end, exact) for end in ends)
     with np.errstate(all="ignore"):
         direction = np.sign(first)
         logarithms = [np.log10(end / direction) for end in (first, last)]
-    result = logspace(logarithms[0], logarithms[1], num, endpoint, device=engine.device) * direction
-    with engine.lock:
-        node, index = _operands.term(result), index_along(result.shape, 0)
-        for place, end in [(num - 1 if endpoint else -1, last), (0, first)]:
-            node = select(
-                engine, compute(engine, "equal", index, place), _operands.term(end), node, exact
-            )
-        node = _operands.as_node(engine, node, exact if wanted is None else wanted)
-        return _along(_operands.new_result(engine, node, (result,)), axis)
+    result = logspace(logarithms[0], logarithms[1], num, endpoint, device=device) * direction
+    node, index = result, index_along(result.shape, 0)
+    for place, end in [(num - 1 if endpoint else -1, last), (0, first)]:
+        node = select(device, compute(device, "equal", index, place), end, node, exact)
+    node = _operands.as_node(device, node, exact if wanted is None else wanted)
+    return _along(_operands.new_result(device, node, (result,)), axis)
 
 
-def _ends(name: str, engine: Engine, *values: Any) -> list[Any]:
-    """Host scalars as they are, and anything else as an array on `engine`."""
+def _ends(name: str, device: Device, *values: Any) -> list[Any]:
+    """Host scalars as they are, and anything else as an array on `device`."""
     return [
-        _operands.operand(name, engine, value)
+        _uploading.operand(name, device, value)
         if _operands.is_host_scalar(value)
-        else asarray(value, device=engine.device)
+        else asarray(value, device=device)
         for value in values
     ]
 
 
-def _ends_in_doubles(name: str, engine: Engine, dtype: DTypeLike | None, *ends: Any) -> list[Any]:
+def _ends_in_doubles(name: str, device: Device, dtype: DTypeLike | None, *ends: Any) -> list[Any]:
     """The ends, unrounded, if they lead to integers by a precision that the device lacks."""
-    if engine.capabilities.float64 or dtype is None or dt.requested(dtype).kind not in "biu":
+    if device._capabilities.float64 or dtype is None or dt.requested(dtype).kind not in "biu":
         return []
-    moved = (end.to_device(engine.device) if isinstance(end, DeviceArray) else end for end in ends)
-    *values, _ = unrounded(name, engine, [*moved, 0])  # the 0 stands for the integers to come
+    moved = (end.to_device(device) if isinstance(end, DeviceArray) else end for end in ends)
+    *values, _ = unrounded(name, device, [*moved, 0])  # the 0 stands for the integers to come
     # NumPy's geomspace promotes with its dtype too.
     others = [dt.requested(dtype).type(0)] if name == "geomspace" else []
     common = _operands.promoted([*values, *others, 1.0])
     if common is dt.FLOAT64:
         return values
-    engine.capabilities.fit_for(name, common, dt.requested(dtype))
+    device._capabilities.fit_for(name, common, dt.requested(dtype))
     return []
 
 
@@ -182,9 +177,9 @@ def _whole_samples(
     first: Doubles, last: Doubles, num: int, intervals: int, dtype: DType
 ) -> tuple[DeviceArray, DeviceArray]:
     """The steps of `linspace`, for integer samples. The step between them comes too."""
-    engine, span = first.engine, last - first
-    engine.pool.check_size(num * span.bits.size * dtype.itemsize)
-    index = arange(num, device=engine.device)[(slice(None), *[None] * span.bits.ndim)]
+    device, span = first.device, last - first
+    device._capabilities.check_size(num * span.bits.size * dtype.itemsize)
+    index = arange(num, device=device)[(slice(None), *[None] * span.bits.ndim)]
     step = span / (intervals if intervals > 0 else np.nan)
     samples = (step if intervals > 0 else span) * index + first
     if 0 < intervals < num:
@@ -192,11 +187,11 @@ def _whole_samples(
     return (samples if dtype is dt.BOOL else samples.floor()).astype(dtype), step.astype(dt.FLOAT32)
 
 
-def _from_numpy(function: Callable[..., Any], engine: Engine, *arguments: Any) -> DeviceArray:
+def _from_numpy(function: Callable[..., Any], device: Device, *arguments: Any) -> DeviceArray:
     """An integer can depend on the last bit of a power, which only NumPy's own function knows."""
     hosts = [value.get() if isinstance(value, DeviceArray) else value for value in arguments]
     with _recording.timed("numpy", function.__name__):
-        return asarray(function(*hosts), device=engine.device)
+        return asarray(function(*hosts), device=device)
 
 
 def _as(end: Operand, dtype: DType) -> Any:

@@ -5,18 +5,16 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import Shape
-from gpuarray.graph import _build, _layout, _node
-from gpuarray.graph._node import Node
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.creation._assembly import Piece, laid_over
 from gpuarray.ops.creation._filled import zeros
 from gpuarray.ops.shaping._axes import diagonal, with_axes
 from gpuarray.ops.shaping._views import ravel, shareable
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device
-from gpuarray.runtime._engine import Engine
 
 __all__ = ["diag", "diagflat", "eye", "identity", "tri", "tril", "triu"]
 
@@ -51,21 +49,20 @@ def diag(v: Any, k: int = 0) -> DeviceArray:
     >>> gp.diag([5], 1).tolist()
     [[0, 5], [0, 0]]
     """
-    x, k = wrap(shareable(v)), operator.index(k)
+    x, k = shareable(v)._alias(), operator.index(k)
     if x.ndim == 2:
         return diagonal(x, k)
     if x.ndim != 1:
         raise ValueError(f"diag: the array must be 1-d or 2-d, got shape {x.shape}")
-    side, engine = len(x) + abs(k), x._view.storage.engine
+    side, device = len(x) + abs(k), x.device
     if not len(x):
         return zeros((side, side), x.dtype, device=x.device)
-    engine.pool.check_size(side * side * x.itemsize)
-    with engine.lock:
-        # On the diagonal, a column holds one element of the vector.
-        piece, zero = Piece(x, x.shape, (max(k, 0),)), _operands.constant(0, x.dtype)
-        row = laid_over(engine, zero, piece, (side,), (1,)) if k else _operands.term(x)
-        band = _band(engine, "equal", k, (side, side))
-        return _operands.new_result(engine, select(engine, band, row, 0, x.dtype), ())
+    device._capabilities.check_size(side * side * x.itemsize)
+    # On the diagonal, a column holds one element of the vector.
+    piece, zero = Piece(x, x.shape, (max(k, 0),)), _operands.constant(0, x.dtype)
+    row = laid_over(device, zero, piece, (side,), (1,)) if k else x
+    band = _band(device, "equal", k, (side, side))
+    return _operands.new_result(device, select(device, band, row, 0, x.dtype), ())
 
 
 def diagflat(v: Any, k: int = 0) -> DeviceArray:
@@ -95,25 +92,23 @@ def triu(m: Any, k: int = 0) -> DeviceArray:
     return _kept_where("greater_equal", k, with_axes("triu", m, 1))
 
 
-def _band(engine: Engine, comparison: str, k: int, shape: Shape) -> Node:
+def _band(device: Device, comparison: str, k: int, shape: Shape) -> DeviceArray:
     """Compares each element's diagonal with `k`."""
-    return compute(engine, comparison, _node.positions(shape, (-1, 1)), operator.index(k))
+    return compute(device, comparison, primitives.iota(shape, (-1, 1)), operator.index(k))
 
 
 def _ones_where(comparison: str, k: int, model: DeviceArray) -> DeviceArray:
-    engine = model._view.storage.engine
-    with engine.lock:
-        node = _build.cast(engine, _band(engine, comparison, k, model.shape), model.dtype)
-        return wrap(_build.defer(engine, node, model._view.strides))
+    device = model.device
+    node = primitives.cast(device, _band(device, comparison, k, model.shape), model.dtype)
+    return primitives.result(device, node, model._steps)
 
 
 def _kept_where(comparison: str, k: int, x: DeviceArray) -> DeviceArray:
-    engine = x._view.storage.engine
-    with engine.lock:
-        # A vector stands for a square matrix that has it in every row.
-        band = _band(engine, comparison, k, x.shape[-2:] if x.ndim > 1 else x.shape * 2)
-        node = select(engine, band, _operands.term(x), 0, x.dtype)
-        # The band counts as an operand in C order.
-        layouts = (band.shape, _layout.dense_strides(band.shape)), (x.shape, x._view.strides)
-        strides = _layout.dense_strides(node.shape, _layout.result_order(node.shape, layouts))
-        return wrap(_build.defer(engine, node, strides))
+    device = x.device
+    # A vector stands for a square matrix that has it in every row.
+    band = _band(device, comparison, k, x.shape[-2:] if x.ndim > 1 else x.shape * 2)
+    node = select(device, band, x, 0, x.dtype)
+    # The band counts as an operand in C order.
+    layouts = (band.shape, _layout.dense_strides(band.shape)), (x.shape, x._steps)
+    strides = _layout.dense_strides(node.shape, _layout.result_order(node.shape, layouts))
+    return primitives.result(device, node, strides)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _transfer
-from gpuarray.ops import _public as gp
+from gpuarray import primitives
+from gpuarray.ops.creation import _filled
 from gpuarray.ops.creation._filled import chosen_engine, host_number
+from gpuarray.ops.elementwise import _special
 from gpuarray.ops.elementwise._functions import cos, sqrt
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device
 
 __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
@@ -23,7 +24,7 @@ _FORMULAS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.blackman: lambda t: 0.42 + 0.5 * cos(np.pi * t) + 0.08 * cos(2 * np.pi * t),
     np.hamming: lambda t: 0.54 + 0.46 * cos(np.pi * t),
     np.hanning: lambda t: 0.5 + 0.5 * cos(np.pi * t),
-    np.kaiser: lambda t, beta: gp.i0(beta * sqrt(1 - t * t)) / float(np.i0(beta)),
+    np.kaiser: lambda t, beta: _special.i0(beta * sqrt(1 - t * t)) / float(np.i0(beta)),
 }
 
 
@@ -57,14 +58,14 @@ def kaiser(M: int, beta: float, *, device: Device | None = None) -> DeviceArray:
 
 
 def _window(window: Callable[..., Any], device: Device | None, *arguments: Any) -> DeviceArray:
-    engine = chosen_engine(window.__name__, device, arguments)
+    device = chosen_engine(window.__name__, device, arguments)
     points, *others = (host_number(window.__name__, value) for value in arguments)
-    dtype = engine.capabilities.fit(dt.FLOAT64)
-    engine.pool.check_size(int(points) * dtype.itemsize)
+    dtype = device._capabilities.fit(dt.FLOAT64)
+    device._capabilities.check_size(int(points) * dtype.itemsize)
     if points <= _MOST_TABULATED or points % 1:
-        return wrap(_transfer.upload(engine, _remembered(window, points, *others), dtype))
+        return primitives.upload(device, _remembered(window, points, *others), dtype)
     last = int(points) - 1
-    steps = gp.arange(-last, last + 1, 2, device=engine.device)
+    steps = _filled.arange(-last, last + 1, 2, device=device)
     result: DeviceArray = _FORMULAS[window](steps / last, *map(float, others))
     return result
 

@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import WHERE
-from gpuarray.ops import _compute, _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _compute, _operands, _uploading
+from gpuarray.ops.creation import _conversion, _filled
+from gpuarray.ops.elementwise import _functions
+from gpuarray.ops.elementwise._applying import applied
 from gpuarray.ops.elementwise._composing import as_array
-from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.elementwise._results import deliver, fit_for_targets, targets_of
+from gpuarray.ops.indexing import _selecting
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
 
 __all__ = ["clip", "piecewise", "select", "where"]
@@ -36,12 +38,12 @@ def where(condition: Any, x: Any = _ABSENT, y: Any = _ABSENT, /) -> Any:
     if y is _ABSENT:
         if x is not _ABSENT:
             raise ValueError("where: give both x and y, or neither")
-        return gp.nonzero(condition)
-    engine = _operands.common_engine("where", (condition, x, y))
-    condition = _operands.operand("where", engine, condition)
-    x, y = _operands.operand("where", engine, x), _operands.operand("where", engine, y)
-    form = _where_form(engine.capabilities, _operands.promotion_key(x), _operands.promotion_key(y))
-    return applied(engine, form, (condition, x, y))
+        return _selecting.nonzero(condition)
+    device = _operands.common_device("where", (condition, x, y))
+    condition = _uploading.operand("where", device, condition)
+    x, y = _uploading.operand("where", device, x), _uploading.operand("where", device, y)
+    form = _where_form(device._capabilities, _operands.promotion_key(x), _operands.promotion_key(y))
+    return applied(device, form, (condition, x, y))
 
 
 @cache
@@ -77,33 +79,32 @@ def clip(
     usual = out is None and where is True and dtype is None and (casting, order) == _USUAL
     real = isinstance(a, DeviceArray) and a.dtype.kind == "f"
     if usual and real and type(low) in (int, float) and type(high) in (int, float):
-        limited: DeviceArray = gp.minimum(high, gp.maximum(low, a))
+        limited: DeviceArray = _functions.minimum(high, _functions.maximum(low, a))
         return limited
     targets = targets_of("clip", out, 1)
     a = as_array("clip", a, low, high, where, *targets)
-    engine = a._view.storage.engine
+    device = a.device
     if a.dtype.kind in "iu":  # a Python integer may lie outside the dtype if it limits nothing
         low = None if type(low) is int and low <= np.iinfo(a.dtype).min else low
         high = None if type(high) is int and high >= np.iinfo(a.dtype).max else high
     limits = {
-        name: _operands.operand("clip", engine, limit)
+        name: _uploading.operand("clip", device, limit)
         for name, limit in (("maximum", low), ("minimum", high))
         if limit is not None
     }
     operands = [a, *limits.values()]
-    mask = None if where is True else _operands.mask_operand("clip", engine, where)
-    common = _operands.promoted(operands) if dtype is None else engine.capabilities.permit(dtype)
+    mask = None if where is True else _uploading.mask_operand("clip", device, where)
+    common = _operands.promoted(operands) if dtype is None else device._capabilities.permit(dtype)
     if casting == "unsafe":
-        fit_for_targets("clip", engine, common, targets)
-    with engine.lock:
-        node = _operands.as_node(engine, _operands.term(a), a.dtype)
-        if not limits:
-            node = _compute.compute(engine, "maximum", node, node, dtype=common, casting=casting)
-        for name, limit in limits.items():
-            # The second operand wins a tie, so a zero in a keeps its sign.
-            bound = _operands.term(limit)
-            node = _compute.compute(engine, name, bound, node, dtype=common, casting=casting)
-        return deliver("clip", engine, [node], operands, targets, mask, casting, order)[0]
+        fit_for_targets("clip", device, common, targets)
+    node = _operands.as_node(device, a, a.dtype)
+    if not limits:
+        node = _compute.compute(device, "maximum", node, node, dtype=common, casting=casting)
+    for name, limit in limits.items():
+        # The second operand wins a tie, so a zero in a keeps its sign.
+        bound = limit
+        node = _compute.compute(device, name, bound, node, dtype=common, casting=casting)
+    return deliver("clip", device, [node], operands, targets, mask, casting, order)[0]
 
 
 def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> DeviceArray:
@@ -118,18 +119,17 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
             "select: expected as many conditions as choices, and at least one; "
             f"got {len(condlist)} and {len(choicelist)}"
         )
-    engine = _operands.common_engine("select", (*condlist, *choicelist, default))
-    conditions = [_operands.operand("select", engine, condition) for condition in condlist]
+    device = _operands.common_device("select", (*condlist, *choicelist, default))
+    conditions = [_uploading.operand("select", device, condition) for condition in condlist]
     if any(np.dtype(_operands.promotion_key(condition)).kind != "b" for condition in conditions):
         raise TypeError("select: every condition must be boolean")
-    choices = [_operands.operand("select", engine, choice) for choice in (*choicelist, default)]
-    dtype = _operands.result_type(engine, choices)
-    with engine.lock:
-        node = _operands.as_node(engine, _operands.term(choices[-1]), dtype)
-        for condition, choice in zip(conditions[::-1], choices[-2::-1], strict=True):
-            mask, chosen = _operands.term(condition), _operands.term(choice)
-            node = _compute.select(engine, mask, chosen, node, dtype)
-        return _operands.new_result(engine, node, ())
+    choices = [_uploading.operand("select", device, choice) for choice in (*choicelist, default)]
+    dtype = _operands.result_type(device, choices)
+    node = _operands.as_node(device, choices[-1], dtype)
+    for condition, choice in zip(conditions[::-1], choices[-2::-1], strict=True):
+        mask, chosen = condition, choice
+        node = _compute.select(device, mask, chosen, node, dtype)
+    return _operands.new_result(device, node, ())
 
 
 def piecewise(
@@ -150,7 +150,7 @@ def piecewise(
         conditions = list(condlist)
     else:  # one condition, unless these are the truth values of several at one point
         conditions = list(condlist) if x.ndim == 0 and np.ndim(condlist) else [condlist]
-    masks = [gp.asarray(condition, bool, device=x.device) for condition in conditions]
+    masks = [_conversion.asarray(condition, bool, device=x.device) for condition in conditions]
     if len(funclist) == len(masks) + 1:
         masks.append(select(masks, [False] * len(masks), True))
     if len(funclist) != len(masks):
@@ -158,7 +158,7 @@ def piecewise(
             f"piecewise: {len(masks)} conditions need {len(masks)} or {len(masks) + 1} pieces, "
             f"not {len(funclist)}"
         )
-    result = gp.zeros_like(x)
+    result = _filled.zeros_like(x)
     for mask, piece in zip(masks, funclist, strict=True):
         if not callable(piece):
             result[mask] = piece

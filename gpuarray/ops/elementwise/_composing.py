@@ -4,19 +4,19 @@ from collections.abc import Callable
 from typing import Any
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import FROM_PARTS, IMAG_PART, REAL_PART, Op
-from gpuarray.ops import _operands
-from gpuarray.ops.elementwise._quick_forms import applied
+from gpuarray.ops import _operands, _uploading
+from gpuarray.ops.elementwise._applying import applied
+from gpuarray.primitives import DeviceArray
 
 
 def as_array(name: str, value: Any, *others: Any) -> DeviceArray:
     """`value` as an array, on the device of the call's other arguments."""
     if isinstance(value, DeviceArray) and not others:
         return value
-    return _operands.array_operand(name, _operands.common_engine(name, (value, *others)), value)
+    return _uploading.array_operand(name, _operands.common_device(name, (value, *others)), value)
 
 
 def parts(z: DeviceArray) -> tuple[DeviceArray, DeviceArray]:
@@ -34,4 +34,4 @@ def part_by_part(function: Callable[[DeviceArray], DeviceArray], x: DeviceArray)
 
 def _applied(op: Op, output: DType, *arrays: DeviceArray) -> DeviceArray:
     form = form_of(op, tuple(x.dtype for x in arrays), output)
-    return applied(arrays[0]._view.storage.engine, form, arrays)
+    return applied(arrays[0].device, form, arrays)

@@ -7,16 +7,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build
-from gpuarray.graph._node import Node
 from gpuarray.kernels import _custom
 from gpuarray.kernels._expression import Form
 from gpuarray.ops import _operands
-from gpuarray.ops._operands import Term
+from gpuarray.ops._operands import Operand
 from gpuarray.ops.elementwise._results import evaluate, targets_of
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 __all__ = ["elementwise"]
 
@@ -96,30 +95,30 @@ class elementwise:
                 f"{name}({self._parameters}) takes {self.nin} inputs, got {len(arguments)}"
             )
 
-        def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:
-            key = (engine.capabilities, casting, *map(_operands.promotion_key, terms))
+        def build(device: Device, terms: list[Operand], mask: Operand | None) -> list[DeviceArray]:
+            key = (device._capabilities, casting, *map(_operands.promotion_key, terms))
             form = self._forms.get(key)
             if form is None:
-                form = self._forms[key] = self._form(engine, terms, casting)
+                form = self._forms[key] = self._form(device, terms, casting)
             pairs = zip(terms, form.inputs, strict=True)
-            nodes = tuple([_operands.as_node(engine, term, dtype) for term, dtype in pairs])
-            return [_build.apply(engine, form, nodes)]
+            nodes = tuple([_operands.as_node(device, term, dtype) for term, dtype in pairs])
+            return [primitives.apply(device, form, nodes)]
 
         return evaluate(name, build, arguments, targets_of(name, out, 1), where, casting, order)[0]
 
-    def _form(self, engine: Engine, terms: list[Term], casting: Any) -> Form:
-        device = engine.capabilities
+    def _form(self, device: Device, terms: list[Operand], casting: Any) -> Form:
+        facts = device._capabilities
         free = [term for term, own in zip(terms, self._declared, strict=True) if own is None]
         if free:
-            common = device.fit_for(self.__name__, _operands.promoted(free), self._dtype)
+            common = facts.fit_for(self.__name__, _operands.promoted(free), self._dtype)
             if common.kind == "c":
                 raise TypeError(
                     f"{self.__name__}: OpenCL C has no complex arithmetic; declare the input as "
                     "float2 or double2, and use its parts .x and .y"
                 )
         else:
-            common = device.fit(dt.canonical(np.result_type(*self._declared)))
-        inputs = tuple(common if own is None else device.require(own) for own in self._declared)
+            common = facts.fit(dt.canonical(np.result_type(*self._declared)))
+        inputs = tuple(common if own is None else facts.require(own) for own in self._declared)
         for name, term, wanted in zip(self._source.parameters, terms, inputs, strict=True):
             weak = type(term) in _operands.PYTHON_NUMBERS
             given = np.result_type(term, wanted) if weak else _operands.promotion_key(term)
@@ -128,21 +127,21 @@ class elementwise:
                     f"{self.__name__}: cannot cast the input {name} from {given} to {wanted} "
                     f"with casting rule {casting!r}"
                 )
-        key = device, inputs, common
+        key = facts, inputs, common
         if key not in self._compiled:
-            self._compiled[key] = self._compile(engine, inputs, common)
+            self._compiled[key] = self._compile(device, inputs, common)
         return self._compiled[key]
 
-    def _compile(self, engine: Engine, inputs: tuple[DType, ...], common: DType) -> Form:
+    def _compile(self, device: Device, inputs: tuple[DType, ...], common: DType) -> Form:
         """Build now, so that an error comes from the user's line and spoils no pending work."""
-        device = engine.capabilities
-        output = common if self._dtype is None else device.require(self._dtype)
+        facts = device._capabilities
+        output = common if self._dtype is None else facts.require(self._dtype)
         form = _custom.custom_form(self._source, inputs, common, output)
         whole = self._dtype is None and output.kind in "biu"  # C would drop a fraction silently
         test = _custom.fraction_test(self._source, inputs, common) if whole else ""
         program = _custom.trial_program(form, test)
         try:
-            engine.programs.kernel(program, "trial", 8)
+            primitives.build(device, program, "trial")
         except RuntimeError as error:
             pairs = zip(self._source.parameters, inputs, strict=True)
             call = f"{self.__name__}({', '.join(f'{n}: {d}' for n, d in pairs)})"
@@ -154,7 +153,7 @@ class elementwise:
                     f"{call} has a floating-point value, but its result would be {output}; "
                     "pass floats, or choose the result's dtype with elementwise(..., dtype=)"
                 ) from None
-            lines = [f"{call} doesn't compile on {device.name}:", *_marked(own, self._source.text)]
+            lines = [f"{call} doesn't compile on {facts.name}:", *_marked(own, self._source.text)]
             if whole:
                 lines.append(f"T is {common}; OpenCL's math functions take floats.")
             raise ValueError("\n".join(lines)) from None

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
-from gpuarray.ops._compute import COMPARISONS, numpys_form
+from gpuarray.ops import _operands, _uploading
+from gpuarray.ops._compute import COMPARISONS, compute, numpys_form
 from gpuarray.ops._doubles import Admitted, Doubles, unrounded
 from gpuarray.ops.elementwise._composing import parts
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 _OPERATORS: Mapping[str, Callable[[Any, Any], Any]] = {
     "add": operator.add,
@@ -31,42 +30,42 @@ _OPERATORS: Mapping[str, Callable[[Any, Any], Any]] = {
 
 
 def results(
-    name: str, engine: Engine, arguments: Sequence[Any], targets: Sequence[Any], casting: Any
+    name: str, device: Device, arguments: Sequence[Any], targets: Sequence[Any], casting: Any
 ) -> tuple[DeviceArray, ...]:
     """Those of a comparison, `frexp`, or arithmetic for an integer target, if they need doubles."""
     if name == "frexp":
-        return _frexp(engine, *arguments)
+        return _frexp(device, *arguments)
     compares = name in COMPARISONS
     whole = [t.dtype for t in targets if isinstance(t, DeviceArray) and t.dtype.kind in "biu"]
     if name not in _OPERATORS or not (compares or (whole and casting == "unsafe")):
         return ()
-    a, b = unrounded(name, engine, arguments)
+    a, b = unrounded(name, device, arguments)
     dtype = numpys_form(name, (a, b), None, casting).inputs[0]
     if dtype is dt.COMPLEX128 and compares:
-        return (_compare_complex(name, wide_parts(engine, a), wide_parts(engine, b)),)
+        return (_compare_complex(name, wide_parts(device, a), wide_parts(device, b)),)
     if dtype is not dt.FLOAT64:
         return ()
     if compares and (bound := _own_bound(name, a, b)) is not None:
         return (_OPERATORS[name](a, bound),)
-    result = _OPERATORS[name](Doubles.of(engine, a), b)
+    result = _OPERATORS[name](Doubles.of(device, a), b)
     return (result if compares else result.astype(whole[0]),)
 
 
-def compared_arrays(name: str, engine: Engine, a: Any, b: Any) -> list[Any]:
+def compared_arrays(name: str, device: Device, a: Any, b: Any) -> list[Any]:
     """Both as arrays, for a function that looks at shapes and then calls a comparison."""
-    if engine.capabilities.float64:
-        return [_operands.array_operand(name, engine, value) for value in (a, b)]
-    values = unrounded(name, engine, (a, b), weak=False)
+    if device._capabilities.float64:
+        return [_uploading.array_operand(name, device, value) for value in (a, b)]
+    values = unrounded(name, device, (a, b), weak=False)
     return [v.view(Admitted) if isinstance(v, np.ndarray) else v for v in values]
 
 
-def wide_parts(engine: Engine, value: Any) -> tuple[Doubles, Doubles]:
+def wide_parts(device: Device, value: Any) -> tuple[Doubles, Doubles]:
     """The real and the imaginary part of an array or a number."""
     if not isinstance(value, DeviceArray):
         real, imag = value.real, value.imag
     else:
         real, imag = parts(value) if value.dtype.kind == "c" else (value, 0)
-    return Doubles.of(engine, real), Doubles.of(engine, imag)
+    return Doubles.of(device, real), Doubles.of(device, imag)
 
 
 def _own_bound(name: str, x: Any, bound: Any) -> Any:
@@ -101,10 +100,10 @@ def _compare_complex(name: str, a: Sequence[Doubles], b: Sequence[Doubles]) -> D
     return result | ordered
 
 
-def _frexp(engine: Engine, value: Any) -> tuple[DeviceArray, ...]:
+def _frexp(device: Device, value: Any) -> tuple[DeviceArray, ...]:
     """float32 would round the integer 2**n - 1 up, to a number with the next exponent."""
-    (x,) = unrounded("frexp", engine, [value])
+    (x,) = unrounded("frexp", device, [value])
     if _operands.promoted([x]).kind not in "iu" or _operands.promoted([x]).itemsize < 4:
         return ()
-    exponent = Doubles.of(engine, x).exponent()
-    return gp.ldexp(x, -exponent), exponent
+    exponent = Doubles.of(device, x).exponent()
+    return _operands.new_result(device, compute(device, "ldexp", x, -exponent), (x,)), exponent

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.graph import _build, _layout
+from gpuarray import _layout
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import FINITE
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
+from gpuarray.ops.creation import _filled
+from gpuarray.ops.elementwise import _choices, _functions
+from gpuarray.ops.elementwise._applying import applied
 from gpuarray.ops.elementwise._composing import as_array, part_by_part, parts
-from gpuarray.ops.elementwise._quick_forms import applied
 from gpuarray.ops.elementwise._results import deliver
+from gpuarray.primitives import DeviceArray
 
 __all__ = [
     "angle",
@@ -42,16 +43,16 @@ def round(a: Any, decimals: int = 0, out: DeviceArray | None = None) -> DeviceAr
     if a.dtype.kind in "iu":
         result = _round_integers(a, -decimals) if decimals < 0 else +a
     elif decimals == 0:
-        result = gp.rint(a)
+        result = _functions.rint(a)
     elif a.dtype.kind == "b":
         raise TypeError("round: booleans have no decimal places; convert them with astype")
     else:
         # Multiplied up as in NumPy, whose powers beyond 1e22 aren't always the nearest.
         scale = math.prod([10.0] * min(abs(decimals), 309))
         if decimals > 0:
-            result = part_by_part(lambda part: gp.rint(part * scale) / scale, a)
+            result = part_by_part(lambda part: _functions.rint(part * scale) / scale, a)
         else:
-            result = part_by_part(lambda part: gp.rint(part / scale) * scale, a)
+            result = part_by_part(lambda part: _functions.rint(part / scale) * scale, a)
     return result if out is None else _written("round", result, out)
 
 
@@ -72,7 +73,7 @@ def _round_integers(x: DeviceArray, digits: int) -> DeviceArray:
 
 def fix(x: Any, out: DeviceArray | None = None) -> DeviceArray:
     """Round towards zero, like `trunc`."""
-    result: DeviceArray = gp.trunc(x, out=out)
+    result: DeviceArray = _functions.trunc(x, out=out)
     return result
 
 
@@ -91,32 +92,31 @@ def nan_to_num(
         return array[()] if not array.ndim else array.copy("K") if copy else array
     info = np.finfo(array.dtype)
     highest, lowest = info.max if posinf is None else posinf, info.min if neginf is None else neginf
-    engine, real = array._view.storage.engine, dt.real_counterpart(array.dtype)
-    values = [_operands.operand("nan_to_num", engine, value) for value in (nan, highest, lowest)]
+    device, real = array.device, dt.real_counterpart(array.dtype)
+    values = [_uploading.operand("nan_to_num", device, value) for value in (nan, highest, lowest)]
     for value in values:
         if np.dtype(_operands.promotion_key(value)).kind == "c":
             raise TypeError("nan_to_num: a replacement must be real; it serves for both parts")
         if not _layout.broadcasts_to(getattr(value, "shape", ()), array.shape):
             raise ValueError(f"nan_to_num: a replacement doesn't broadcast to {array.shape}")
     form = form_of(FINITE, (real,) * 4, real)
-    with engine.lock:
-        result = part_by_part(lambda part: applied(engine, form, (part, *values)), array)
-        in_place = not copy and array is x and not array._scalar
-        return _written("nan_to_num", result, x) if in_place else result
+    result = part_by_part(lambda part: applied(device, form, (part, *values)), array)
+    in_place = not copy and array is x and not array._scalar
+    return _written("nan_to_num", result, x) if in_place else result
 
 
 def angle(z: Any, deg: bool = False) -> DeviceArray:
     """The angle from the positive real axis, from -pi to pi, or in degrees with `deg`."""
     z = as_array("angle", z)
     real, imag = parts(z) if z.dtype.kind == "c" else (z, 0)
-    radians: DeviceArray = gp.arctan2(imag, real)
+    radians: DeviceArray = _functions.arctan2(imag, real)
     return radians * (180 / math.pi) if deg else radians
 
 
 def sinc(x: Any) -> DeviceArray:
     """`sin(pi * x) / (pi * x)`, and 1 at 0."""
     turned = math.pi * as_array("sinc", x)
-    result: DeviceArray = gp.where(turned == 0, 1, gp.sin(turned) / turned)
+    result: DeviceArray = _choices.where(turned == 0, 1, _functions.sin(turned) / turned)
     return result
 
 
@@ -134,7 +134,7 @@ def _is_infinity(name: str, x: Any, infinity: float, out: DeviceArray | None) ->
     x = as_array(name, x, out)
     if x.dtype.kind == "c":
         raise TypeError(f"{name}: an infinity of {x.dtype} has no single sign; test a part of it")
-    result: DeviceArray = gp.equal(x, infinity, out=out)
+    result: DeviceArray = _functions.equal(x, infinity, out=out)
     return result
 
 
@@ -151,10 +151,9 @@ def isreal(x: Any) -> DeviceArray:
 
 
 def _everywhere(value: bool, x: DeviceArray, order: str) -> DeviceArray:
-    return gp.full_like(x, value, dt.BOOL, order)[()]
+    return _filled.full_like(x, value, dt.BOOL, order)[()]
 
 
 def _written(name: str, result: DeviceArray, out: Any) -> DeviceArray:
-    engine = result._view.storage.engine
-    with engine.lock:
-        return deliver(name, engine, [_build.node_of(result._view)], (), (out,))[0]
+    device = result.device
+    return deliver(name, device, [result], (), (out,))[0]

@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build, _layout
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
-from gpuarray.graph._write import write
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import masked_write, select
-from gpuarray.ops._operands import Operand, Term
-from gpuarray.runtime._engine import Engine
+from gpuarray.ops._operands import Operand
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 
 def targets_of(name: str, out: Any, count: int) -> tuple[Any, ...]:
@@ -28,15 +25,15 @@ def targets_of(name: str, out: Any, count: int) -> tuple[Any, ...]:
     return () if all(target is None for target in out) else out
 
 
-def fit_for_targets(name: str, engine: Engine, dtype: DType, targets: Sequence[Any]) -> DType:
+def fit_for_targets(name: str, device: Device, dtype: DType, targets: Sequence[Any]) -> DType:
     """The device's dtype for a result that NumPy computes in `dtype` and writes to `targets`."""
     written = next((t.dtype for t in targets if isinstance(t, DeviceArray)), None)
-    return engine.capabilities.fit_for(name, dtype, written)
+    return device._capabilities.fit_for(name, dtype, written)
 
 
 def evaluate(
     name: str,
-    build: Callable[[Engine, list[Term], Term | None], list[Node]],
+    build: Callable[[Device, list[Operand], Operand | None], list[DeviceArray]],
     arguments: Sequence[Any],
     targets: tuple[Any, ...],
     where: Any,
@@ -44,70 +41,75 @@ def evaluate(
     order: Any,
 ) -> list[DeviceArray]:
     """A whole call. `build` makes the results' nodes from the arguments' and the mask's."""
-    engine = _operands.common_engine(name, (*arguments, *targets, where))
-    operands = [_operands.operand(name, engine, argument) for argument in arguments]
-    mask = None if where is True else _operands.mask_operand(name, engine, where)
-    with engine.lock:
-        terms = list(map(_operands.term, operands))
-        nodes = build(engine, terms, None if mask is None else _operands.term(mask))
-        return deliver(name, engine, nodes, operands, targets, mask, casting, order)
+    device = _operands.common_device(name, (*arguments, *targets, where))
+    operands = [_uploading.operand(name, device, argument) for argument in arguments]
+    mask = None if where is True else _uploading.mask_operand(name, device, where)
+    terms = list(operands)
+    nodes = build(device, terms, None if mask is None else mask)
+    return deliver(name, device, nodes, operands, targets, mask, casting, order)
 
 
 def deliver(
     name: str,
-    engine: Engine,
-    nodes: list[Node],
+    device: Device,
+    nodes: list[DeviceArray],
     operands: Sequence[Operand],
     targets: tuple[Any, ...],
     mask: Operand | None = None,
     casting: Any = "same_kind",
     order: Any = "K",
 ) -> list[DeviceArray]:
-    """Write each node to its target, or else make it a new array. The caller holds the lock."""
+    """Write each node to its target, or else make it a new array."""
     layout = "K" if order == "K" else _layout_letter(order, operands)
     if not targets:
-        return [_new(engine, node, operands, mask, layout) for node in nodes]
-    views: list[View] = []
-    values: list[Node] = []
+        return [_new(device, node, operands, mask, layout) for node in nodes]
+    views: list[DeviceArray] = []
+    values: list[DeviceArray] = []
     for node, target in zip(nodes, targets, strict=True):
         if target is not None:
-            view, value = _assignment(name, engine, target, node, mask, casting)
+            view, value = _assignment(name, device, target, node, mask, casting)
             views.append(view)
             values.append(value)
     shape = views[0].shape
     if views[-1].shape != shape:
         raise ValueError(f"{name}: the outputs have shapes {shape} and {views[-1].shape}")
     results = [
-        _new(engine, _build.copy(node, shape), operands, mask, layout) if target is None else target
+        _new(device, primitives.copy(device, node, shape), operands, mask, layout)
+        if target is None
+        else target
         for node, target in zip(nodes, targets, strict=True)
     ]
-    write(engine, views, values)
+    primitives.assign(views, values)
     return results
 
 
 def _assignment(
-    name: str, engine: Engine, target: Any, node: Node, mask: Operand | None, casting: Any
-) -> tuple[View, Node]:
+    name: str, device: Device, target: Any, node: DeviceArray, mask: Operand | None, casting: Any
+) -> tuple[DeviceArray, DeviceArray]:
     view = _operands.writeable_view(name, "out", target)
     _operands.check_output(name, view, node.shape, node.dtype, casting)
     _operands.warn_if_imaginary_lost(node.dtype, view.dtype)
     if mask is None:
-        return view, _build.cast(engine, node, view.dtype)
-    view, node = masked_write(view, _operands.term(mask), node)
+        return view, primitives.cast(device, node, view.dtype)
+    view, node = masked_write(view, mask, node)
     _operands.check_output(name, view, node.shape, node.dtype, casting)
     return view, node
 
 
 def _new(
-    engine: Engine, node: Node, operands: Sequence[Operand], mask: Operand | None, layout: str
+    device: Device,
+    node: DeviceArray,
+    operands: Sequence[Operand],
+    mask: Operand | None,
+    layout: str,
 ) -> DeviceArray:
     if mask is not None:  # NumPy leaves the other elements undefined
-        node = select(engine, _operands.term(mask), node, False, node.dtype)
+        node = select(device, mask, node, False, node.dtype)
     if layout == "K" or not node.shape:
-        return _operands.new_result(engine, node, (*operands, mask))
+        return _operands.new_result(device, node, (*operands, mask))
     axes = range(len(node.shape))
     strides = _layout.dense_strides(node.shape, axes[::-1] if layout == "F" else axes)
-    return wrap(_build.defer(engine, node, strides))
+    return primitives.result(device, node, strides)
 
 
 def _layout_letter(order: Any, operands: Sequence[Operand]) -> str:

@@ -6,15 +6,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import SPECIAL
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
-from gpuarray.ops._operands import Term
+from gpuarray.ops._operands import Operand
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.elementwise._results import evaluate, fit_for_targets, targets_of
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 __all__ = ["i0"]
 
@@ -39,20 +38,20 @@ def apply_special(
     casting: Any = "same_kind",
     order: Any = "K",
 ) -> DeviceArray:
-    device = x._view.storage.engine.capabilities
+    facts = x.device._capabilities
     if dtype is None:
         asked = dt.FLOAT32 if x.dtype is dt.FLOAT32 else dt.FLOAT64
     else:
-        asked = device.permit(dtype)
-    found, targets = device.fit(asked), targets_of(name, out, 1)
+        asked = facts.permit(dtype)
+    found, targets = facts.fit(asked), targets_of(name, out, 1)
     if found.kind != "f" or x.dtype.kind == "c":
         raise TypeError(f"{name}: computes in real floats; got {x.dtype} to compute in {found}")
     if casting == "unsafe":
-        fit_for_targets(name, x._view.storage.engine, asked, targets)
+        fit_for_targets(name, x.device, asked, targets)
     if not np.can_cast(x.dtype, asked, casting):
         raise TypeError(f"{name}: cannot cast {x.dtype} to {found} with casting rule {casting!r}")
 
-    def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:
-        return [apply_op(engine, SPECIAL[name], found, _operands.as_node(engine, terms[0], found))]
+    def build(device: Device, terms: list[Operand], mask: Operand | None) -> list[DeviceArray]:
+        return [apply_op(device, SPECIAL[name], found, _operands.as_node(device, terms[0], found))]
 
     return evaluate(name, build, (x,), targets, where, casting, order)[0]

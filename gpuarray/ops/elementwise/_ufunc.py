@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import DType, NotForDevice
-from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import ELEMENTWISE, PAIRS
 from gpuarray.kernels._reducers import FOLDABLE
-from gpuarray.ops import _operands, _quick
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import COMPARISONS, apply_op, compute, numpys_form, select
-from gpuarray.ops._operands import Term
+from gpuarray.ops._operands import Operand
 from gpuarray.ops.elementwise import _exact, _folding
 from gpuarray.ops.elementwise._results import evaluate, fit_for_targets, targets_of
 from gpuarray.ops.indexing import _combining
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.scans import _cumulative
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 __all__ = ["ufunc"]
 
@@ -78,20 +78,20 @@ class ufunc:
                 )
             arguments, out = arguments[:nin], (*arguments[nin:], None)[: self.nout]
         plain = out is None and where is True and dtype is None and casting == "same_kind"
-        if plain and order == "K" and (result := _quick.call(name, *arguments)) is not None:
+        if plain and order == "K" and (result := primitives.quick(name, arguments)) is not None:
             return result
         targets = targets_of(name, out, self.nout)
 
-        def build(engine: Engine, terms: list[Term], mask: Term | None) -> list[Node]:
-            wanted = None if dtype is None else engine.capabilities.permit(dtype)
+        def build(device: Device, terms: list[Operand], mask: Operand | None) -> list[DeviceArray]:
+            wanted = None if dtype is None else device._capabilities.permit(dtype)
             if self.nout == 2:
-                return self._pair(engine, terms, wanted, casting, targets)
+                return self._pair(device, terms, wanted, casting, targets)
             if casting == "unsafe":
                 own = numpys_form(name, terms, wanted, casting).output
-                fit_for_targets(name, engine, own, targets)
+                fit_for_targets(name, device, own, targets)
             if mask is not None and name == "power":
-                terms[1] = _unmasked_exponents(engine, mask, terms[1])
-            return [compute(engine, name, *terms, dtype=wanted, casting=casting)]
+                terms[1] = _unmasked_exponents(device, mask, terms[1])
+            return [compute(device, name, *terms, dtype=wanted, casting=casting)]
 
         if exact := self._exact(arguments, targets, where, dtype, casting):
             results = evaluate(name, _as_nodes, exact, targets, where, casting, order)
@@ -106,26 +106,26 @@ class ufunc:
         name = self.__name__
         if name not in COMPARISONS and name != "frexp" and casting != "unsafe":
             return ()
-        engine = _operands.common_engine(name, (*arguments, *targets, where))
-        if engine.capabilities.float64:
+        device = _operands.common_device(name, (*arguments, *targets, where))
+        if device._capabilities.float64:
             return ()
         if dtype is not None and not (name in COMPARISONS and np.dtype(dtype) == dt.BOOL):
             return ()
-        return _exact.results(name, engine, arguments, targets, casting)
+        return _exact.results(name, device, arguments, targets, casting)
 
     def _pair(
-        self, engine: Engine, terms: list[Term], dtype: DType | None, casting: Any, targets: Any
-    ) -> list[Node]:
+        self, device: Device, terms: list[Operand], dtype: DType | None, casting: Any, targets: Any
+    ) -> list[DeviceArray]:
         keys = (*map(_operands.promotion_key, terms), None, None)
         signature: Any = (*[None] * self.nin, dtype, dtype)
         loop = self._rule.resolve_dtypes(keys, signature=signature, casting=casting)
         if casting == "unsafe":
             for own, target in zip(loop[self.nin :], targets, strict=False):
-                fit_for_targets(self.__name__, engine, dt.canonical(own), [target])
-        *inputs, first, second = (engine.capabilities.fit(dt.canonical(d)) for d in loop)
-        nodes = [_operands.as_node(engine, t, d) for t, d in zip(terms, inputs, strict=True)]
+                fit_for_targets(self.__name__, device, dt.canonical(own), [target])
+        *inputs, first, second = (device._capabilities.fit(dt.canonical(d)) for d in loop)
+        nodes = [_operands.as_node(device, t, d) for t, d in zip(terms, inputs, strict=True)]
         pairs = zip(PAIRS[self.__name__], (first, second), strict=True)
-        return [apply_op(engine, op, output, *nodes) for op, output in pairs]
+        return [apply_op(device, op, output, *nodes) for op, output in pairs]
 
     def resolve_dtypes(self, dtypes: tuple[Any, ...], /, **options: Any) -> tuple[DType, ...]:
         """The dtypes that NumPy's ufunc would compute in, for these inputs and outputs."""
@@ -138,13 +138,13 @@ class ufunc:
         [[1, 10], [2, 20]]
         """
         name = self._binary_method("outer")
-        engine = _operands.common_engine(
+        device = _operands.common_device(
             name, (a, b, *targets_of(name, options.get("out"), self.nout))
         )
-        if self.__name__ in COMPARISONS and not engine.capabilities.float64:
-            a, b = _exact.compared_arrays(name, engine, a, b)
+        if self.__name__ in COMPARISONS and not device._capabilities.float64:
+            a, b = _exact.compared_arrays(name, device, a, b)
         else:
-            a, b = (_operands.array_operand(name, engine, value) for value in (a, b))
+            a, b = (_uploading.array_operand(name, device, value) for value in (a, b))
         return self(a[(..., *[None] * b.ndim)], b, **options)
 
     def reduce(
@@ -228,14 +228,14 @@ class ufunc:
         return name
 
 
-def _as_nodes(engine: Engine, terms: list[Any], mask: Term | None) -> list[Node]:
+def _as_nodes(device: Device, terms: list[Any], mask: Operand | None) -> list[DeviceArray]:
     return terms
 
 
-def _unmasked_exponents(engine: Engine, mask: Term, exponent: Term) -> Term:
+def _unmasked_exponents(device: Device, mask: Operand, exponent: Operand) -> Operand:
     """A negative integer exponent is no error where the mask leaves it out."""
-    if isinstance(exponent, Node) and exponent.dtype.kind == "i":
-        return select(engine, mask, exponent, 0, exponent.dtype)
+    if isinstance(exponent, DeviceArray) and exponent.dtype.kind == "i":
+        return select(device, mask, exponent, 0, exponent.dtype)
     return exponent
 
 

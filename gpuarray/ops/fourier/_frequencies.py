@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray
-from gpuarray.graph._layout import normalise_axes
+from gpuarray._layout import normalise_axes
 from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops.creation import _conversion, _filled
+from gpuarray.ops.shaping import _cycles
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device
 
 
@@ -51,8 +52,8 @@ def _frequencies(
         raise ValueError(f"{name}: n must not be negative, got {n}")
     if dtype is not None and np.dtype(dtype).kind != "f":
         raise ValueError(f"{name}: dtype must be a real floating type, not {np.dtype(dtype)}")
-    device = device or _operands.common_engine(name, [d]).device
-    cycles = gp.arange(n if signed else n // 2 + 1, device=device)
+    device = device or _operands.common_device(name, [d])
+    cycles = _filled.arange(n if signed else n // 2 + 1, device=device)
     if signed:
         cycles = cycles - n * (cycles > (n - 1) // 2)
     spacing = 1.0 / (n * d)
@@ -61,9 +62,9 @@ def _frequencies(
 
 
 def _shift(x: Any, axes: int | Sequence[int] | None, sign: int) -> DeviceArray:
-    array = gp.asarray(x)
+    array = _conversion.asarray(x)
     listed = range(array.ndim) if axes is None else np.atleast_1d(axes).tolist()
     chosen = tuple(normalise_axes(axis, array.ndim)[0] for axis in listed)
     if not chosen:
         return array.copy()
-    return gp.roll(array, tuple(sign * (array.shape[axis] // 2) for axis in chosen), chosen)
+    return _cycles.roll(array, tuple(sign * (array.shape[axis] // 2) for axis in chosen), chosen)

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
 from gpuarray._warnings import warn
-from gpuarray.graph import _build
 from gpuarray.kernels._fourier import Form
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.fourier._axis import transform_axis
+from gpuarray.primitives import DeviceArray
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
@@ -180,31 +179,30 @@ def _transform(
     norm: Norm,
     out: DeviceArray | None,
 ) -> DeviceArray:
-    engine = _operands.common_engine(name, [a, out])
-    x = _operands.array_operand(name, engine, a)
+    device = _operands.common_device(name, [a, out])
+    x = _uploading.array_operand(name, device, a)
     if norm not in (None, "backward", "ortho", "forward"):
         raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
     if kind.source is Form.REAL and x.dtype.kind == "c":
         raise TypeError(f"{name}: the input must be real, not {x.dtype}; pass its .real")
     steps = _steps(name, kind, x.shape, lengths, axes)
     power = 0.5 if norm == "ortho" else int(kind.inverse != (norm == "forward"))
-    dtype = engine.capabilities.fit(dt.canonical(np.result_type(x.dtype, 1j)))
+    dtype = device._capabilities.fit(dt.canonical(np.result_type(x.dtype, 1j)))
     target = None if out is None else _operands.writeable_view(name, "out", out)
-    view = x._view
-    with engine.lock:
-        for axis, n, source, result in steps:
-            if source is Form.COMPLEX and view.dtype.kind != "c":
-                source = Form.REAL
-            view = transform_axis(view, axis, n, (source, result), dtype, kind.inverse, n**-power)
-        if out is not None and target is not None:
-            if target.shape != view.shape:
-                raise ValueError(f"{name}: out has shape {target.shape}, not {view.shape}")
-            _operands.check_output(name, target, view.shape, view.dtype, "same_kind")
-            _operands.assign(engine, target, _build.node_of(view))
-            return out
+    view = x
+    for axis, n, source, result in steps:
+        if source is Form.COMPLEX and view.dtype.kind != "c":
+            source = Form.REAL
+        view = transform_axis(view, axis, n, (source, result), dtype, kind.inverse, n**-power)
+    if out is not None and target is not None:
+        if target.shape != view.shape:
+            raise ValueError(f"{name}: out has shape {target.shape}, not {view.shape}")
+        _operands.check_output(name, target, view.shape, view.dtype, "same_kind")
+        _operands.assign(device, target, view)
+        return out
     if x.dtype is dt.FLOAT16 and kind.target is Form.REAL and len(steps) == 1:
-        return wrap(view).astype(dt.FLOAT16)  # as in NumPy
-    return wrap(view) if steps else x
+        return view._alias().astype(dt.FLOAT16)  # as in NumPy
+    return view._alias() if steps else x
 
 
 def _steps(

@@ -1,7 +1,4 @@
-"""The range of an integer array's elements: deduced where possible, else measured and remembered.
-
-The caller holds the device's lock.
-"""
+"""The range of an integer array's elements: deduced if possible, else measured and remembered."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -11,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuarray import _dtypes as dt
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build, _layout, _transfer
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
-from gpuarray.kernels._operations import CAST, CONSTANT, COPY, ELEMENTWISE, RANGE, WHERE, Op
+from gpuarray.kernels._operations import CAST, COPY, ELEMENTWISE, WHERE, Op
 from gpuarray.ops.indexing._known import Known, KnownOfAllViews
+from gpuarray.primitives import DeviceArray
 
 _MOST_DEPTH = 6  # of the expression that is examined
 
@@ -35,21 +31,21 @@ _measured: Known[Bounds] = Known()
 _deduced: KnownOfAllViews[Bounds] = KnownOfAllViews()
 
 
-def declare(view: View, bounds: Bounds) -> None:
+def declare(view: DeviceArray, bounds: Bounds) -> None:
     """Note bounds for all of a new storage, such as positions, which then need no check."""
     _deduced.put(view, bounds)
 
 
-def note_distinct(view: View) -> None:
+def note_distinct(view: DeviceArray) -> None:
     """Note that no two elements of a view that has passed `tight_enough` are equal."""
     bounds = _measured.get(view)
     if bounds is not None:
         _measured.put(view, bounds._replace(distinct=True))
-    elif view.is_whole and (bounds := _deduced.get(view)) is not None:
+    elif view._whole and (bounds := _deduced.get(view)) is not None:
         _deduced.put(view, bounds._replace(distinct=True))
 
 
-def tight_enough(views: Sequence[View], allowed: Sequence[range]) -> list[Bounds]:
+def tight_enough(views: Sequence[DeviceArray], allowed: Sequence[range]) -> list[Bounds]:
     """Bounds for non-empty views. Any outside its `allowed` range is an element, and costs a wait.
 
     Elements of uint64 count as int64, as NumPy's indices do.
@@ -67,58 +63,64 @@ def tight_enough(views: Sequence[View], allowed: Sequence[range]) -> list[Bounds
     ]
 
 
-def _without_waiting(view: View, allowed: range) -> Bounds | None:
+def _without_waiting(view: DeviceArray, allowed: range) -> Bounds | None:
     bounds = _measured.get(view)
     if bounds is not None:
         return bounds
-    bounds, node = _deduced.get(view), view.storage.node
+    bounds = _deduced.get(view)
     if bounds is None:
-        bounds = _deduce(node, _MOST_DEPTH) if node.dtype is view.dtype else _limits(view.dtype)
-        _deduced.put(view, bounds)
+        bounds = _deduce(view, _MOST_DEPTH)
+        if view._whole:
+            _deduced.put(view, bounds)
     if bounds.high >= 2**63 or not bounds.within(allowed):
         return None
-    once = view.is_whole or (len(view.shape) == 1 and view.strides != (0,))
+    once = view._whole or (len(view.shape) == 1 and view._steps != (0,))
     return bounds if once else Bounds(bounds.low, bounds.high)
 
 
-def _extreme(view: View, name: str, dtype: DType) -> View:
-    engine = view.storage.engine
+def _extreme(view: DeviceArray, name: str, dtype: DType) -> DeviceArray:
+    device = view.device
     # An index is checked to be used next, so this kernel stores it if that is worth the memory.
-    view.storage.node.fused = True
-    return _build.reduce(engine, _build.node_of(view), _reducers.fold(name, dtype), (), dtype)
+    primitives.will_reuse(view)
+    return primitives.reduce(device, view, _reducers.fold(name, dtype), (), dtype)
 
 
-def _measure(view: View, top: View | None) -> Bounds:
+def _measure(view: DeviceArray, top: DeviceArray | None) -> Bounds:
     assert top is not None
-    bounds = Bounds(0, int(_transfer.download(top)))
+    bounds = Bounds(0, int(primitives.download(top)))
     if bounds.high >= 2**63:
         low, high = [_extreme(view, name, dt.INT64) for name in ("minimum", "maximum")]
-        bounds = Bounds(int(_transfer.download(low)), int(_transfer.download(high)))
+        bounds = Bounds(int(primitives.download(low)), int(primitives.download(high)))
     _measured.put(view, bounds)
     return bounds
 
 
-def _deduce(node: Node, depth: int) -> Bounds:
+def _deduce(x: DeviceArray, depth: int) -> Bounds:
     """Interval arithmetic on a pending expression."""
-    limits, op = _limits(node.dtype), node.form.op
-    if op is CONSTANT:
-        value = int.from_bytes(
-            node.value[: node.dtype.itemsize], sys.byteorder, signed=limits.low < 0
-        )
-        return Bounds(value, value)
-    if op is RANGE and node.strides is not None:
-        low, high = _layout.extent(node.shape, node.strides, node.offset)
-        return Bounds(low, high, len(node.shape) == 1 and node.strides != (0,))
-    if not (depth and node.pending) or any(x.dtype.kind not in "biu" for x in node.operands):
+    limits, shown = _limits(x.dtype), x
+    if (value := primitives.constant_bytes(x)) is not None:
+        number = int.from_bytes(value, sys.byteorder, signed=limits.low < 0)
+        return Bounds(number, number)
+    if primitives.is_iota(x):
+        low, high = _layout.extent(x.shape, x._steps, x._offset)
+        return Bounds(low, high, x.ndim == 1 and x._steps != (0,))
+    if not x._whole:
+        x = primitives.whole_of(x)
+    found = primitives.definition(x) if depth and x.dtype is shown.dtype is not dt.BOOL else None
+    if (
+        found is None
+        or found[0].op not in _RULES
+        or any(y.dtype.kind not in "biu" for y in found[1])
+    ):
         return limits
-    if node.dtype is dt.BOOL or op not in _RULES:
-        return limits
-    parts = [_deduce(operand, depth - 1) for operand in node.operands]
-    bounds = _RULES[op](*parts)
+    form, operands = found
+    parts = [_deduce(operand, depth - 1) for operand in operands]
+    bounds = _RULES[form.op](*parts)
     if bounds is None or bounds.low < limits.low or bounds.high > limits.high:  # it may wrap
         return limits
-    pairs = zip(node.operands, parts, strict=True)
-    whole = any(part.distinct and operand.shape == node.shape for operand, part in pairs)
+    pairs = zip(operands, parts, strict=True)
+    whole = any(part.distinct and operand.shape == x.shape for operand, part in pairs)
+    whole &= x is shown or (shown.ndim == 1 and shown._steps != (0,))
     return bounds if whole else Bounds(bounds.low, bounds.high)
 
 

@@ -8,22 +8,20 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, Shape
-from gpuarray.graph import _build, _layout, _memory, _write
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View, allocate_view, view_of_memory
 from gpuarray.kernels import _combine, _reducers
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import ELEMENTWISE
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import _resolve, compute, select
-from gpuarray.ops.creation._conversion import converted
 from gpuarray.ops.indexing import _bounds, _keys
+from gpuarray.ops.indexing._distances import addresses
 from gpuarray.ops.indexing._places import Places
+from gpuarray.ops.ordering import _sorting
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
-from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._device import Device
 
 __all__ = ["bincount"]
 
@@ -45,8 +43,8 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> DeviceArray:
     >>> gp.bincount([1, 3, 1]).tolist()
     [0, 2, 0, 1]
     """
-    engine = _operands.common_engine("bincount", (x, weights))
-    bins, size = _operands.array_operand("bincount", engine, x)._view, operator.index(minlength)
+    device = _operands.common_device("bincount", (x, weights))
+    bins, size = _uploading.array_operand("bincount", device, x), operator.index(minlength)
     if len(bins.shape) != 1:
         raise ValueError(f"bincount: x must be a vector, not shape {bins.shape}")
     (length,) = bins.shape
@@ -55,44 +53,48 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> DeviceArray:
     if size < 0:
         raise ValueError(f"bincount: minlength must not be negative, got {size}")
     if weights is not None:
-        weights = _operands.array_operand("bincount", engine, weights)._view
+        weights = _uploading.array_operand("bincount", device, weights)
         if weights.shape != bins.shape:
             raise ValueError(f"bincount: weights has shape {weights.shape}, and x {bins.shape}")
         if weights.dtype.kind == "c":
             raise TypeError(f"bincount: weights must be real, not {weights.dtype}")
-    with engine.lock:
-        if length:
-            ((low, high, _),) = _bounds.tight_enough([bins], [range(size)])
-            if low < 0:
-                raise ValueError(f"bincount: x must not be negative, but it holds {low}")
-            size = max(size, high + 1)
-        values = None
-        if weights is not None and length:
-            real = engine.capabilities.fit(dt.FLOAT64)
-            values = _build.cast(engine, _build.node_of(weights), real)
-        return wrap(totals(engine, _build.node_of(bins), values, size))
+    if length:
+        ((low, high, _),) = _bounds.tight_enough([bins], [range(size)])
+        if low < 0:
+            raise ValueError(f"bincount: x must not be negative, but it holds {low}")
+        size = max(size, high + 1)
+    values = None
+    if weights is not None and length:
+        real = device._capabilities.fit(dt.FLOAT64)
+        values = primitives.cast(device, weights, real)
+    return totals(device, bins, values, size)
 
 
-def totals(engine: Engine, bins: Node, weights: Node | None, size: int) -> View:
+def totals(
+    device: Device, bins: DeviceArray, weights: DeviceArray | None, size: int
+) -> DeviceArray:
     """For each of `size` bins, how many of the integers `bins` name it, or their total weight.
 
-    A negative bin is skipped, and the others must be in range. The caller holds the lock.
+    A negative bin is skipped, and the others must be in range.
     """
     dtype = dt.INT64 if weights is None else weights.dtype
-    engine.pool.check_size(size * dtype.itemsize)
+    device._capabilities.check_size(size * dtype.itemsize)
     shape = bins.shape if weights is None else _layout.broadcast_shapes(bins.shape, weights.shape)
     empty = not size or 0 in shape
     form = _uniform("add", dt.UINT32 if weights is None else _bin_dtype(dtype))
-    work = None if empty else _combine.into_bins(form, shape, size, dtype, engine.capabilities)
-    values = _operands.as_node(engine, 1 if weights is None else weights, form.output)
+    work = None if empty else _combine.into_bins(form, shape, size, dtype, device._capabilities)
+    values = _operands.as_node(device, 1 if weights is None else weights, form.output)
     if work is not None:
-        return _binned(engine, "add", work, [bins, values], size, dtype)
+        return _binned(device, "add", work, [bins, values], size, dtype)
     wide = dt.INT64 if weights is None else form.output
-    result = view_of_memory(_memory.zeroed(engine, size * wide.itemsize), wide, (size,), (1,))
+    result = primitives.scratch(device, wide, (size,), zeroed=True)
     if not empty:
-        bins, values = _build.cast(engine, bins, dt.INT64), _build.cast(engine, values, wide)
+        bins, values = (
+            primitives.cast(device, bins, dt.INT64),
+            primitives.cast(device, values, wide),
+        )
         _update(_uniform("add", wide), result, shape, bins, values, parallel=True)
-    return wrap(result).astype(dtype, copy=False)._view
+    return result._alias().astype(dtype, copy=False)
 
 
 def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
@@ -103,42 +105,41 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
     if (b is None) != (ELEMENTWISE[name].type_rule.nin == 1):
         raise ValueError(f"{label}: a function of two inputs takes b, and one of one input doesn't")
     whole = _operands.writeable_view(label, "a", a)
-    engine = _operands.common_engine(label, (a, b))
+    device = _operands.common_device(label, (a, b))
     parts = _keys.parse(whole, indices)
-    view, given = parts.view, [] if b is None else [_operands.operand(label, engine, b)]
+    view, given = parts.view, [] if b is None else [_uploading.operand(label, device, b)]
     keys = (view.dtype, _own_dtype(name, view.dtype, *given)) if given else (view.dtype,)
-    form = _form(label, name, keys, engine.capabilities)
+    form = _form(label, name, keys, device._capabilities)
     _operands.warn_if_imaginary_lost(form.output, view.dtype)
-    with engine.lock:
-        places = Places(view, parts.picks, parts.place) if parts.picks else None
-        shape = view.shape if places is None else places.shape
-        sizes = getattr(given[0], "shape", ()) if given else ()
-        if sizes != shape and not _layout.broadcasts_to(sizes, shape):
-            raise ValueError(f"{label}: b has shape {sizes}, which doesn't broadcast to {shape}")
-        if 0 in shape:
-            return
-        term = _operands.term(given[0]) if given else 0
-        if form.inputs[-1].kind in "iu" and _operands.is_host_scalar(term):
-            term = np.asarray(term).astype(form.inputs[-1]).item()  # -1 wraps if it is unsigned
-        values = _operands.as_node(engine, term, form.inputs[-1])
-        if name == "power" and form.output.kind == "i":
-            compute(engine, name, values, values)  # which refuses a negative exponent
-        if places is None:
-            old = _build.cast(engine, _build.node_of(view), form.inputs[0])
-            operands = (old, values)[: len(form.inputs)]
-            _operands.assign(engine, view, _build.apply(engine, form, operands))
-        else:
-            _combine_places(form, places, values)
+    places = Places(view, parts.picks, parts.place) if parts.picks else None
+    shape = view.shape if places is None else places.shape
+    sizes = getattr(given[0], "shape", ()) if given else ()
+    if sizes != shape and not _layout.broadcasts_to(sizes, shape):
+        raise ValueError(f"{label}: b has shape {sizes}, which doesn't broadcast to {shape}")
+    if 0 in shape:
+        return
+    term = given[0] if given else 0
+    if form.inputs[-1].kind in "iu" and _operands.is_host_scalar(term):
+        term = np.asarray(term).astype(form.inputs[-1]).item()  # -1 wraps if it is unsigned
+    values = _operands.as_node(device, term, form.inputs[-1])
+    if name == "power" and form.output.kind == "i":
+        compute(device, name, values, values)  # which refuses a negative exponent
+    if places is None:
+        old = primitives.cast(device, view, form.inputs[0])
+        operands = (old, values)[: len(form.inputs)]
+        _operands.assign(device, view, primitives.apply(device, form, operands))
+    else:
+        _combine_places(form, places, values)
 
 
-def _form(label: str, name: str, keys: tuple[DType, ...], device: Capabilities) -> Form:
+def _form(label: str, name: str, keys: tuple[DType, ...], facts: Capabilities) -> Form:
     """The operation on the target's dtype, which is the first key, and that of the values."""
     form = _resolve(name, keys, None, "unsafe", True)
-    if device.fit(form.inputs[0]) is form.inputs[0]:
-        return _resolve(name, keys, None, "unsafe", device.float64)
+    if facts.fit(form.inputs[0]) is form.inputs[0]:
+        return _resolve(name, keys, None, "unsafe", facts.float64)
     if name in _WRAPPING and all(key.kind in "iu" for key in keys):
         return _uniform(name, keys[0])  # NumPy takes doubles only for want of a common integer
-    device.fit_for(label, form.inputs[0], keys[0])
+    facts.fit_for(label, form.inputs[0], keys[0])
     return _resolve(name, keys, None, "unsafe", False)
 
 
@@ -156,38 +157,38 @@ def _own_dtype(name: str, target: DType, value: _operands.Operand) -> DType:
     return own
 
 
-def _combine_places(form: Form, places: Places, values: Node) -> None:
-    engine, view, name = places.engine, places.view, _parallel_name(form, places.view.dtype)
+def _combine_places(form: Form, places: Places, values: DeviceArray) -> None:
+    device, view, name = places.device, places.view, _parallel_name(form, places.view.dtype)
     if name is None:
-        _update(form, view, places.shape, places.addresses(), values, parallel=False)
+        _update(form, view, places.shape, places.distances(), values, parallel=False)
         return
-    device, size = engine.capabilities, prod(view.shape)
+    facts, size = device._capabilities, prod(view.shape)
     # Integers wrap alike at any width, but a float must not be rounded before it is added.
     working = form.output if view.dtype.kind in "fc" else view.dtype
-    own = _build.cast(engine, values, working)
+    own = primitives.cast(device, values, working)
     if form.op.name == "subtract":
-        own = compute(engine, "negative", own)
+        own = compute(device, "negative", own)
     wide = _uniform(name, _bin_dtype(working))
-    work = _combine.into_bins(wide, places.shape, size, wide.output, device)
+    work = _combine.into_bins(wide, places.shape, size, wide.output, facts)
     # Bins rewrite every element, and that would make the byte of a bool 0 or 1.
-    binned = work is not None and (device.kernel_shape == "gpu" or work.rows > 1)
+    binned = work is not None and (facts.kernel_shape == "gpu" or work.rows > 1)
     if work is not None and binned and view.dtype is not dt.BOOL:
-        elements = [places.positions(), _build.cast(engine, own, wide.output)]
-        bins = _binned(engine, name, work, elements, size, wide.output)
-        new = _build.node_of(bins.restrided(view.shape, _layout.dense_strides(view.shape)))
-        old = _build.cast(engine, _build.node_of(view), wide.output)
-        node = _build.apply(engine, wide, (old, new))
+        elements = [places.positions(), primitives.cast(device, own, wide.output)]
+        bins = _binned(device, name, work, elements, size, wide.output)
+        new = bins._restrided(view.shape, _layout.dense_strides(view.shape))
+        old = primitives.cast(device, view, wide.output)
+        node = primitives.apply(device, wide, (old, new))
         if name == "add" and wide.output.kind in "fc":  # an empty bin would turn -0 into 0
-            node = select(engine, new, node, old, wide.output)
-        _operands.assign(engine, view, node, deferred=True)
-    elif device.kernel_shape == "gpu" and working is view.dtype:
-        _update(_uniform(name, working), view, places.shape, places.addresses(), own, parallel=True)
-    elif device.kernel_shape == "gpu" and size <= _WIDENED_PER_VALUE * prod(places.shape):
-        copy = converted(view, working, _layout.dense_strides(view.shape))
+            node = select(device, new, node, old, wide.output)
+        _operands.assign(device, view, node)
+    elif facts.kernel_shape == "gpu" and working is view.dtype:
+        _update(_uniform(name, working), view, places.shape, places.distances(), own, parallel=True)
+    elif facts.kernel_shape == "gpu" and size <= _WIDENED_PER_VALUE * prod(places.shape):
+        copy = primitives.convert(view, working, _layout.dense_strides(view.shape))
         _update(_uniform(name, working), copy, places.shape, places.positions(), own, parallel=True)
-        _operands.assign(engine, view, _build.node_of(copy), deferred=True)
+        _operands.assign(device, view, copy)
     else:
-        _update(form, view, places.shape, places.addresses(), values, parallel=False)
+        _update(form, view, places.shape, places.distances(), values, parallel=False)
 
 
 def _parallel_name(form: Form, target: DType) -> str | None:
@@ -202,40 +203,52 @@ def _parallel_name(form: Form, target: DType) -> str | None:
 
 
 def _update(
-    form: Form, view: View, shape: Shape, places: Node, values: Node, *, parallel: bool
+    form: Form,
+    view: DeviceArray,
+    shape: Shape,
+    places: DeviceArray,
+    values: DeviceArray,
+    *,
+    parallel: bool,
 ) -> None:
-    """Combine `values` into the view's buffer at `places`: in their order, unless `parallel`."""
-    engine = view.storage.engine
-    device = engine.capabilities
-    if device.kernel_shape != "gpu":
-        work = _combine.in_order(form, view.dtype, shape, device)
-    elif parallel and _combine.has_atomics(form, device):
-        work = _combine.atomically(form, shape, device)
+    """Combine `values` at the distances `places` in `view`: in their order, unless `parallel`."""
+    device = view.device
+    facts, places = device._capabilities, addresses(view, places)
+    if facts.kernel_shape != "gpu":
+        work = _combine.in_order(form, view.dtype, shape, facts)
+    elif parallel and _combine.has_atomics(form, facts):
+        work = _combine.atomically(form, shape, facts)
     else:
-        keys, data = (_flattened(engine, node, shape) for node in (places, values))
-        order = _build.node_of(gp.argsort(wrap(keys), stable=True)._view)
-        places, values = _build.gather(keys, order), _build.gather(data, order)
+        keys, data = (_flattened(device, node, shape) for node in (places, values))
+        order = _sorting.argsort(keys._alias(), stable=True)
+        places, values = primitives.gather(keys, order), primitives.gather(data, order)
         shape = keys.shape
-        work = _combine.by_runs(form, view.dtype, shape, device)
-    _write.scatter(engine, view, work, shape, [places, values])
+        work = _combine.by_runs(form, view.dtype, shape, facts)
+    primitives.consume(work, [places, values], [view])
 
 
 def _binned(
-    engine: Engine, name: str, bins: _combine.Bins, elements: list[Node], size: int, dtype: DType
-) -> View:
+    device: Device,
+    name: str,
+    bins: _combine.Bins,
+    elements: list[DeviceArray],
+    size: int,
+    dtype: DType,
+) -> DeviceArray:
     work, count, own = bins
-    shape, strides = ((count, size), (size, 1)) if count > 1 else ((size,), (1,))
-    rows = allocate_view(engine, own, shape, strides)
-    _build.consume(engine, work, work.shape, elements, [rows])
+    rows = primitives.scratch(device, own, (count, size) if count > 1 else (size,))
+    primitives.consume(work, elements, [rows])
     if count == 1:
-        return rows if own is dtype else converted(rows, dtype, strides)
+        return rows if own is dtype else primitives.convert(rows, dtype, (1,))
     reducer = _reducers.fold(name, dt.accumulator(dtype))
-    return _build.reduce(engine, _build.node_of(rows), reducer, (1,), dtype)
+    return primitives.reduce(device, rows, reducer, (1,), dtype)
 
 
-def _flattened(engine: Engine, node: Node, shape: Shape) -> View:
-    view = _build.defer(engine, _build.copy(node, shape), _layout.dense_strides(shape))
-    return view.restrided((prod(shape),), (1,))
+def _flattened(device: Device, node: DeviceArray, shape: Shape) -> DeviceArray:
+    view = primitives.result(
+        device, primitives.copy(device, node, shape), _layout.dense_strides(shape)
+    )
+    return view._restrided((prod(shape),), (1,))
 
 
 @cache

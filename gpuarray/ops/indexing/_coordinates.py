@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import _layout
 from gpuarray._dtypes import Shape
-from gpuarray.graph import _build, _layout
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import compute
 from gpuarray.ops.creation import _filled, _triangles
 from gpuarray.ops.indexing import _bounds, _distances, _selecting, _taking
 from gpuarray.ops.reductions import _folds
+from gpuarray.primitives import DeviceArray
 
 __all__ = [
     "diag_indices",
@@ -46,8 +46,7 @@ def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[Any, ...]
     sizes, forwards = _sizes("unravel_index", shape), _is_c_order(order)
     if index.ndim and not sizes:
         raise ValueError("unravel_index: a shape without axes takes a single position")
-    with index._view.storage.engine.lock:
-        _check("unravel_index", [index], [prod(sizes)])
+    _check("unravel_index", [index], [prod(sizes)])
     rest = index.astype(dt.INT64)[()]
     return _selecting.unravelled(rest, sizes if forwards else sizes[::-1])[:: 1 if forwards else -1]
 
@@ -71,21 +70,20 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
             f"{name}: got {len(indices)} coordinates and {len(modes)} modes for shape {sizes}"
         )
     axes = list(range(len(sizes)))[:: 1 if _is_c_order(order) else -1]
-    engine, shape = (
-        indices[0]._view.storage.engine,
+    device, shape = (
+        indices[0].device,
         np.broadcast_shapes(*(i.shape for i in indices)),
     )
     if 0 in sizes and 0 not in shape:
         raise ValueError(f"{name}: shape {sizes} has no elements")
-    with engine.lock:
-        strict = [a for a in axes if modes[a] == "raise" and 0 not in shape]
-        _check(name, [indices[a] for a in strict], [sizes[a] for a in strict])
-        total: Any = 0
-        for axis, (index, size, how) in enumerate(zip(indices, sizes, modes, strict=True)):
-            step = prod(sizes[inner] for inner in axes[axes.index(axis) + 1 :])
-            node = _distances.in_range(engine, _build.node_of(index._view), size, how)
-            total = compute(engine, "add", compute(engine, "multiply", node, step), total)
-        return _operands.new_result(engine, total, indices)
+    strict = [a for a in axes if modes[a] == "raise" and 0 not in shape]
+    _check(name, [indices[a] for a in strict], [sizes[a] for a in strict])
+    total: Any = 0
+    for axis, (index, size, how) in enumerate(zip(indices, sizes, modes, strict=True)):
+        step = prod(sizes[inner] for inner in axes[axes.index(axis) + 1 :])
+        node = _distances.in_range(device, index, size, how)
+        total = compute(device, "add", compute(device, "multiply", node, step), total)
+    return _operands.new_result(device, total, indices)
 
 
 def ix_(*args: Any) -> Indices:
@@ -186,7 +184,7 @@ def _is_c_order(order: str) -> bool:
 def _check(name: str, indices: Sequence[DeviceArray], sizes: Sequence[int]) -> None:
     if not all(index.size for index in indices):
         return
-    found = _bounds.tight_enough([index._view for index in indices], list(map(range, sizes)))
+    found = _bounds.tight_enough(list(indices), list(map(range, sizes)))
     for (low, high, _), size in zip(found, sizes, strict=True):
         if low < 0 or high >= size:
             wrong = low if low < 0 else high

@@ -1,18 +1,17 @@
-"""Nodes that turn indices into distances in memory. The caller holds the device's lock."""
+"""Nodes that turn indices into distances in memory."""
 
 import struct
 from functools import lru_cache
 
 from gpuarray import _dtypes as dt
+from gpuarray import primitives
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _build, _node
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
 from gpuarray.kernels import _axes
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._index_operations import CLIPPED, FROM_START
 from gpuarray.kernels._operations import ELEMENTWISE
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 # Everything here is int64, which spares the cost of NumPy's promotion.
 _OPS = {**ELEMENTWISE, "raise": FROM_START, "clip": CLIPPED, "wrap": ELEMENTWISE["remainder"]}
@@ -21,52 +20,52 @@ _FORMS = {name: form_of(_OPS[name], (dt.INT64, dt.INT64), dt.INT64) for name in 
 _PACK = struct.Struct("q").pack
 
 
-def in_range(engine: Engine, index: Node, size: int, mode: str) -> Node:
+def in_range(device: Device, index: DeviceArray, size: int, mode: str) -> DeviceArray:
     """A checked index as int64 from 0."""
-    index = _build.cast(engine, index, dt.INT64)
-    return index if mode == "trust" else _apply(engine, mode, index, size)
+    index = primitives.cast(device, index, dt.INT64)
+    return index if mode == "trust" else _apply(device, mode, index, size)
 
 
-def distances(engine: Engine, index: Node, shape: Shape, strides: Strides) -> Node:
+def distances(device: Device, index: DeviceArray, shape: Shape, strides: Strides) -> DeviceArray:
     """From a layout's first element to those at the int64 flat positions `index`."""
     total = None
     for length, stride in _merged_axes(shape, strides):
         steps = index
         if length:
-            index = _apply(engine, "floor_divide", index, length)
-            steps = _apply(engine, "subtract", steps, _apply(engine, "multiply", index, length))
-        move = steps if stride == 1 else _apply(engine, "multiply", steps, stride)
-        total = added(engine, total, move)
+            index = _apply(device, "floor_divide", index, length)
+            steps = _apply(device, "subtract", steps, _apply(device, "multiply", index, length))
+        move = steps if stride == 1 else _apply(device, "multiply", steps, stride)
+        total = added(device, total, move)
     assert total is not None
     return total
 
 
-def within(view: View, positions: View) -> Node:
+def within(view: DeviceArray, positions: DeviceArray) -> DeviceArray:
     """From the view's first element to those at valid flat `positions`."""
-    engine = view.storage.engine
-    index = _build.cast(engine, _build.node_of(positions), dt.INT64)
-    return distances(engine, index, view.shape, view.strides)
+    device = view.device
+    index = primitives.cast(device, positions, dt.INT64)
+    return distances(device, index, view.shape, view._steps)
 
 
-def gathered(view: View, positions: View) -> Node:
+def gathered(view: DeviceArray, positions: DeviceArray) -> DeviceArray:
     """The elements at valid flat `positions`, which a dense view takes in any integer dtype."""
-    dense = _merged_axes(view.shape, view.strides) == [(0, 1)]
-    return _build.gather(view, _build.node_of(positions) if dense else within(view, positions))
+    dense = _merged_axes(view.shape, view._steps) == [(0, 1)]
+    return primitives.gather(view, positions if dense else within(view, positions))
 
 
-def addresses(view: View, moves: Node) -> Node:
+def addresses(view: DeviceArray, moves: DeviceArray) -> DeviceArray:
     """Distances from the view's first element, as distances from the start of its buffer."""
-    offset = _build.table_of(view).offset
-    return _apply(view.storage.engine, "add", moves, offset) if offset else moves
+    offset = primitives.address(view)
+    return _apply(view.device, "add", moves, offset) if offset else moves
 
 
-def added(engine: Engine, total: Node | None, move: Node) -> Node:
-    return move if total is None else _apply(engine, "add", total, move)
+def added(device: Device, total: DeviceArray | None, move: DeviceArray) -> DeviceArray:
+    return move if total is None else _apply(device, "add", total, move)
 
 
-def _apply(engine: Engine, name: str, a: Node, b: Node | int) -> Node:
-    other = _node.constant(_PACK(b), dt.INT64) if isinstance(b, int) else b
-    return _build.apply(engine, _FORMS[name], (a, other))
+def _apply(device: Device, name: str, a: DeviceArray, b: DeviceArray | int) -> DeviceArray:
+    other = primitives.constant(_PACK(b), dt.INT64) if isinstance(b, int) else b
+    return primitives.apply(device, _FORMS[name], (a, other))
 
 
 @lru_cache(1024)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _layout
+from gpuarray import _layout, primitives
 from gpuarray.ops.indexing import _keys, _putting, _selecting, _taking
+from gpuarray.primitives import DeviceArray
 
 
 def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[["FlatIterator", object], Any]:
@@ -72,7 +72,8 @@ class FlatIterator:
             return self._base[self._coordinates(key)]
         if isinstance(key, slice) and vector is not None:
             return vector[key].copy()
-        return _taking.take(self._base, self._positions(key))
+        with primitives.atomic(self._base.device):
+            return _taking.take(self._base, self._positions(key))
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
         if type(key) is tuple and not key:
@@ -83,7 +84,8 @@ class FlatIterator:
         elif isinstance(key, slice) and vector is not None:
             _putting.fill_cyclically(vector[key], value)
         else:
-            _putting.put(self._base, self._positions(key), value)
+            with primitives.atomic(self._base.device):
+                _putting.put(self._base, self._positions(key), value)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return self._base.__array__(dtype, copy).reshape(-1)
@@ -97,9 +99,9 @@ class FlatIterator:
 
     def _vector(self) -> DeviceArray | None:
         """The elements as a view, if they are evenly spaced."""
-        view, shape = self._base._view, (len(self),)
-        strides = _layout.reshaped_strides(view.shape, view.strides, shape)
-        return None if strides is None else wrap(view.restrided(shape, strides))
+        view, shape = self._base, (len(self),)
+        strides = _layout.reshaped_strides(view.shape, view._steps, shape)
+        return None if strides is None else view._restrided(shape, strides)
 
     def _coordinates(self, position: int) -> tuple[int, ...]:
         coordinates = []
@@ -116,7 +118,7 @@ class FlatIterator:
             key = key[0] if key else ...
         if key is Ellipsis or isinstance(key, slice):
             return slice(None) if key is Ellipsis else key
-        index = _keys.integer_or_array(self._base._view, key)
+        index = _keys.integer_or_array(self._base, key)
         if isinstance(index, int):
             return _keys.position(index, 0, len(self))
         if index.dtype.kind == "b" and index.shape != (len(self),):

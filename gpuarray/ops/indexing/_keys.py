@@ -7,12 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _layout
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
 from gpuarray.ops import _operands
+from gpuarray.primitives import DeviceArray
 
 Index: TypeAlias = DeviceArray | NDArray[Any]
 
@@ -22,7 +20,7 @@ _PLAIN_BOUNDS = {int, type(None)}
 class Pick(NamedTuple):
     """A mask over `span` axes of a view, or integers that count through them in C order."""
 
-    array: Index | Node  # a node is a range of positions
+    array: Index | DeviceArray  # a node is a range of positions
     axis: int = 0
     span: int = 1
     mode: str = "raise"  # or "wrap", "clip", or "trust" for those known to be from 0 and in range
@@ -30,7 +28,7 @@ class Pick(NamedTuple):
 
 
 class Key(NamedTuple):
-    view: View  # what integers, slices, None and Ellipsis leave
+    view: DeviceArray  # what integers, slices, None and Ellipsis leave
     picks: list[Pick]
     place: int  # axes of the result before those of the picks
     is_element: bool  # NumPy gives a scalar
@@ -46,7 +44,7 @@ class _Array(NamedTuple):
 _INTEGERS = _Array(None)
 
 
-def parse(view: View, key: Any) -> Key:
+def parse(view: DeviceArray, key: Any) -> Key:
     outline, arrays, copies = [], [], False
     for item in key if isinstance(key, tuple) else (key,):
         if type(item) is slice:
@@ -60,8 +58,8 @@ def parse(view: View, key: Any) -> Key:
                 arrays.append(item)
                 item = _Array(item.shape) if item.dtype.kind == "b" else _INTEGERS
         outline.append(item)
-    shape, strides, move, spans, place, is_element = _laid_out(view.shape, view.strides, *outline)
-    part = View(view.storage, view.dtype, shape, strides, view.offset + move, view.writeable)
+    shape, strides, move, spans, place, is_element = _laid_out(view.shape, view._steps, *outline)
+    part = view._viewed(view.dtype, shape, strides, view._offset + move, view._writeable)
     return Key(part, [*map(Pick, arrays, *spans)] if arrays else [], place, is_element, copies)
 
 
@@ -114,18 +112,6 @@ def _laid_out(
     return tuple(shape), (*strides, *steps[axis:]), move, fields, place, is_element
 
 
-def along_first_axis(view: View, key: int | slice) -> View:
-    """`parse` for the most frequent keys."""
-    shape, strides = view.shape, view.strides
-    if type(key) is slice:
-        size, stride, move = sliced(key, shape[0], strides[0])
-        shape, strides = (size, *shape[1:]), (stride, *strides[1:])
-    else:
-        move = position(key, 0, shape[0]) * strides[0]
-        shape, strides = shape[1:], strides[1:]
-    return View(view.storage, view.dtype, shape, strides, view.offset + move, view.writeable)
-
-
 def position(index: int, axis: int, size: int) -> int:
     if not -size <= index < size:
         raise IndexError(f"index {index} is out of bounds for axis {axis} with size {size}")
@@ -144,17 +130,17 @@ def sliced(part: slice, size: int, stride: int) -> tuple[int, int, int]:
     return length, stride * chosen.step if taken else stride, chosen.start * stride if length else 0
 
 
-def as_index(name: str, view: View, given: Any) -> Index:
+def as_index(name: str, view: DeviceArray, given: Any) -> Index:
     """An array for indexing `view`. One on the host stays there, where a check needs no wait."""
     if isinstance(given, DeviceArray):
-        if given._view.storage.engine is not view.storage.engine:
-            _operands.common_engine(name, (given, wrap(view)))
+        if given.device is not view.device:
+            _operands.common_device(name, (given, view._alias()))
         return given
     host = np.asarray(given)
     return host.astype(np.int64) if not host.size and not hasattr(given, "dtype") else host
 
 
-def integer_or_array(view: View, item: Any) -> int | Index:
+def integer_or_array(view: DeviceArray, item: Any) -> int | Index:
     """A 0-d integer on the device is downloaded, as its check would have to wait anyway."""
     if not isinstance(item, (bool, DeviceArray, np.ndarray)) and hasattr(item, "__index__"):
         return operator.index(item)

@@ -9,23 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _build, _execute, _layout, _memory, _node, _transfer, _write
-from gpuarray.graph._memory import Memory
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._elements import ByElement
 from gpuarray.kernels._overwritten import MOST_KEYS, plan_overwritten
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import select
 from gpuarray.ops._operands import Operand
 from gpuarray.ops.indexing import _bounds, _keys, _masks
 from gpuarray.ops.indexing._distances import added, addresses, distances, gathered, in_range
 from gpuarray.ops.indexing._keys import Pick
 from gpuarray.ops.indexing._known import Known
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._capabilities import Capabilities
 
 # For an index that has been written through: False at first, and True once it is known to repeat.
 _repeats: Known[bool] = Known()
@@ -48,8 +46,8 @@ class Places:
     Their `shape` has the picks' axes after `place` of the view's other axes.
     """
 
-    def __init__(self, view: View, picks: Sequence[Pick], place: int) -> None:
-        self.view, self.engine = view, view.storage.engine
+    def __init__(self, view: DeviceArray, picks: Sequence[Pick], place: int) -> None:
+        self.view, self.device = view, view.device
         self._distinct = len(picks) == 1 and picks[0].array.dtype.kind == "b"
         picks = [self._without_mask(p) if p.array.dtype.kind == "b" else p for p in picks]
         spans = tuple([(pick.array.shape, pick.axis, pick.span) for pick in picks])
@@ -57,77 +55,77 @@ class Places:
         self.shape = frame.shape
         self._picks = picks if 0 in frame.picked else self._checked(picks)
         self._indices = [
-            in_range(self.engine, self._node(pick.array), size, pick.mode)
+            in_range(self.device, self._node(pick.array), size, pick.mode)
             for pick, size in zip(self._picks, frame.sizes, strict=True)
         ]
-        self._keys = self._along_picks(view.strides)
+        self._keys = self._along_picks(view._steps)
 
     def read(self, order: str = "K") -> DeviceArray:
         """A pending array of the elements: in C or F order, or laid out as `x[key]` is."""
         view, shape = self.view, self.shape
-        self.engine.pool.check_size(prod(shape) * view.dtype.itemsize)
+        self.device._capabilities.check_size(prod(shape) * view.dtype.itemsize)
         if order == "K" and len(shape) > 1:
             indices: tuple[Layout, ...] = ()
             if len(self._frame.picked) > 1:
-                arrays = (pick.array for pick in self._picks if not isinstance(pick.array, Node))
+                arrays = (pick.array for pick in self._picks if not _is_iota(pick.array))
                 indices = tuple([(array.shape, array.strides) for array in arrays])
-            strides = _picked_strides(self._frame, view.strides, indices)
+            strides = _picked_strides(self._frame, view._steps, indices)
         else:
             axes = range(len(shape))[::-1] if order == "F" else None
             strides = _layout.dense_strides(shape, axes)
-        node = _build.gather(view, self.distances())
-        return wrap(_build.defer(self.engine, node, strides), scalar=not shape)
+        node = primitives.gather(view, self.distances())
+        return primitives.result(self.device, node, strides, scalar=not shape)
 
     def write(self, value: Operand) -> None:
         """Assign `value`. Where a place is picked several times, the last value stays."""
-        engine, view = self.engine, self.view
-        node = _operands.as_node(engine, _operands.term(fitted(value, self.shape)), view.dtype)
+        device, view = self.device, self.view
+        node = _operands.as_node(device, fitted(value, self.shape), view.dtype)
         if 0 in self.shape:
             return
         varies = prod(node.shape[::-1][self._frame.trailing :][: len(self._frame.picked)]) > 1
         scatter, lost = ByElement("scatter", self.shape, 2), None
         if varies and not self._distinct:
-            if engine.capabilities.kernel_shape == "gpu":
+            if device._capabilities.kernel_shape == "gpu":
                 lost = self._overwritten()
             else:  # a CPU's atomic operations cost more than its other cores would save
                 scatter = scatter._replace(tile=prod(self.shape), serial=True)
         places = self.addresses()
         if lost is not None:
-            places = select(engine, lost, -1, places, dt.INT64)
-        _write.scatter(engine, view, scatter, self.shape, [places, node])
+            places = select(device, lost, -1, places, dt.INT64)
+        primitives.consume(scatter, [places, node], [view])
 
-    def distances(self) -> Node:
+    def distances(self) -> DeviceArray:
         """From the view's first element."""
-        return self._with_other_axes(self._keys, self.view.strides)
+        return self._with_other_axes(self._keys, self.view._steps)
 
-    def positions(self) -> Node:
+    def positions(self) -> DeviceArray:
         """In the flattened view."""
         strides = _layout.dense_strides(self.view.shape)
-        keys = self._keys if strides == self.view.strides else self._along_picks(strides)
+        keys = self._keys if strides == self.view._steps else self._along_picks(strides)
         return self._with_other_axes(keys, strides)
 
-    def addresses(self) -> Node:
+    def addresses(self) -> DeviceArray:
         """From the start of the view's buffer."""
         return addresses(self.view, self.distances())
 
-    def _with_other_axes(self, keys: Node, strides: Strides) -> Node:
+    def _with_other_axes(self, keys: DeviceArray, strides: Strides) -> DeviceArray:
         others = self._frame.others
         if len(others) == len(self._frame.picked):
             return keys
         shape = tuple([1 if axis is None else self.view.shape[axis] for axis in others])
         steps = tuple([0 if axis is None else strides[axis] for axis in others])
-        return added(self.engine, keys, _node.positions(shape, steps))
+        return added(self.device, keys, primitives.iota(shape, steps))
 
     def _without_mask(self, pick: Pick) -> Pick:
-        mask = _operands.array_operand("indexing", self.engine, pick.array)._view
-        return pick._replace(array=wrap(_masks.selection_of(mask).positions()), mode="trust")
+        mask = _uploading.array_operand("indexing", self.device, pick.array)
+        return pick._replace(array=_masks.selection_of(mask).positions()._alias(), mode="trust")
 
     def _checked(self, picks: Sequence[Pick]) -> list[Pick]:
         """Raise IndexError for an index out of range, and trust those that have no negative one."""
         pairs, views, ranges = list(zip(picks, self._frame.sizes, strict=True)), [], []
         for pick, size in pairs:
             if pick.mode == "raise" and isinstance(pick.array, DeviceArray):
-                views.append(pick.array._view)
+                views.append(pick.array)
                 ranges.append(range(-size, size))
         found, checked = iter(_bounds.tight_enough(views, ranges)), []
         for (index, axis, span, mode, label), size in pairs:
@@ -143,89 +141,92 @@ class Places:
             checked.append(Pick(index, axis, span, mode, label))
         return checked
 
-    def _node(self, index: Any) -> Node:
-        if isinstance(index, Node):
-            return index
-        view = _operands.array_operand("indexing", self.engine, index)._view
+    def _node(self, index: Any) -> DeviceArray:
+        if _is_iota(index):
+            return index  # type: ignore[no-any-return]
+        view = _uploading.array_operand("indexing", self.device, index)
         if trailing := self._frame.trailing:
-            view = view.restrided(view.shape + (1,) * trailing, view.strides + (0,) * trailing)
-        return _build.node_of(view)
+            view = view._restrided(view.shape + (1,) * trailing, view._steps + (0,) * trailing)
+        return view
 
-    def _along_picks(self, strides: Strides) -> Node:
+    def _along_picks(self, strides: Strides) -> DeviceArray:
         """The distances along the picked axes alone."""
-        engine, total = self.engine, None
+        device, total = self.device, None
         for pick, index in zip(self._picks, self._indices, strict=True):
             covered = slice(pick.axis, pick.axis + pick.span)
-            move = distances(engine, index, self.view.shape[covered], strides[covered])
-            total = added(engine, total, move)
+            move = distances(device, index, self.view.shape[covered], strides[covered])
+            total = added(device, total, move)
         assert total is not None
         return total
 
-    def _overwritten(self) -> Node:
+    def _overwritten(self) -> DeviceArray:
         """Nonzero for the picks whose place is picked again later."""
-        engine, view, count = self.engine, self.view, prod(self._frame.picked)
+        device, view, count = self.device, self.view, prod(self._frame.picked)
         if count > MOST_KEYS:
             raise ValueError(f"an assignment takes at most {MOST_KEYS} indices, got {count}")
         layout = (
-            tuple(values[a] for a in self._frame.axes) for values in (view.shape, view.strides)
+            tuple(values[a] for a in self._frame.axes) for values in (view.shape, view._steps)
         )
         bounds = _layout.extent(next(layout), next(layout), 0)
-        self._keys = keys = _build.copy(self._keys, self._keys.shape)
+        keys = primitives.scratch(device, dt.INT64, self._keys.shape)
+        primitives.assign((keys,), (self._keys,))
+        self._keys = keys
 
-        def attempt() -> tuple[Memory, int]:
-            source, launch, slots = plan_overwritten(count, *bounds, engine.capabilities)
-            memories = [_execute.store(engine, keys), _memory.zeroed(engine, 4 * (slots + count))]
-            _execute.launch(engine, source, launch, memories)
-            return memories[1], slots
+        def attempt(facts: Capabilities) -> DeviceArray:
+            source, launch, slots = plan_overwritten(count, *bounds, facts)
+            table = primitives.scratch(device, dt.UINT32, (slots + count,), zeroed=True)
+            primitives.launch(source, launch, (keys, table))
+            return table._restrided(keys.shape, keys._steps, slots)
 
-        table, slots = engine.fitting(attempt)
-        strides = _layout.dense_strides(keys.shape)
-        lost = _node.load(table, dt.UINT32, keys.shape, strides, slots)
+        lost = primitives.fitting(device, attempt)
         index, _, _, mode, _ = self._picks[0]
         if len(self._picks) == 1 and mode == "trust" and isinstance(index, DeviceArray):
-            _learn_if_distinct(index._view, lost)
+            _learn_if_distinct(index, lost)
         return lost
 
 
-def _learn_if_distinct(index: View, lost: Node) -> None:
+def _is_iota(index: object) -> bool:
+    return isinstance(index, DeviceArray) and primitives.is_iota(index)
+
+
+def _learn_if_distinct(index: DeviceArray, lost: DeviceArray) -> None:
     """An index that is written through twice is probably in a loop, which repays one wait."""
     repeats = _repeats.get(index)
     if repeats is False:
         most = _reducers.fold("maximum", dt.UINT32)
-        if not _transfer.download(_build.reduce(index.storage.engine, lost, most, (), dt.UINT32)):
+        if not primitives.download(primitives.reduce(index.device, lost, most, (), dt.UINT32)):
             _bounds.note_distinct(index)
     _repeats.put(index, repeats is not None)
 
 
-def read(view: View, picks: Sequence[Pick], place: int = 0, order: str = "C") -> DeviceArray:
-    with view.storage.engine.lock:
-        return Places(view, picks, place).read(order)
+def read(view: DeviceArray, picks: Sequence[Pick], place: int = 0, order: str = "C") -> DeviceArray:
+    return Places(view, picks, place).read(order)
 
 
-def read_rows(view: View, index: DeviceArray) -> DeviceArray:
-    """`read` along the first axis, with a short path for a vector. The caller holds the lock."""
-    engine, shape, size = view.storage.engine, index._view.shape, view.shape[0]
+def read_rows(view: DeviceArray, index: DeviceArray) -> DeviceArray:
+    """`read` along the first axis, with a short path for a vector."""
+    device, shape, size = view.device, index.shape, view.shape[0]
     if len(view.shape) == 1 and 0 not in shape:
-        (bounds,) = _bounds.tight_enough([index._view], [range(-size, size)])
+        (bounds,) = _bounds.tight_enough([index], [range(-size, size)])
         if bounds.low >= 0 and bounds.high < size:
-            engine.pool.check_size(prod(shape) * view.dtype.itemsize)
-            node = gathered(view, index._view)
-            layouts = ((shape, index._view.strides),)
+            device._capabilities.check_size(prod(shape) * view.dtype.itemsize)
+            node = gathered(view, index)
+            layouts = ((shape, index._steps),)
             order = _layout.result_order(shape, layouts) if len(shape) > 1 else None
-            return wrap(_build.defer(engine, node, _layout.dense_strides(shape, order)))
+            return primitives.result(device, node, _layout.dense_strides(shape, order))
     return Places(view, [Pick(index)], 0).read()
 
 
 def fitted(value: Operand, shape: Shape) -> Operand:
     """`value` without spare leading axes. It must broadcast to `shape`."""
-    if not isinstance(value, DeviceArray) or value._view.shape == shape:
+    if not isinstance(value, DeviceArray) or value.shape == shape:
         return value
-    view, extra = value._view, max(0, value.ndim - len(shape))
+    view, extra = value, max(0, value.ndim - len(shape))
     if prod(view.shape[:extra]) != 1 or not _layout.broadcasts_to(view.shape[extra:], shape):
         raise ValueError(
             f"could not broadcast input array from shape {view.shape} into shape {shape}"
         )
-    return wrap(view.restrided(view.shape[extra:], view.strides[extra:])) if extra else value
+    return view._restrided(view.shape[extra:], view._steps[extra:]) if extra else value
 
 
 @lru_cache(1024)

@@ -3,14 +3,13 @@
 from math import prod
 from typing import Any
 
-from gpuarray import _array
-from gpuarray._array import DeviceArray
 from gpuarray._dtypes import Shape
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import masked_write
 from gpuarray.ops.creation import _filled
 from gpuarray.ops.indexing import _basic, _masks, _places, _taking
 from gpuarray.ops.indexing._keys import Pick
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["fill_diagonal", "place", "put", "put_along_axis", "putmask"]
 
@@ -31,8 +30,7 @@ def put(a: DeviceArray, ind: Any, v: Any, mode: str = "raise") -> None:
     if index.size and not a.size:
         raise IndexError("put: the array has no elements to replace")
     if values.size:
-        with view.storage.engine.lock:
-            _places.Places(view, [pick], 0).write(_cycled(values, index.shape))
+        _places.Places(view, [pick], 0).write(_cycled(values, index.shape))
 
 
 def put_along_axis(arr: DeviceArray, indices: Any, values: Any, axis: int | None) -> None:
@@ -41,31 +39,28 @@ def put_along_axis(arr: DeviceArray, indices: Any, values: Any, axis: int | None
     view = _operands.writeable_view(name, "arr", arr)
     picks = _taking.along_axis(name, view, indices, axis)
     source = _basic.assigned_value(name, arr, values)
-    with view.storage.engine.lock:
-        _places.Places(view, picks, 0).write(source)
+    _places.Places(view, picks, 0).write(source)
 
 
 def putmask(a: DeviceArray, /, mask: Any, values: Any) -> None:
     """Where `mask` is true, write the element of `values`, repeated as needed, at that position."""
     view = _operands.writeable_view("putmask", "a", a)
     chosen, source = _mask("putmask", a, mask), _values("putmask", a, values)
-    engine = view.storage.engine
+    device = view.device
     if source.size:
         source = _cycled(source, a.shape)
-        with engine.lock:
-            _operands.assign(engine, *masked_write(view, *map(_operands.term, (chosen, source))))
+        _operands.assign(device, *masked_write(view, chosen, source))
 
 
 def place(arr: DeviceArray, mask: Any, vals: Any) -> None:
     """Write `vals` in order, repeated as needed, to the places where `mask` is true. This waits."""
-    view = _operands.writeable_view("place", "arr", arr)
+    _operands.writeable_view("place", "arr", arr)
     chosen, source = _mask("place", arr, mask), _values("place", arr, vals)
-    with view.storage.engine.lock:
-        count = _masks.selection_of(chosen._view).count
-        if count and not source.size:
-            raise ValueError("place: vals is empty, but the mask is true somewhere")
-        if count:
-            arr[chosen] = _cycled(source, (count,))
+    count = _masks.selection_of(chosen).count
+    if count and not source.size:
+        raise ValueError("place: vals is empty, but the mask is true somewhere")
+    if count:
+        arr[chosen] = _cycled(source, (count,))
 
 
 def fill_diagonal(a: DeviceArray, val: Any, wrap: bool = False) -> None:
@@ -81,7 +76,7 @@ def fill_diagonal(a: DeviceArray, val: Any, wrap: bool = False) -> None:
     if wrap and a.shape[0] > a.shape[1]:
         put(a, positions(a, range(0, a.size, a.shape[1] + 1)), val)
     else:
-        fill_cyclically(_array.wrap(view.restrided((min(a.shape),), (sum(view.strides),))), val)
+        fill_cyclically(view._restrided((min(a.shape),), (sum(view._steps),)), val)
 
 
 def fill_cyclically(x: DeviceArray, value: Any) -> None:
@@ -103,7 +98,7 @@ def _cycled(values: DeviceArray, shape: Shape) -> DeviceArray:
     if values.size == 1:
         return values.reshape(())
     mode = "wrap" if values.size < prod(shape) else "trust"
-    return _places.read(values._view, [Pick(_masks.flat_positions(shape), 0, values.ndim, mode)])
+    return _places.read(values, [Pick(_masks.flat_positions(shape), 0, values.ndim, mode)])
 
 
 def _values(name: str, x: DeviceArray, given: Any) -> DeviceArray:
@@ -114,7 +109,7 @@ def _values(name: str, x: DeviceArray, given: Any) -> DeviceArray:
 
 
 def _mask(name: str, x: DeviceArray, given: Any) -> DeviceArray:
-    mask = _operands.array_operand(name, _operands.common_engine(name, (x, given)), given)
+    mask = _uploading.array_operand(name, _operands.common_device(name, (x, given)), given)
     if mask.size != x.size:
         raise ValueError(f"{name}: the mask has {mask.size} elements, but the array has {x.size}")
     mask = mask.astype(bool, copy=False)

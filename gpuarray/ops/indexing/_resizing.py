@@ -5,16 +5,17 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build, _node
+from gpuarray import primitives
 from gpuarray.kernels._elements import ByElement
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.creation import _conversion, _filled
+from gpuarray.ops.elementwise import _functions
 from gpuarray.ops.indexing import _basic, _keys, _places, _putting, _selecting, _taking
 from gpuarray.ops.indexing._keys import Index, Pick
+from gpuarray.ops.ordering import _sorting
 from gpuarray.ops.scans import _cumulative
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["delete", "insert", "repeat"]
 
@@ -28,7 +29,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> DeviceArray:
     [1, 1, 3]
     """
     x, axis = _along("repeat", a, axis, repeats)
-    counts, size = _taking.integers("repeat", x._view, repeats, "repeats"), x.shape[axis]
+    counts, size = _taking.integers("repeat", x, repeats, "repeats"), x.shape[axis]
     if counts.shape not in ((), (1,), (size,)):
         raise ValueError(f"repeat: repeats has shape {counts.shape}, but the axis has size {size}")
     if counts.size == 1:
@@ -44,7 +45,7 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> DeviceArray:
     """
     x, axis = _along("delete", arr, axis, obj)
     size = x.shape[axis]
-    index = obj if isinstance(obj, slice) else _keys.integer_or_array(x._view, obj)
+    index = obj if isinstance(obj, slice) else _keys.integer_or_array(x, obj)
     if not isinstance(index, int | slice) and index.size == 1 and index.dtype.kind != "b":
         index = int(index.item())
     if isinstance(index, int):
@@ -90,7 +91,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> DeviceAr
         _insertion_point(int(extreme), axis, size)
     places = _conversion.asarray(index, dt.INT64, device=x.device)
     places = places + (places < 0) * size
-    places[gp.argsort(places, stable=True)] += _putting.positions(x, range(count))
+    places[_sorting.argsort(places, stable=True)] += _putting.positions(x, range(count))
     old = _filled.ones(size + count, dt.BOOL, device=x.device)
     old[places] = False
     result[(*before, places)] = source
@@ -99,21 +100,21 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> DeviceAr
 
 
 def _along(name: str, a: Any, axis: int | None, *others: Any) -> tuple[DeviceArray, int]:
-    x = _operands.array_operand(name, _operands.common_engine(name, (a, *others)), a)
+    x = _uploading.array_operand(name, _operands.common_device(name, (a, *others)), a)
     if axis is None or (name == "repeat" and not x.ndim):
         x = x if x.ndim == 1 else x.reshape(-1)
     return x, normalize_axis_index(0 if axis is None else axis, x.ndim)
 
 
 def _taken(x: DeviceArray, index: DeviceArray, axis: int, order: str = "C") -> DeviceArray:
-    return _places.read(x._view, [Pick(index, axis, mode="trust")], axis, order)
+    return _places.read(x, [Pick(index, axis, mode="trust")], axis, order)
 
 
 def _repeat_evenly(x: DeviceArray, count: int, axis: int) -> DeviceArray:
-    view = x._view
+    view = x
     shape = (*view.shape[: axis + 1], count, *view.shape[axis + 1 :])
-    strides = (*view.strides[: axis + 1], 0, *view.strides[axis + 1 :])
-    copies = wrap(view.restrided(shape, strides)).copy()
+    strides = (*view._steps[: axis + 1], 0, *view._steps[axis + 1 :])
+    copies = view._restrided(shape, strides).copy()
     return copies.reshape(*x.shape[:axis], x.shape[axis] * count, *x.shape[axis + 1 :])
 
 
@@ -126,20 +127,19 @@ def _not_negative(count: int) -> int:
 def _sources(x: DeviceArray, given: Index) -> DeviceArray:
     """For each slice of the result, the slice that it repeats."""
     counts = _conversion.asarray(given, device=x.device)
-    ends, engine = _cumulative.cumsum(counts), x._view.storage.engine
+    ends, device = _cumulative.cumsum(counts), x.device
     total = 0
     if len(counts):
         # A sum that overflows turns negative at that point.
         wrong = ((counts | ends) >> 63).min()
         total = _not_negative(int(ends[-1] | wrong))
-    firsts = _filled.zeros(total, dt.INT64, device=x.device)
-    with engine.lock:
-        if total:
-            each, last = _build.node_of(counts._view), _build.node_of(ends._view)
-            starts = select(engine, each, compute(engine, "subtract", last, each), -1, dt.INT64)
-            values = [starts, _node.positions(counts.shape, (1,))]
-            scatter = ByElement("scatter", counts.shape, 2)
-            _build.consume(engine, scatter, counts.shape, values, [firsts._view])
+    firsts = primitives.scratch(device, dt.INT64, (total,), zeroed=True)
+    if total:
+        each, last = counts, ends
+        starts = select(device, each, compute(device, "subtract", last, each), -1, dt.INT64)
+        values = [starts, primitives.iota(counts.shape, (1,))]
+        scatter = ByElement("scatter", counts.shape, 2)
+        primitives.consume(scatter, values, [firsts])
     return _cumulative.accumulate_by("maximum", firsts)
 
 
@@ -151,14 +151,14 @@ def _survivors(x: DeviceArray, size: int, removed: range) -> DeviceArray:
     if len(removed) < 2 or removed.step == 1:
         return kept + after * len(removed)
     passed = (kept - removed.start) // (removed.step - 1) + 1
-    skipped: DeviceArray = gp.minimum(passed, len(removed))
+    skipped: DeviceArray = _functions.minimum(passed, len(removed))
     return kept + after * skipped
 
 
 def _insertion_points(x: DeviceArray, size: int, obj: Any) -> Index:
     if isinstance(obj, slice):
         return _putting.positions(x, range(size)[obj])
-    index = _keys.as_index("insert", x._view, obj)
+    index = _keys.as_index("insert", x, obj)
     if index.ndim > 1 or (index.dtype.kind == "b" and not index.ndim):
         raise ValueError(f"insert: obj must be an integer or a vector, not shape {index.shape}")
     if index.dtype.kind == "b":

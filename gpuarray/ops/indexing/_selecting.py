@@ -5,12 +5,13 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from gpuarray._array import DeviceArray, wrap
 from gpuarray._dtypes import Shape
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
+from gpuarray.ops.creation import _conversion
+from gpuarray.ops.elementwise import _functions
 from gpuarray.ops.indexing import _masks, _taking
 from gpuarray.ops.reductions import _folds
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["argwhere", "compress", "extract", "flatnonzero", "nonzero"]
 
@@ -18,8 +19,7 @@ __all__ = ["argwhere", "compress", "extract", "flatnonzero", "nonzero"]
 def flatnonzero(a: Any) -> DeviceArray:
     """The positions of the nonzero elements in the flattened array. This waits for their count."""
     (x,) = _folds.arrays("flatnonzero", a)
-    with x._view.storage.engine.lock:
-        return wrap(_masks.true_positions(x._view))
+    return _masks.true_positions(x)._alias()
 
 
 def nonzero(x: Any, /) -> tuple[DeviceArray, ...]:
@@ -50,7 +50,7 @@ def argwhere(a: Any) -> DeviceArray:
     if x.ndim < 2:
         return positions[:, : x.ndim]
     steps = [prod(x.shape[axis + 1 :]) for axis in range(x.ndim)]
-    indices: DeviceArray = gp.remainder(positions // steps, x.shape, order="F")
+    indices: DeviceArray = _functions.remainder(positions // steps, x.shape, order="F")
     return indices
 
 
@@ -62,8 +62,8 @@ def compress(
     >>> gp.compress([True, False, True], gp.arange(5)).tolist()
     [0, 2]
     """
-    engine = _operands.common_engine("compress", (condition, a, out))
-    mask, x = (_operands.array_operand("compress", engine, value) for value in (condition, a))
+    device = _operands.common_device("compress", (condition, a, out))
+    mask, x = (_uploading.array_operand("compress", device, value) for value in (condition, a))
     if mask.ndim != 1:
         raise ValueError(f"compress: condition must be a vector, not shape {mask.shape}")
     if axis is None or not x.ndim:
@@ -73,7 +73,7 @@ def compress(
     if len(mask) > x.shape[axis]:
         return _taking.take(x, flatnonzero(mask), axis, out)
     result = x[(*before, slice(len(mask)))][(*before, mask)]
-    return _taking.deliver("compress", gp.asarray(result, order="C"), out)
+    return _taking.deliver("compress", _conversion.asarray(result, order="C"), out)
 
 
 def extract(condition: Any, arr: Any) -> DeviceArray:

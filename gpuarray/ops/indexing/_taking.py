@@ -6,16 +6,15 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.graph import _build, _layout, _node
-from gpuarray.graph._storage import View
-from gpuarray.ops import _operands
+from gpuarray import _layout, primitives
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops._inquiry import isscalar
 from gpuarray.ops.elementwise._results import fit_for_targets
 from gpuarray.ops.indexing import _distances, _keys, _places
 from gpuarray.ops.indexing._keys import Index, Pick
 from gpuarray.ops.reductions import _folds
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["choose", "take", "take_along_axis"]
 
@@ -35,9 +34,7 @@ def take(
     >>> gp.take(gp.arange(10, 15), [0, -1, 7], mode="wrap").tolist()
     [10, 14, 12]
     """
-    view = _operands.array_operand(
-        "take", _operands.common_engine("take", (a, indices, out)), a
-    )._view
+    view = _uploading.array_operand("take", _operands.common_device("take", (a, indices, out)), a)
     index, mode = integers("take", view, indices), checked_mode("take", mode)
     if axis is None:
         pick = Pick(index, 0, len(view.shape), mode)
@@ -56,7 +53,7 @@ def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> DeviceArra
     [[2], [3]]
     """
     name = "take_along_axis"
-    view = _operands.array_operand(name, _operands.common_engine(name, (arr, indices)), arr)._view
+    view = _uploading.array_operand(name, _operands.common_device(name, (arr, indices)), arr)
     return _places.read(view, along_axis(name, view, indices, axis), order="K")
 
 
@@ -72,34 +69,33 @@ def choose(
     """
     stacked = isinstance(choices, (DeviceArray, np.ndarray))
     listed = [choices] if stacked else list(choices)
-    engine = _operands.common_engine("choose", (a, *listed, out))
-    options = [_operands.operand("choose", engine, choice) for choice in listed]
-    index = _operands.array_operand("choose", engine, a)
+    device = _operands.common_device("choose", (a, *listed, out))
+    options = [_uploading.operand("choose", device, choice) for choice in listed]
+    index = _uploading.array_operand("choose", device, a)
     count, mode = len(choices if stacked else listed), checked_mode("choose", mode)
     if index.dtype.kind not in "biu":
         raise TypeError(f"choose: a must hold integers, not {index.dtype}")
     if not count:
         raise ValueError("choose: there are no choices")
-    with engine.lock:
-        if mode == "raise" and ((index < 0) | (index >= count)).any():
-            raise ValueError(f"choose: a has an entry outside the {count} choices")
-        which = _distances.in_range(engine, _build.node_of(index._view), count, mode)
-        if stacked:
-            view = options[0]._view  # type: ignore[union-attr]
-            moves = compute(engine, "multiply", which, view.strides[0])
-            within = _node.positions(view.shape[1:], view.strides[1:])
-            node = _build.gather(view, compute(engine, "add", moves, within))
-        else:
-            dtype = fit_for_targets("choose", engine, _operands.promoted(options), [out])
-            node = _operands.as_node(engine, _operands.term(options[0]), dtype)
-            for number, option in enumerate(options):
-                chosen = compute(engine, "equal", which, number)
-                node = select(engine, chosen, _operands.term(option), node, dtype)
-        result = _operands.new_result(engine, node, ())
+    if mode == "raise" and ((index < 0) | (index >= count)).any():
+        raise ValueError(f"choose: a has an entry outside the {count} choices")
+    which = _distances.in_range(device, index, count, mode)
+    if stacked:
+        view: Any = options[0]
+        moves = compute(device, "multiply", which, view._steps[0])
+        within = primitives.iota(view.shape[1:], view._steps[1:])
+        node = primitives.gather(view, compute(device, "add", moves, within))
+    else:
+        dtype = fit_for_targets("choose", device, _operands.promoted(options), [out])
+        node = _operands.as_node(device, options[0], dtype)
+        for number, option in enumerate(options):
+            chosen = compute(device, "equal", which, number)
+            node = select(device, chosen, option, node, dtype)
+    result = _operands.new_result(device, node, ())
     return deliver("choose", result, out)
 
 
-def along_axis(name: str, view: View, indices: Any, axis: int | None) -> list[Pick]:
+def along_axis(name: str, view: DeviceArray, indices: Any, axis: int | None) -> list[Pick]:
     """The picks of `take_along_axis` and `put_along_axis`."""
     index, ndim = _keys.as_index(name, view, indices), len(view.shape)
     if index.dtype.kind not in "iu":
@@ -115,12 +111,12 @@ def along_axis(name: str, view: View, indices: Any, axis: int | None) -> list[Pi
     for other, size in enumerate(view.shape):
         if other != axis:
             shape = (size,) + (1,) * (ndim - 1 - other)
-            own = _node.positions(shape, _layout.dense_strides(shape))
+            own = primitives.iota(shape, _layout.dense_strides(shape))
             picks.append(Pick(own, other, mode="trust"))
     return picks
 
 
-def integers(name: str, view: View, given: Any, label: str = "indices") -> Index:
+def integers(name: str, view: DeviceArray, given: Any, label: str = "indices") -> Index:
     """Integers for a function that takes booleans as 0 and 1, not as a mask.
 
     As in NumPy, floats are truncated if they are scalars or in a list, and refused in an array.

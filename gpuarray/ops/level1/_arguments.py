@@ -5,31 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops._operands import Operand
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 
 def vectors(
     name: str, given: Mapping[str, Any], written: str = "", others: tuple[Any, ...] = ()
-) -> tuple[Engine, list[View]]:
+) -> tuple[Device, list[DeviceArray]]:
     """Check vectors by label: one device, one inexact dtype, one length, and `written` writeable.
 
     `others` are the call's other arguments, which must be on the same device.
     """
-    engine = _operands.common_engine(name, (*given.values(), *others))
+    device = _operands.common_device(name, (*given.values(), *others))
     views = []
     for label, value in given.items():
         if label in written:
             view = _operands.writeable_view(name, label, value)
         else:
-            view = _operands.array_operand(name, engine, value)._view
+            view = _uploading.array_operand(name, device, value)
         if view.dtype.kind not in "fc":
             raise TypeError(
                 f"{name}: {label} has dtype {view.dtype}; level-1 routines take float16, float32, "
@@ -47,7 +44,7 @@ def vectors(
         raise ValueError(
             f"{name}: x has {x.shape[0]} elements and y has {y.shape[0]}; slice them to one length"
         )
-    return engine, views
+    return device, views
 
 
 def scalar(name: str, label: str, value: Any, dtype: DType | None = None) -> Operand:
@@ -62,8 +59,8 @@ def scalar(name: str, label: str, value: Any, dtype: DType | None = None) -> Ope
     return checked
 
 
-def coefficient(engine: Engine, value: Operand, dtype: DType) -> Node:
-    return _operands.as_node(engine, _operands.term(value), dtype)
+def coefficient(device: Device, value: Operand, dtype: DType) -> DeviceArray:
+    return _operands.as_node(device, value, dtype)
 
 
 def is_host_zero(value: Operand) -> bool:
@@ -71,17 +68,20 @@ def is_host_zero(value: Operand) -> bool:
 
 
 def unless_zero(
-    engine: Engine, value: Operand, general: Callable[[], Node], dropped: Callable[[], Node]
-) -> Node:
+    device: Device,
+    value: Operand,
+    general: Callable[[], DeviceArray],
+    dropped: Callable[[], DeviceArray],
+) -> DeviceArray:
     """`general()`, or `dropped()` if `value` is zero. For a 0-d array the device decides."""
     if not isinstance(value, DeviceArray):
         return dropped() if value == 0 else general()
     full = general()
-    return select(engine, _build.node_of(value._view), full, dropped(), full.dtype)
+    return select(device, value, full, dropped(), full.dtype)
 
 
-def scaled(engine: Engine, value: Operand, node: Node) -> Node:
-    return compute(engine, "multiply", coefficient(engine, value, node.dtype), node)
+def scaled(device: Device, value: Operand, node: DeviceArray) -> DeviceArray:
+    return compute(device, "multiply", coefficient(device, value, node.dtype), node)
 
 
 def _is_complex(value: Operand) -> bool:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from gpuarray._array import DeviceArray
-from gpuarray.graph._build import cast, node_of
-from gpuarray.graph._node import Node
-from gpuarray.ops import _operands
+from gpuarray import primitives
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.level1._arguments import coefficient, scalar, scaled, unless_zero
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["hadamard"]
 
@@ -25,29 +24,30 @@ def hadamard(
     """
     name = "hadamard"
     view = None if out is None else _operands.writeable_view(name, "out", out)
-    engine = _operands.common_engine(name, (x, y, alpha, beta, out))
-    factors = _operands.operand(name, engine, x), _operands.operand(name, engine, y)
+    device = _operands.common_device(name, (x, y, alpha, beta, out))
+    factors = _uploading.operand(name, device, x), _uploading.operand(name, device, y)
     alpha, beta = scalar(name, "alpha", alpha), scalar(name, "beta", beta)
     # The default coefficients don't promote, so that booleans stay booleans.
     given = [v for v, default in ((alpha, 1), (beta, 0)) if type(v) is not int or v != default]
-    dtype = _operands.result_type(engine, [*factors, *given])
-    with engine.lock:
-        a, b = (coefficient(engine, factor, dtype) for factor in factors)
-        scaled_a = scaled(engine, alpha, a)
-        if dtype.kind == "c":  # (1 + 0j) * inf has a NaN in it, which x * y must not get
-            is_one = compute(engine, "equal", coefficient(engine, alpha, dtype), 1)
-            scaled_a = select(engine, is_one, a, scaled_a, dtype)
-        product = compute(engine, "multiply", scaled_a, b)
-        if view is not None:
-            _operands.check_output(name, view, product.shape, dtype, "same_kind")
+    dtype = _operands.result_type(device, [*factors, *given])
+    a, b = (coefficient(device, factor, dtype) for factor in factors)
+    scaled_a = scaled(device, alpha, a)
+    if dtype.kind == "c":  # (1 + 0j) * inf has a NaN in it, which x * y must not get
+        is_one = compute(device, "equal", coefficient(device, alpha, dtype), 1)
+        scaled_a = select(device, is_one, a, scaled_a, dtype)
+    product = compute(device, "multiply", scaled_a, b)
+    if view is not None:
+        _operands.check_output(name, view, product.shape, dtype, "same_kind")
 
-        def with_old() -> Node:
-            old = _operands.constant(0, dtype) if view is None else node_of(view)
-            wide = _operands.result_type(engine, (product, old))
-            return compute(engine, "add", product, scaled(engine, beta, cast(engine, old, wide)))
+    def with_old() -> DeviceArray:
+        old = _operands.constant(0, dtype) if view is None else view
+        wide = _operands.result_type(device, (product, old))
+        return compute(
+            device, "add", product, scaled(device, beta, primitives.cast(device, old, wide))
+        )
 
-        node = unless_zero(engine, beta, with_old, lambda: product)
-        if out is None or view is None:
-            return _operands.new_result(engine, node, factors)
-        _operands.assign(engine, view, node)
-        return out
+    node = unless_zero(device, beta, with_old, lambda: product)
+    if out is None or view is None:
+        return _operands.new_result(device, node, factors)
+    _operands.assign(device, view, node)
+    return out

@@ -6,18 +6,16 @@
 from typing import Any
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph._build import cast, node_of
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._operations import MAGNITUDE_SUM
 from gpuarray.ops._compute import apply_op, compute
 from gpuarray.ops.algebra._products import sum_of_products
 from gpuarray.ops.level1._arguments import vectors
 from gpuarray.ops.reductions._folds import deliver, reduce_node, result_target
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 __all__ = ["asum", "dotc", "dotu", "iamax", "iamin", "imax", "imin", "nrm2"]
 
@@ -55,17 +53,16 @@ def nrm2(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
     >>> float(gp.nrm2([3.0, 4.0]))
     5.0
     """
-    engine, (view,) = vectors("nrm2", {"x": x}, others=(out,))
+    device, (view,) = vectors("nrm2", {"x": x}, others=(out,))
     dtype = dt.real_counterpart(view.dtype)
     target = _target("nrm2", out, dtype)
-    with engine.lock:
-        node = node_of(view)
-        if view.dtype is dt.FLOAT16:  # its squares are well within the range of float32
-            node = compute(engine, "square", cast(engine, node, dt.FLOAT32))
-            reducer = _reducers.root_of_sum(dt.FLOAT32)
-        else:
-            reducer = _reducers.norm(view.dtype)
-        return deliver(reduce_node(engine, node, reducer, (), dtype), out, target)
+    node = view
+    if view.dtype is dt.FLOAT16:  # its squares are well within the range of float32
+        node = compute(device, "square", primitives.cast(device, node, dt.FLOAT32))
+        reducer = _reducers.root_of_sum(dt.FLOAT32)
+    else:
+        reducer = _reducers.norm(view.dtype)
+    return deliver(reduce_node(device, node, reducer, (), dtype), out, target)
 
 
 def asum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
@@ -74,12 +71,11 @@ def asum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
     >>> float(gp.asum([3 - 4j, -1]))
     8.0
     """
-    engine, (view,) = vectors("asum", {"x": x}, others=(out,))
+    device, (view,) = vectors("asum", {"x": x}, others=(out,))
     dtype = dt.real_counterpart(view.dtype)
     target = _target("asum", out, dtype)
     reducer = _reducers.fold("add", dt.accumulator(dtype))
-    with engine.lock:
-        return deliver(reduce_node(engine, _sizes(engine, view), reducer, (), dtype), out, target)
+    return deliver(reduce_node(device, _sizes(device, view), reducer, (), dtype), out, target)
 
 
 def sum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
@@ -88,11 +84,10 @@ def sum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
     >>> float(gp.blas.sum([3.0, -1.0]))
     2.0
     """
-    engine, (view,) = vectors("sum", {"x": x}, others=(out,))
+    device, (view,) = vectors("sum", {"x": x}, others=(out,))
     target = _target("sum", out, view.dtype)
     reducer = _reducers.fold("add", dt.accumulator(view.dtype))
-    with engine.lock:
-        return deliver(reduce_node(engine, node_of(view), reducer, (), view.dtype), out, target)
+    return deliver(reduce_node(device, view, reducer, (), view.dtype), out, target)
 
 
 def iamax(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
@@ -120,34 +115,32 @@ def imin(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
 
 
 def _dot(name: str, x: Any, y: Any, out: DeviceArray | None) -> DeviceArray:
-    engine, (a, b) = vectors(name, {"x": x, "y": y}, others=(out,))
+    device, (a, b) = vectors(name, {"x": x, "y": y}, others=(out,))
     target = _target(name, out, a.dtype)
-    with engine.lock:
-        left = node_of(a)
-        if name == "dotc" and a.dtype.kind == "c":
-            left = compute(engine, "conjugate", left)
-        return deliver(sum_of_products(engine, left, node_of(b), a.dtype), out, target)
+    left = a
+    if name == "dotc" and a.dtype.kind == "c":
+        left = compute(device, "conjugate", left)
+    return deliver(sum_of_products(device, left, b, a.dtype), out, target)
 
 
 def _search(
     name: str, x: Any, out: DeviceArray | None, *, highest: bool, absolute: bool
 ) -> DeviceArray:
-    engine, (view,) = vectors(name, {"x": x}, others=(out,))
+    device, (view,) = vectors(name, {"x": x}, others=(out,))
     target = _target(name, out, dt.INT64)
     if view.shape == (0,):
         raise ValueError(f"{name}: x is empty, so it has no extreme element")
     reducer = _reducers.search(dt.accumulator(dt.real_counterpart(view.dtype)), highest=highest)
-    with engine.lock:
-        node = _sizes(engine, view) if absolute or view.dtype.kind == "c" else node_of(view)
-        return deliver(reduce_node(engine, node, reducer, (), dt.INT64), out, target)
+    node = _sizes(device, view) if absolute or view.dtype.kind == "c" else view
+    return deliver(reduce_node(device, node, reducer, (), dt.INT64), out, target)
 
 
-def _sizes(engine: Engine, view: View) -> Node:
-    wide = cast(engine, node_of(view), dt.accumulator(view.dtype))
-    return apply_op(engine, MAGNITUDE_SUM, dt.real_counterpart(wide.dtype), wide)
+def _sizes(device: Device, view: DeviceArray) -> DeviceArray:
+    wide = primitives.cast(device, view, dt.accumulator(view.dtype))
+    return apply_op(device, MAGNITUDE_SUM, dt.real_counterpart(wide.dtype), wide)
 
 
-def _target(name: str, out: DeviceArray | None, dtype: DType) -> View | None:
+def _target(name: str, out: DeviceArray | None, dtype: DType) -> DeviceArray | None:
     target = result_target(name, out, ())
     if target is not None and target.dtype is not dtype:
         raise TypeError(f"{name}: out has dtype {target.dtype}, but the result has {dtype}")

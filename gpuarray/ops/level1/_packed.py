@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops.elementwise._ufunc import UFUNCS
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["add8pk", "mul8pk", "sub8pk"]
 
@@ -58,6 +58,6 @@ def _packed(name: str, operation: str, a: Any, b: Any, out: DeviceArray | None) 
             )
         if value.shape != a.shape:
             raise ValueError(f"{name}: a has shape {a.shape} and {label} has {value.shape}")
-    _operands.common_engine(name, given.values())
+    _operands.common_device(name, given.values())
     result: DeviceArray = UFUNCS[operation](a, b, out=out)
     return result

@@ -4,16 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.graph import _node
-from gpuarray.graph._build import node_of
-from gpuarray.graph._node import Node
-from gpuarray.graph._write import write
+from gpuarray import primitives
 from gpuarray.kernels._operations import REAL_TIMES, ROTG, ROTMG, Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.ops.level1._arguments import coefficient, scalar, vectors
 from gpuarray.ops.level1._updates import Vector
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["rot", "rotg", "rotm", "rotmg"]
 
@@ -24,16 +21,15 @@ def rot(x: Vector, y: Vector, c: Any, s: Any, /) -> tuple[Vector, Vector]:
     >>> [v.tolist() for v in gp.rot(gp.asarray([1.0]), gp.asarray([2.0]), 0, 1)]
     [[2.0], [-1.0]]
     """
-    engine, views = vectors("rot", {"x": x, "y": y}, written="xy", others=(c, s))
+    device, views = vectors("rot", {"x": x, "y": y}, written="xy", others=(c, s))
     dtype, real = views[0].dtype, dt.real_counterpart(views[0].dtype)
     c, s = scalar("rot", "c", c, real), scalar("rot", "s", s, dtype)
-    with engine.lock:
-        a, b = map(node_of, views)
-        cosine, sine = coefficient(engine, c, real), coefficient(engine, s, dtype)
-        ca, cb = (apply_op(engine, REAL_TIMES, dtype, cosine, node) for node in (a, b))
-        sb = compute(engine, "multiply", sine, b)
-        sa = compute(engine, "multiply", compute(engine, "conjugate", sine), a)
-        write(engine, views, (compute(engine, "add", ca, sb), compute(engine, "subtract", cb, sa)))
+    a, b = views
+    cosine, sine = coefficient(device, c, real), coefficient(device, s, dtype)
+    ca, cb = (apply_op(device, REAL_TIMES, dtype, cosine, node) for node in (a, b))
+    sb = compute(device, "multiply", sine, b)
+    sa = compute(device, "multiply", compute(device, "conjugate", sine), a)
+    primitives.assign(views, (compute(device, "add", ca, sb), compute(device, "subtract", cb, sa)))
     return x, y
 
 
@@ -46,31 +42,30 @@ def rotm(x: Vector, y: Vector, param: Any, /) -> tuple[Vector, Vector]:
     >>> [v.tolist() for v in gp.rotm(gp.asarray([1.0]), gp.asarray([2.0]), [0, 0, 3, 4, 0])]
     [[9.0], [5.0]]
     """
-    engine, views = vectors("rotm", {"x": x, "y": y}, written="xy", others=(param,))
+    device, views = vectors("rotm", {"x": x, "y": y}, written="xy", others=(param,))
     dtype = views[0].dtype
     if dtype.kind == "c":
         raise TypeError(f"rotm: x and y have dtype {dtype}, but it is real only; use rot")
     on_device = isinstance(param, DeviceArray)
-    param = param if on_device else _operands.host_argument("rotm", engine, param)
+    param = param if on_device else _operands.host_argument("rotm", device, param)
     if param.shape != (5,):
         raise ValueError(f"rotm: param has shape {param.shape}; pass [flag, h11, h21, h12, h22]")
     if not on_device and param[0] not in (-2, -1, 0, 1):
         raise ValueError(f"rotm: the flag param[0] is {param[0]}; it must be -2, -1, 0 or 1")
     entries = [scalar("rotm", "param", param[n, ...], dtype) for n in range(5)]
-    with engine.lock:
-        a, b = map(node_of, views)
-        flag, h11, h21, h12, h22 = (coefficient(engine, entry, dtype) for entry in entries)
-        unit_diagonal, unit_corners = (compute(engine, n, flag, 0) for n in ("equal", "greater"))
-        unchanged = compute(engine, "equal", flag, -2)
+    a, b = views
+    flag, h11, h21, h12, h22 = (coefficient(device, entry, dtype) for entry in entries)
+    unit_diagonal, unit_corners = (compute(device, n, flag, 0) for n in ("equal", "greater"))
+    unchanged = compute(device, "equal", flag, -2)
 
-        def row(old: Node, left: Node, right: Node) -> Node:
-            terms = compute(engine, "multiply", left, a), compute(engine, "multiply", right, b)
-            return select(engine, unchanged, old, compute(engine, "add", *terms), dtype)
+    def row(old: DeviceArray, left: DeviceArray, right: DeviceArray) -> DeviceArray:
+        terms = compute(device, "multiply", left, a), compute(device, "multiply", right, b)
+        return select(device, unchanged, old, compute(device, "add", *terms), dtype)
 
-        h11, h22 = (select(engine, unit_diagonal, 1, h, dtype) for h in (h11, h22))
-        h12 = select(engine, unit_corners, 1, h12, dtype)
-        h21 = select(engine, unit_corners, -1, h21, dtype)
-        write(engine, views, (row(a, h11, h12), row(b, h21, h22)))
+    h11, h22 = (select(device, unit_diagonal, 1, h, dtype) for h in (h11, h22))
+    h12 = select(device, unit_corners, 1, h12, dtype)
+    h21 = select(device, unit_corners, -1, h21, dtype)
+    primitives.assign(views, (row(a, h11, h12), row(b, h21, h22)))
     return x, y
 
 
@@ -104,16 +99,15 @@ def rotmg(d1: Any, d2: Any, x1: Any, y1: Any, /) -> tuple[Any, Any, Any, DeviceA
 
 def _construct(op: Op, given: Mapping[str, Any], count: int) -> tuple[DeviceArray, bool]:
     """All of a routine's results as one vector, and whether any input was on the device."""
-    engine = _operands.common_engine(op.name, given.values())
+    device = _operands.common_device(op.name, given.values())
     values = [scalar(op.name, label, value) for label, value in given.items()]
     dtypes = {value.dtype for value in values if isinstance(value, DeviceArray)}
     if len(dtypes) > 1 or any(dtype.kind not in "fc" for dtype in dtypes):
         found = " and ".join(sorted(map(str, dtypes)))
         raise TypeError(f"{op.name}: the arrays have dtype {found}; give them one inexact dtype")
-    dtype = _operands.result_type(engine, [*values, 1.0])
+    dtype = _operands.result_type(device, [*values, 1.0])
     if op is ROTMG and dtype.kind == "c":
         raise TypeError(f"rotmg: the inputs have dtype {dtype}, but it is real only; use rotg")
-    with engine.lock:
-        inputs = [coefficient(engine, value, dtype) for value in values]
-        node = apply_op(engine, op, dtype, _node.positions((count,), (1,)), *inputs)
-        return _operands.new_result(engine, node, ()), bool(dtypes)
+    inputs = [coefficient(device, value, dtype) for value in values]
+    node = apply_op(device, op, dtype, primitives.iota((count,), (1,)), *inputs)
+    return _operands.new_result(device, node, ()), bool(dtypes)

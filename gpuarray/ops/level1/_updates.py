@@ -2,13 +2,11 @@
 
 from typing import Any, TypeVar
 
-from gpuarray._array import DeviceArray
-from gpuarray.graph._build import node_of
-from gpuarray.graph._node import Node
-from gpuarray.graph._write import write
+from gpuarray import primitives
 from gpuarray.ops._compute import compute
 from gpuarray.ops._operands import constant
 from gpuarray.ops.level1._arguments import is_host_zero, scalar, scaled, unless_zero, vectors
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["axpby", "axpy", "scal", "swap"]
 
@@ -23,9 +21,8 @@ def swap(x: DeviceArray, y: DeviceArray, /) -> None:
     >>> v.tolist()
     [2.0, 1.0, 4.0, 3.0]
     """
-    engine, views = vectors("swap", {"x": x, "y": y}, written="xy")
-    with engine.lock:
-        write(engine, views, [node_of(view) for view in reversed(views)])
+    _, views = vectors("swap", {"x": x, "y": y}, written="xy")
+    primitives.assign(views, views[::-1])
 
 
 def scal(alpha: Any, x: Vector, /) -> Vector:
@@ -34,10 +31,9 @@ def scal(alpha: Any, x: Vector, /) -> Vector:
     >>> gp.scal(2, gp.asarray([1.0, 2.0])).tolist()
     [2.0, 4.0]
     """
-    engine, (view,) = vectors("scal", {"x": x}, written="x", others=(alpha,))
+    device, (view,) = vectors("scal", {"x": x}, written="x", others=(alpha,))
     alpha = scalar("scal", "alpha", alpha, view.dtype)
-    with engine.lock:
-        write(engine, (view,), (scaled(engine, alpha, node_of(view)),))
+    primitives.assign((view,), (scaled(device, alpha, view),))
     return x
 
 
@@ -47,9 +43,8 @@ def copy(x: Any, y: Vector, /) -> Vector:
     >>> gp.blas.copy([1.0, 2.0], gp.empty(2)).tolist()
     [1.0, 2.0]
     """
-    engine, (source, target) = vectors("copy", {"x": x, "y": y}, written="y")
-    with engine.lock:
-        write(engine, (target,), (node_of(source),))
+    _, (source, target) = vectors("copy", {"x": x, "y": y}, written="y")
+    primitives.assign((target,), (source,))
     return y
 
 
@@ -59,17 +54,16 @@ def axpy(alpha: Any, x: Any, y: Vector, /) -> Vector:
     >>> gp.axpy(2, gp.asarray([1.0, 2.0]), gp.asarray([10.0, 10.0])).tolist()
     [12.0, 14.0]
     """
-    engine, (source, target) = vectors("axpy", {"x": x, "y": y}, written="y", others=(alpha,))
+    device, (source, target) = vectors("axpy", {"x": x, "y": y}, written="y", others=(alpha,))
     alpha = scalar("axpy", "alpha", alpha, target.dtype)
     if is_host_zero(alpha):
         return y
-    with engine.lock:
-        old = node_of(target)
+    old = target
 
-        def updated() -> Node:
-            return compute(engine, "add", scaled(engine, alpha, node_of(source)), old)
+    def updated() -> DeviceArray:
+        return compute(device, "add", scaled(device, alpha, source), old)
 
-        write(engine, (target,), (unless_zero(engine, alpha, updated, lambda: old),))
+    primitives.assign((target,), (unless_zero(device, alpha, updated, lambda: old),))
     return y
 
 
@@ -80,17 +74,16 @@ def axpby(alpha: Any, x: Any, beta: Any, y: Vector, /) -> Vector:
     [2.0]
     """
     given = {"x": x, "y": y}
-    engine, (source, target) = vectors("axpby", given, written="y", others=(alpha, beta))
+    device, (source, target) = vectors("axpby", given, written="y", others=(alpha, beta))
     alpha = scalar("axpby", "alpha", alpha, target.dtype)
     beta = scalar("axpby", "beta", beta, target.dtype)
-    with engine.lock:
-        new, old = scaled(engine, alpha, node_of(source)), scaled(engine, beta, node_of(target))
+    new, old = scaled(device, alpha, source), scaled(device, beta, target)
 
-        def with_x() -> Node:
-            return unless_zero(engine, beta, lambda: compute(engine, "add", new, old), lambda: new)
+    def with_x() -> DeviceArray:
+        return unless_zero(device, beta, lambda: compute(device, "add", new, old), lambda: new)
 
-        def without_x() -> Node:
-            return unless_zero(engine, beta, lambda: old, lambda: constant(0, target.dtype))
+    def without_x() -> DeviceArray:
+        return unless_zero(device, beta, lambda: old, lambda: constant(0, target.dtype))
 
-        write(engine, (target,), (unless_zero(engine, alpha, with_x, without_x),))
+    primitives.assign((target,), (unless_zero(device, alpha, with_x, without_x),))
     return y

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuarray._array import DeviceArray
 from gpuarray._dtypes import INT64, UINT64, DType
 from gpuarray._warnings import warn
 from gpuarray.ops import _operands
@@ -17,8 +16,9 @@ from gpuarray.ops._doubles import Admitted, unrounded
 from gpuarray.ops.creation._filled import host_number
 from gpuarray.ops.ordering import _order_keys
 from gpuarray.ops.ordering._quantiles import percentile
-from gpuarray.ops.ordering._rows import engine_of, sorted_values
+from gpuarray.ops.ordering._rows import sorted_values
 from gpuarray.ops.ordering._searching import searchsorted
+from gpuarray.primitives import DeviceArray
 
 _MOST_REMEMBERED = 1024  # bins whose edges are kept for the next call
 
@@ -43,9 +43,9 @@ def axis_edges(name: str, x: DeviceArray, bins: Any, limits: Any, common: DType)
     if np.ndim(bins):
         return _given_edges(name, x, bins)
     count = _count(name, bins)
-    engine_of(x).pool.check_size(count * INT64.itemsize)
+    x.device._capabilities.check_size(count * INT64.itemsize)
     ends = _ends(name, x, limits, common)
-    if x.dtype.kind == "f" and not engine_of(x).capabilities.float64:
+    if x.dtype.kind == "f" and not x.device._capabilities.float64:
         # Python's floats take the device's precision, as did a value that lies on an end.
         ends = tuple(float(np.float32(end)) if type(end) is float else end for end in ends)
     edges: NDArray[Any] = np.linspace(ends[0], ends[1], count + 1)
@@ -53,7 +53,7 @@ def axis_edges(name: str, x: DeviceArray, bins: Any, limits: Any, common: DType)
 
 
 def _given_edges(name: str, x: DeviceArray, bins: Any) -> NDArray[Any]:
-    edges = _operands.host_array(name, unrounded(name, engine_of(x), (x, bins))[1])
+    edges = _operands.host_array(name, unrounded(name, x.device, (x, bins))[1])
     if edges.dtype.kind == "c":
         raise TypeError(f"{name}: the edges of bins must be real, not {edges.dtype}")
     if edges.ndim != 1 or not edges.size or (edges[:-1] > edges[1:]).any():
@@ -71,9 +71,7 @@ def _count(name: str, bins: Any) -> int:
 def _ends(name: str, x: DeviceArray, limits: Any, dtype: DType | None = None) -> tuple[Any, ...]:
     """The outer edges. Without `limits`, this waits for the extremes of `x`."""
     if limits is not None:
-        low, high = (
-            host_number(name, end) for end in unrounded(name, engine_of(x), (x, *limits))[1:]
-        )
+        low, high = (host_number(name, end) for end in unrounded(name, x.device, (x, *limits))[1:])
     elif x.size:
         low, high = (end if dtype is None else dtype.type(end) for end in _extremes(x))
     else:
@@ -88,9 +86,9 @@ def _ends(name: str, x: DeviceArray, limits: Any, dtype: DType | None = None) ->
 
 def _extremes(x: DeviceArray) -> list[Any]:
     found = [extreme.get()[()] for extreme in (x.min(), x.max())]
-    flushes = _order_keys.are_needed(engine_of(x).capabilities, x.dtype)
+    flushes = _order_keys.are_needed(x.device._capabilities, x.dtype)
     if flushes and min(map(abs, found)) < np.finfo(x.dtype).tiny:  # a subnormal may lie beyond it
-        keys = _order_keys.of_real(engine_of(x), x)
+        keys = _order_keys.of_real(x.device, x)
         found = [x.flat[int(place)].get()[()] for place in (keys.argmin(), keys.argmax())]
     return found
 
@@ -98,7 +96,9 @@ def _extremes(x: DeviceArray) -> list[Any]:
 def _even_edges(x: DeviceArray, count: int, ends: tuple[Any, ...]) -> NDArray[Any]:
     if count <= _MOST_REMEMBERED:
         return _remembered_spacing(x.dtype, count, *ends)
-    engine_of(x).pool.check_size(count * INT64.itemsize)  # before the host fills its own memory
+    x.device._capabilities.check_size(
+        count * INT64.itemsize
+    )  # before the host fills its own memory
     return _spacing(x.dtype, count, *ends)
 
 
@@ -137,7 +137,7 @@ def _sturges(x: DeviceArray, span: Any, ends: Any) -> Any:
 
 
 def _freedman_diaconis(x: DeviceArray, span: Any, ends: Any) -> Any:
-    if x.dtype.kind == "f" or engine_of(x).capabilities.float64:
+    if x.dtype.kind == "f" or x.device._capabilities.float64:
         lower, upper = percentile(x, [25, 75]).get()
     else:  # the host interpolates between the quartiles' neighbours, in double precision
         around = (percentile(x, [25, 75], method=side).get() for side in ("lower", "higher"))
@@ -148,7 +148,7 @@ def _freedman_diaconis(x: DeviceArray, span: Any, ends: Any) -> Any:
 
 def _from_zero(x: DeviceArray) -> DeviceArray:
     """Values with the same spread. float32 would round away that of large integers."""
-    if x.dtype.kind == "f" or engine_of(x).capabilities.float64:
+    if x.dtype.kind == "f" or x.device._capabilities.float64:
         return x
     return x.astype(UINT64) - x.min().astype(UINT64)
 

@@ -11,18 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import primitives
 from gpuarray._dtypes import DType
 from gpuarray._warnings import warn
-from gpuarray.graph import _build
-from gpuarray.graph._node import Node
 from gpuarray.kernels._operations import COSTLY, Op
 from gpuarray.kernels._order_operations import BIN, NESTED_BIN
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import apply_op
+from gpuarray.ops.creation import _filled, _grids
 from gpuarray.ops.indexing._combining import totals
 from gpuarray.ops.ordering import _edges, _order_keys, _rows
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
@@ -36,7 +35,7 @@ class _Edges(NamedTuple):
 
     @staticmethod
     def beside(x: DeviceArray, exact: NDArray[Any]) -> "_Edges":
-        return _Edges(exact, _rows.uploaded(_rows.engine_of(x), exact))
+        return _Edges(exact, _rows.uploaded(x.device, exact))
 
     @property
     def bins(self) -> int:
@@ -104,8 +103,8 @@ def histogramdd(
     if isinstance(sample, list | tuple) and sample and _is_sequence(sample[0]):
         columns = list(sample)
     else:
-        engine = _operands.common_engine("histogramdd", (sample, weights))
-        table = _operands.array_operand("histogramdd", engine, sample)
+        device = _operands.common_device("histogramdd", (sample, weights))
+        table = _uploading.array_operand("histogramdd", device, sample)
         columns = list(table.T) if table.ndim > 1 else [table.reshape(-1)]
     return _of_points("histogramdd", columns, bins, range, density, weights)
 
@@ -126,11 +125,11 @@ def _arguments(
 def _samples(
     name: str, columns: Sequence[Any], bins: Any, weights: Any
 ) -> tuple[list[DeviceArray], DeviceArray | None]:
-    engine = _operands.common_engine(name, (*columns, bins, weights))
-    values = [_operands.array_operand(name, engine, column) for column in columns]
+    device = _operands.common_device(name, (*columns, bins, weights))
+    values = [_uploading.array_operand(name, device, column) for column in columns]
     if any(x.dtype.kind == "c" for x in values):
         raise TypeError(f"{name}: complex numbers have no bins; pass their real parts or sizes")
-    given = None if weights is None else _operands.array_operand(name, engine, weights)
+    given = None if weights is None else _uploading.array_operand(name, device, weights)
     shapes = [x.shape for x in (*values, given) if x is not None]
     if len(set(shapes)) > 1:
         raise ValueError(f"{name}: the values and any weights must have one shape, not {shapes}")
@@ -150,7 +149,7 @@ def _of_points(
     if not len(values) == len(bins) == len(limits):
         raise ValueError(f"{name}: bins and range need an entry for each of {len(values)} axes")
     dtype = _operands.promoted(values)
-    if _rows.engine_of(values[0]).capabilities.fit(dtype) is dtype:
+    if values[0].device._capabilities.fit(dtype) is dtype:
         values = [x.astype(dtype, copy=False) for x in values]
     edges = [
         _Edges.beside(x, _edges.axis_edges(name, x, own, ends, dtype))
@@ -160,7 +159,7 @@ def _of_points(
     counts = _fitted(counts, dt.FLOAT64)
     if density:
         total = counts.sum()
-        for widths in gp.meshgrid(*map(_widths, edges), sparse=True, indexing="ij"):
+        for widths in _grids.meshgrid(*map(_widths, edges), sparse=True, indexing="ij"):
             counts = counts / widths
         counts = counts / total
     return counts, [own.array for own in edges]
@@ -169,48 +168,47 @@ def _of_points(
 def _totals(
     values: Sequence[DeviceArray], edges: Sequence[_Edges], weights: DeviceArray | None
 ) -> DeviceArray:
-    engine, shape = _rows.engine_of(values[0]), tuple(own.bins for own in edges)
+    device, shape = values[0].device, tuple(own.bins for own in edges)
     dtype = dt.INT64 if weights is None else weights.dtype
-    engine.pool.check_size(prod(shape) * dtype.itemsize)
+    device._capabilities.check_size(prod(shape) * dtype.itemsize)
     if 0 in shape or not values[0].size:
-        return gp.zeros(shape, dtype, device=engine.device)
-    with engine.lock:
-        bins = _bins(values[0], edges[0])
-        for x, own in zip(values[1:], edges[1:], strict=True):
-            count = _operands.constant(own.bins, dt.INT64)
-            bins = apply_op(engine, NESTED_BIN, dt.INT64, bins, count, _bins(x, own))
-        terms = None if weights is None else _build.node_of(weights._view)
-        flat = wrap(totals(engine, bins, terms, prod(shape)))
+        return _filled.zeros(shape, dtype, device=device)
+    bins = _bins(values[0], edges[0])
+    for x, own in zip(values[1:], edges[1:], strict=True):
+        count = _operands.constant(own.bins, dt.INT64)
+        bins = apply_op(device, NESTED_BIN, dt.INT64, bins, count, _bins(x, own))
+    terms = None if weights is None else weights
+    flat = totals(device, bins, terms, prod(shape))
     return flat if len(shape) == 1 else flat.reshape(shape)
 
 
-def _bins(x: DeviceArray, edges: _Edges) -> Node:
-    """The caller holds the lock."""
-    engine, count = _rows.engine_of(x), _operands.constant(edges.bins, dt.INT64)
-    if _order_keys.are_needed(engine.capabilities, x.dtype, dt.canonical(edges.exact.dtype)):
+def _bins(x: DeviceArray, edges: _Edges) -> DeviceArray:
+    """"""
+    device, count = x.device, _operands.constant(edges.bins, dt.INT64)
+    if _order_keys.are_needed(device._capabilities, x.dtype, dt.canonical(edges.exact.dtype)):
         with np.errstate(all="ignore"):
             low, high = edges.exact[[0, -1]].astype(float)
             guess = (x.astype(dt.FLOAT32) - float(low)) * float(edges.bins / (high - low))
-        bounds, keys = (_order_keys.of_real(engine, values) for values in (edges.exact, x))
-        table, values = _build.table_of(bounds._view), (keys._view, guess._view)
-        return apply_op(engine, _BIN_OF_KEY, dt.INT64, table, count, *map(_build.node_of, values))
+        bounds, keys = (_order_keys.of_real(device, values) for values in (edges.exact, x))
+        table, values = primitives.table(bounds), (keys, guess)
+        return apply_op(device, _BIN_OF_KEY, dt.INT64, table, count, *values)
     dtype = _rows.compared_dtype(_rows.common_dtype(x, edges.array.dtype))
-    table = _build.table_of(edges.array.astype(dtype, copy=False)._view)
-    value = _build.cast(engine, _build.node_of(x._view), dtype)
-    return apply_op(engine, BIN, dt.INT64, table, count, value)
+    table = primitives.table(edges.array.astype(dtype, copy=False))
+    value = primitives.cast(device, x, dtype)
+    return apply_op(device, BIN, dt.INT64, table, count, value)
 
 
 def _widths(both: _Edges) -> DeviceArray:
-    edges, engine = both.array, _rows.engine_of(both.array)
-    if not engine.capabilities.float64:  # rounded edges could even be equal
-        return _rows.uploaded(engine, np.diff(both.exact.astype(float)))
+    edges, device = both.array, both.array.device
+    if not device._capabilities.float64:  # rounded edges could even be equal
+        return _rows.uploaded(device, np.diff(both.exact.astype(float)))
     # The difference of two integers may not fit their type.
     ends = edges if edges.dtype.kind == "f" else _fitted(edges, dt.FLOAT64)
     return _fitted(ends[1:] - ends[:-1], dt.FLOAT64)
 
 
 def _fitted(x: DeviceArray, dtype: DType) -> DeviceArray:
-    return x.astype(_rows.engine_of(x).capabilities.fit(dtype), copy=False)
+    return x.astype(x.device._capabilities.fit(dtype), copy=False)
 
 
 def _is_sequence(value: Any) -> bool:

@@ -3,26 +3,32 @@
 from collections.abc import Callable
 from functools import cache
 from math import prod
+from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, Shape
 from gpuarray._warnings import warn, warn_of_empty_mean
-from gpuarray.graph import _layout
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._doubles import Doubles
-from gpuarray.ops.creation._conversion import converted
+from gpuarray.ops.creation import _filled
+from gpuarray.ops.elementwise import _choices, _functions
 from gpuarray.ops.elementwise._results import fit_for_targets
+from gpuarray.ops.elementwise._ufunc import UFUNCS
 from gpuarray.ops.ordering import _rows, _weights
 from gpuarray.ops.ordering._selection import order_statistics
+from gpuarray.ops.reductions import _skipping
 from gpuarray.ops.reductions._folds import Axes, arrays, deliver_array, kept_axes
+from gpuarray.ops.shaping import _axes, _joins, _views
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
+
+_ON_DEVICE = SimpleNamespace(**UFUNCS, where=_choices.where)
 
 
 class _Method(NamedTuple):
@@ -153,8 +159,8 @@ class _Samples:
         self, name: str, a: Any, axis: Axes, out: DeviceArray | None, keepdims: bool
     ) -> None:
         self.name, self.axis, self.out, self.keepdims = name, axis, out, keepdims
-        self.engine = _operands.common_engine(name, (a, out))
-        self.x = x = _operands.array_operand(name, self.engine, a)
+        self.device = _operands.common_device(name, (a, out))
+        self.x = x = _uploading.array_operand(name, self.device, a)
         self.axes = _layout.normalise_axes(axis, x.ndim)
         self.kept = [d for d in range(x.ndim) if d not in self.axes]
         self.length = prod(x.shape[d] for d in self.axes)
@@ -165,7 +171,7 @@ class _Samples:
         self.spreads_nan = not self.skips_nan and x.dtype.kind in "fc"
 
     def _fit(self, dtype: DType) -> DType:
-        return fit_for_targets(self.name, self.engine, dtype, [self.out])
+        return fit_for_targets(self.name, self.device, dtype, [self.out])
 
     def median(self) -> DeviceArray:
         dtype = self.x.dtype if self.x.dtype.kind in "fc" else self._fit(dt.FLOAT64)
@@ -173,15 +179,15 @@ class _Samples:
             return self._of_nothing()
         if self.length == 0:
             warn_of_empty_mean(self.name)
-            undefined = gp.full(self.shape, np.nan, dtype, device=self.x.device)
+            undefined = _filled.full(self.shape, np.nan, dtype, device=self.x.device)
             return deliver_array(self.name, undefined, self.out)
         count = self._count()
         found = self._ranked([(count - 1) >> 1, count >> 1], count)
         result = found[..., :1].astype(dt.accumulator(dtype), copy=False)
         if self.skips_nan or count % 2 == 0:
             mean = self._unflushed((result + found[..., 1:2]) / 2, result)
-            result = gp.where(count & 1, result, mean) if self.skips_nan else mean
-        order = [*map(self.kept.index, kept_axes(self.x._view, self.axes)), len(self.kept)]
+            result = _choices.where(count & 1, result, mean) if self.skips_nan else mean
+        order = [*map(self.kept.index, kept_axes(self.x, self.axes)), len(self.kept)]
         return self._deliver(result.astype(dtype, copy=False), found, (), order)
 
     def quantile(self, q: Any, whole: int, method: str, weights: Any) -> DeviceArray:
@@ -189,7 +195,7 @@ class _Samples:
             raise ValueError(f"{self.name}: method {method!r} is not one of {', '.join(_METHODS)}")
         if self.x.dtype.kind == "c":
             raise TypeError(f"{self.name}: a must be an array of real numbers")
-        given = _operands.host_argument(self.name, self.engine, q)
+        given = _operands.host_argument(self.name, self.device, q)
         fractions = given.reshape(-1) / whole if whole != 1 else given.reshape(-1)
         if fractions.dtype.kind == "c" or not all(0 <= f <= 1 for f in fractions.tolist()):
             raise ValueError(f"{self.name}: q must be in the range [0, {whole}]")
@@ -217,10 +223,10 @@ class _Samples:
         self, q: NDArray[Any], method: _Method, dtype: DType
     ) -> tuple[DeviceArray, DeviceArray]:
         count, n = self._count(), len(q)
-        xp: Any = gp if self.skips_nan else np
-        if self.skips_nan and self.engine.capabilities.fit(dt.canonical(q.dtype)) != q.dtype:
+        xp: Any = _ON_DEVICE if self.skips_nan else np
+        if self.skips_nan and self.device._capabilities.fit(dt.canonical(q.dtype)) != q.dtype:
             xp = Doubles
-            position = method.position(xp, *(Doubles.of(self.engine, v) for v in (count, q)))
+            position = method.position(xp, *(Doubles.of(self.device, v) for v in (count, q)))
         elif self.skips_nan:
             fractions = self._on_device(q)
             position = method.position(xp, count.astype(fractions.dtype), fractions)
@@ -246,9 +252,9 @@ class _Samples:
 
     def _unflushed(self, result: DeviceArray, near: DeviceArray) -> DeviceArray:
         """Where arithmetic has taken a subnormal neighbour for zero, that neighbour."""
-        if self.engine.capabilities.subnormals:
+        if self.device._capabilities.subnormals:
             return result
-        kept: DeviceArray = gp.where(result == near, near, result)
+        kept: DeviceArray = _choices.where(result == near, near, result)
         return kept
 
     def _weighted_quantiles(self, q: NDArray[Any], weights: Any) -> tuple[DeviceArray, DeviceArray]:
@@ -258,7 +264,7 @@ class _Samples:
         elif self.axis is None:
             raise TypeError(f"{self.name}: weights differ in shape from a, so axis must be given")
         elif given.shape == tuple(x.shape[d] for d in self.axes):
-            given = gp.broadcast_to(given.reshape(-1), self.rows.shape)
+            given = _views.broadcast_to(given.reshape(-1), self.rows.shape)
         else:
             raise ValueError(
                 f"{self.name}: weights of shape {given.shape} match neither the array's "
@@ -267,14 +273,14 @@ class _Samples:
         last = self.rows.ndim - 1
         order = _rows.sorting_order(self.rows, last)
         values = _rows.rearranged(self.rows, order, last)
-        absent = gp.isnan(values) & self.skips_nan
-        ordered = gp.where(absent, 0, _rows.rearranged(given, order, last))
+        absent = _functions.isnan(values) & self.skips_nan
+        ordered = _choices.where(absent, 0, _rows.rearranged(given, order, last))
         shares, total = _weights.shares(ordered)
-        if (given < 0).any() | ~(gp.isfinite(total) | absent[..., :1]).all():
+        if (given < 0).any() | ~(_functions.isfinite(total) | absent[..., :1]).all():
             raise ValueError(f"{self.name}: weights must be finite, non-negative and not all zero")
         if self.skips_nan and absent[..., :1].any():
             warn(f"All-NaN slice encountered: {self.name} gives NaN for it")
-        if self.engine.capabilities.float64:
+        if self.device._capabilities.float64:
             ranks = _weights.first_reaching(self._on_device(q), shares, ordered)
         else:
             ranks = _weights.first_reaching_in_integers(q, ordered)
@@ -283,8 +289,8 @@ class _Samples:
     def _ranked(self, ranks: list[Any], count: Any) -> DeviceArray:
         """Each sample's values at `ranks`, and then its last value if NaN spreads."""
         if self.skips_nan:
-            valid = gp.minimum(gp.concatenate(ranks, axis=-1), count - 1)
-            return order_statistics(self.rows, gp.maximum(valid, 0))
+            valid = _functions.minimum(_joins.concatenate(ranks, axis=-1), count - 1)
+            return order_statistics(self.rows, _functions.maximum(valid, 0))
         joined = np.concatenate([*ranks, count] if self.spreads_nan else ranks, axis=None)
         valid = self._on_device(np.maximum(np.minimum(joined, count - 1), 0))
         return order_statistics(self.rows, valid)
@@ -297,14 +303,14 @@ class _Samples:
         """The number of values in each sample: an array if NaN is left out, or else an int."""
         if not self.skips_nan:
             return self.length
-        return self.length - gp.isnan(self.rows).sum(axis=-1, keepdims=True)
+        return self.length - _functions.isnan(self.rows).sum(axis=-1, keepdims=True)
 
     def _on_device(self, values: Any) -> DeviceArray:
-        return values if isinstance(values, DeviceArray) else _rows.uploaded(self.engine, values)
+        return values if isinstance(values, DeviceArray) else _rows.uploaded(self.device, values)
 
     def _of_nothing(self) -> DeviceArray:
         """NumPy's functions that skip NaN give the mean of an empty array, whatever `q` is."""
-        return gp.nanmean(self.x, self.axes, None, self.out, self.keepdims)
+        return _skipping.nanmean(self.x, self.axes, None, self.out, self.keepdims)
 
     def _deliver(
         self, result: DeviceArray, found: DeviceArray, leading: Shape, order: list[int]
@@ -315,13 +321,14 @@ class _Samples:
         """
         if self.spreads_nan:
             last = found[..., -1:]
-            result = gp.where(last != last, last, result)
+            result = _choices.where(last != last, last, result)
         strides = _layout.dense_strides(result.shape, order)
-        with self.engine.lock:  # a view would keep all of `found`
-            result = wrap(converted(result._view, result.dtype, strides))
+        result = primitives.convert(
+            result, result.dtype, strides
+        )  # a view would keep all of `found`
         shape = (*leading, *self.shape)
         if result.ndim > 1 or result.shape != shape:
-            result = gp.moveaxis(result, -1, 0).reshape(shape)
+            result = _axes.moveaxis(result, -1, 0).reshape(shape)
         return deliver_array(self.name, result, self.out)
 
 

@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import DType, NotForDevice
-from gpuarray.graph import _build
 from gpuarray.kernels._order_operations import BISECT, PRECEDES
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.creation._filled import zeros_like
 from gpuarray.ops.elementwise._functions import minimum
 from gpuarray.ops.ordering import _order_keys, _rows
 from gpuarray.ops.reductions._folds import arrays
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["digitize", "isin", "searchsorted"]
 
@@ -30,15 +30,15 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Devi
     """
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
-    engine = _operands.common_engine("searchsorted", (a, v, sorter))
-    if keys := _order_keys.of_arguments("searchsorted", a, v, engine=engine):
+    device = _operands.common_device("searchsorted", (a, v, sorter))
+    if keys := _order_keys.of_arguments("searchsorted", a, v, device=device):
         a, v = keys
-    table = _operands.array_operand("searchsorted", engine, a)
+    table = _uploading.array_operand("searchsorted", device, a)
     if table.ndim != 1:
         raise ValueError(f"searchsorted: a must have one axis, not shape {table.shape}")
     if sorter is not None:
-        table = _in_order(table, _operands.array_operand("searchsorted", engine, sorter))
-    return bisect(table, _operands.operand("searchsorted", engine, v), side == "right")
+        table = _in_order(table, _uploading.array_operand("searchsorted", device, sorter))
+    return bisect(table, _uploading.operand("searchsorted", device, v), side == "right")
 
 
 def digitize(x: Any, bins: Any, right: bool = False) -> DeviceArray:
@@ -59,7 +59,7 @@ def digitize(x: Any, bins: Any, right: bool = False) -> DeviceArray:
     edges: Any = bins if on_device else _operands.host_array("digitize", bins)
     if keys:
         x, table = keys
-        edges = Doubles.of(_rows.engine_of(x), edges) if on_device else edges
+        edges = Doubles.of(x.device, edges) if on_device else edges
     earlier, later = edges[:-1], edges[1:]
     # NaN sorts last, but NumPy takes the bins to fall if it comes before their first rise.
     if ((earlier <= later) | (later != later) & (earlier < later).any()).all():
@@ -111,28 +111,26 @@ def isin(
 
 def bisect(table: DeviceArray, values: _operands.Operand, right: bool) -> DeviceArray:
     """How many of a sorted vector precede each value, or with `right` don't follow it."""
-    engine, dtype = _rows.engine_of(table), _search_dtype(table, values)
-    view = table.astype(dtype, copy=False)._view
-    with engine.lock:
-        node = apply_op(
-            engine,
-            BISECT,
-            dt.INT64,
-            _build.table_of(view),
-            _operands.constant(view.shape[0], dt.INT64),
-            _operands.constant(view.strides[0], dt.INT64),
-            _operands.constant(right, dt.BOOL),
-            _operands.as_node(engine, _operands.term(values), dtype),
-        )
-        return _operands.new_result(engine, node, ())
+    device, dtype = table.device, _search_dtype(table, values)
+    view = table.astype(dtype, copy=False)
+    node = apply_op(
+        device,
+        BISECT,
+        dt.INT64,
+        primitives.table(view),
+        _operands.constant(view.shape[0], dt.INT64),
+        _operands.constant(view._steps[0], dt.INT64),
+        _operands.constant(right, dt.BOOL),
+        _operands.as_node(device, values, dtype),
+    )
+    return _operands.new_result(device, node, ())
 
 
 def precedes(a: DeviceArray, b: DeviceArray) -> DeviceArray:
     """Like `a < b` for one dtype, but NaN comes after every number."""
-    engine, (a, b) = _rows.engine_of(a), _order_keys.comparable(a, b)
-    with engine.lock:
-        node = apply_op(engine, PRECEDES, dt.BOOL, _build.node_of(a._view), _build.node_of(b._view))
-        return _operands.new_result(engine, node, (a, b))
+    device, (a, b) = a.device, _order_keys.comparable(a, b)
+    node = apply_op(device, PRECEDES, dt.BOOL, a, b)
+    return _operands.new_result(device, node, (a, b))
 
 
 def _search_dtype(table: DeviceArray, values: _operands.Operand) -> DType:

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build, _execute, _layout
-from gpuarray.graph._storage import view_of_memory
+from gpuarray import _layout, primitives
 from gpuarray.kernels._select import can_select, plan_select
 from gpuarray.kernels._sort import Rows
 from gpuarray.ops.creation._conversion import laid_out
@@ -18,6 +16,7 @@ from gpuarray.ops.ordering._searching import precedes
 from gpuarray.ops.ordering._sorting import as_positions, laid_out_like, rows_argument
 from gpuarray.ops.reductions._folds import arrays
 from gpuarray.ops.shaping._axes import moveaxis
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["argpartition", "partition"]
 
@@ -55,18 +54,15 @@ def order_statistics(x: DeviceArray, ranks: DeviceArray) -> DeviceArray:
     length, targets, last = x.shape[-1], ranks.shape[-1], x.ndim - 1
     if x.size == 0 or not can_select(x.dtype, length, targets):
         return _rows.rearranged(_rows.sorted_values(x, last), ranks, last)
-    engine, shape = _rows.engine_of(x), (*x.shape[:-1], targets)
+    device, shape = x.device, (*x.shape[:-1], targets)
     plan = partial(plan_select, Rows(x.dtype, x.size // length, length), targets)
-    with engine.lock:
-        dense, own = _build.node_of(ranks._view), ranks._view
-        if (own.shape, own.strides, dense.offset) != (shape, _layout.dense_strides(shape), 0):
-            dense = _build.copy(dense, shape)
-        wanted = _execute.store(engine, dense)
-        rows = laid_out(x, _layout.dense_strides(x.shape))
-        values = engine.fitting(
-            lambda: _rows.run_passes(plan(engine.capabilities), rows._view, ranks=wanted)
-        )["values"]
-        return wrap(view_of_memory(values, x.dtype, shape, _layout.dense_strides(shape)))
+    wanted = primitives.scratch(device, dt.INT64, shape)
+    primitives.assign((wanted,), (ranks,))
+    rows = laid_out(x, _layout.dense_strides(x.shape))
+    buffers = primitives.fitting(
+        device, lambda facts: _rows.run_passes(plan(facts), rows, ranks=wanted)
+    )
+    return buffers["values"]._viewed(x.dtype, shape, wanted._steps, 0)
 
 
 def _ranks(name: str, x: DeviceArray, axis: int, kth: Any, kind: str) -> list[int]:

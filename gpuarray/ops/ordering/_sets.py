@@ -5,17 +5,21 @@ from math import prod
 from typing import Any, NamedTuple
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.graph import _build, _execute, _layout, _node
+from gpuarray import _layout, primitives
 from gpuarray.kernels._order_operations import BOUNDS_RUN
 from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
 from gpuarray.ops._compute import apply_op
+from gpuarray.ops.creation import _filled
+from gpuarray.ops.elementwise import _choices
 from gpuarray.ops.elementwise._composing import as_array
+from gpuarray.ops.indexing import _selecting
 from gpuarray.ops.ordering import _order_keys, _rows
 from gpuarray.ops.ordering._searching import bisect, isin
 from gpuarray.ops.ordering._tallies import tally_of
 from gpuarray.ops.reductions._folds import arrays
+from gpuarray.ops.scans import _cumulative
+from gpuarray.ops.shaping import _axes, _joins
+from gpuarray.primitives import DeviceArray
 
 __all__ = [
     "intersect1d",
@@ -77,10 +81,10 @@ def unique(
         runs = runs or _runs_of_values(x, bool(return_index or return_inverse), bool(equal_nan))
         values, shape = runs.values(), x.shape
     else:
-        slices = gp.moveaxis(x, along, 0)
+        slices = _axes.moveaxis(x, along, 0)
         runs = _runs_of_rows(slices.reshape(len(slices), prod(slices.shape[1:])))
         firsts = runs.indices().reshape(-1, *[1] * (x.ndim - 1))
-        values = gp.moveaxis(_rows.rearranged(slices, firsts, 0), 0, along)
+        values = _axes.moveaxis(_rows.rearranged(slices, firsts, 0), 0, along)
         shape = (len(slices),)
     extras = [
         *([runs.indices()] if return_index else []),
@@ -124,7 +128,7 @@ def intersect1d(
         values = _distinct(a)
         return values[isin(values, b)]
     values, positions = unique(a, return_index=True)
-    shared = gp.flatnonzero(isin(values, b))
+    shared = _selecting.flatnonzero(isin(values, b))
     values, positions = (_rows.rearranged(v, shared, 0) for v in (values, positions))
     table, order = _rows.sorted_with_order(b)
     others = _rows.rearranged(order, bisect(table, values, False), 0)
@@ -133,9 +137,9 @@ def intersect1d(
 
 def union1d(ar1: Any, ar2: Any) -> DeviceArray:
     """Return the sorted values that either array holds."""
-    both = gp.concatenate(_promoted("union1d", ar1, ar2))
+    both = _joins.concatenate(_promoted("union1d", ar1, ar2))
     if keys := _order_keys.of_arguments("union1d", ar1, ar2):
-        _, firsts = unique(gp.concatenate(keys, axis=None), return_index=True)
+        _, firsts = unique(_joins.concatenate(keys, axis=None), return_index=True)
         return _stored(_rows.rearranged(both, firsts, 0))
     return _distinct(both)
 
@@ -159,7 +163,7 @@ def setxor1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
     if _order_keys.of_arguments("setxor1d", ar1, ar2):  # promotion could make values equal
         a, b = ar1, ar2
     parts = setdiff1d(a, b, assume_unique), setdiff1d(b, a, assume_unique)
-    return _rows.sorted_values(gp.concatenate(parts), 0)
+    return _rows.sorted_values(_joins.concatenate(parts), 0)
 
 
 class _Runs:
@@ -170,7 +174,7 @@ class _Runs:
 
     def __init__(self, items: DeviceArray, order: DeviceArray, bounds: DeviceArray) -> None:
         self._items, self._order, self._bounds = items, order, bounds
-        places = gp.flatnonzero(bounds)
+        places = _selecting.flatnonzero(bounds)
         self._starts, self._ends = places[:-1], places[1:]
 
     def values(self) -> DeviceArray:
@@ -180,7 +184,7 @@ class _Runs:
         return _stored(_rows.rearranged(self._order, self._starts, 0).astype(dt.INT64))
 
     def inverse(self) -> DeviceArray:
-        return _rows.restored(gp.cumsum(self._bounds)[:-1] - 1, self._order)
+        return _rows.restored(_cumulative.cumsum(self._bounds)[:-1] - 1, self._order)
 
     def counts(self) -> DeviceArray:
         return self._ends - self._starts
@@ -191,24 +195,23 @@ def _runs_of_values(x: DeviceArray, ordered: bool, equal_nan: bool) -> _Runs:
     x = x if x.ndim == 1 else x.reshape(-1)
     items, order = _rows.sorted_with_order(x) if ordered else [_rows.sorted_values(x, 0)] * 2
     if x.size == 0:
-        return _Runs(items, order, gp.ones(1, dt.BOOL, device=x.device))
-    if _order_keys.are_needed(_rows.engine_of(x).capabilities, x.dtype):
+        return _Runs(items, order, _filled.ones(1, dt.BOOL, device=x.device))
+    if _order_keys.are_needed(x.device._capabilities, x.dtype):
         ends, neighbours = _neighbours(items)
         before, after = _order_keys.comparable(*neighbours)
-        differ = gp.where(_order_keys.holds_nan(before), not equal_nan, before < after)
+        differ = _choices.where(_order_keys.holds_nan(before), not equal_nan, before < after)
         return _Runs(items, order, ends | differ)
-    engine, table = _rows.engine_of(x), items.astype(_rows.compared_dtype(x.dtype), copy=False)
-    with engine.lock:
-        bounds = apply_op(
-            engine,
-            BOUNDS_RUN,
-            dt.BOOL,
-            _node.positions((x.size + 1,), (1,)),
-            _operands.constant(x.size, dt.INT64),
-            _operands.constant(equal_nan, dt.BOOL),
-            _build.table_of(table._view),
-        )
-        return _Runs(items, order, _operands.new_result(engine, bounds, ()))
+    device, table = x.device, items.astype(_rows.compared_dtype(x.dtype), copy=False)
+    bounds = apply_op(
+        device,
+        BOUNDS_RUN,
+        dt.BOOL,
+        primitives.iota((x.size + 1,), (1,)),
+        _operands.constant(x.size, dt.INT64),
+        _operands.constant(equal_nan, dt.BOOL),
+        primitives.table(table),
+    )
+    return _Runs(items, order, _operands.new_result(device, bounds, ()))
 
 
 def _runs_of_rows(table: DeviceArray) -> _Runs:
@@ -219,7 +222,7 @@ def _runs_of_rows(table: DeviceArray) -> _Runs:
         keys = ranks[:, ::2] * _MOST_PAIRED
         keys[:, : ranks.shape[1] // 2] += ranks[:, 1::2]
     if table.size == 0:
-        place = gp.arange(length + 1, device=table.device)
+        place = _filled.arange(length + 1, device=table.device)
         return _Runs(table, place[:-1], (place == 0) | (place == length))
     order = _rows.lexical_order(list(keys.T[::-1]), 0)
     items = _rows.rearranged(table, order[:, None], 0)
@@ -233,7 +236,7 @@ def _runs_of_rows(table: DeviceArray) -> _Runs:
 def _neighbours(items: DeviceArray) -> tuple[DeviceArray, list[DeviceArray]]:
     """For each place between items or at an end: whether it is an end, and the items beside it."""
     length = len(items)
-    place = gp.arange(length + 1, device=items.device)
+    place = _filled.arange(length + 1, device=items.device)
     along = place[(slice(None), *[None] * (items.ndim - 1))]
     beside = [_rows.rearranged(items, (along - back).clip(0, length - 1), 0) for back in (1, 0)]
     return (place == 0) | (place == length), beside
@@ -241,9 +244,7 @@ def _neighbours(items: DeviceArray) -> tuple[DeviceArray, list[DeviceArray]]:
 
 def _stored(result: DeviceArray) -> DeviceArray:
     """While it was pending, a few values would keep all the sorted ones in memory."""
-    engine = _rows.engine_of(result)
-    with engine.lock:
-        _execute.store(engine, result._view.storage.node)
+    primitives.flush(result)
     return result
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.graph import _layout
+from gpuarray import _layout
 from gpuarray.ops.creation._conversion import laid_out
 from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.ordering import _rows
 from gpuarray.ops.reductions._folds import arrays
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["argsort", "lexsort", "sort", "sort_complex"]
 
@@ -82,7 +82,7 @@ def sort_complex(a: Any) -> DeviceArray:
     if x.dtype.kind == "c":
         return x
     narrow = x.dtype.kind in "iu" and x.itemsize <= 2
-    return x.astype(dt.COMPLEX64 if narrow else _rows.engine_of(x).capabilities.fit(dt.COMPLEX128))
+    return x.astype(dt.COMPLEX64 if narrow else x.device._capabilities.fit(dt.COMPLEX128))
 
 
 def rows_argument(
@@ -98,16 +98,15 @@ def rows_argument(
 
 
 def laid_out_like(result: DeviceArray, x: DeviceArray) -> DeviceArray:
-    return laid_out(result, _layout.copy_strides(x.shape, x._view.strides))
+    return laid_out(result, _layout.copy_strides(x.shape, x._steps))
 
 
 def as_positions(order: DeviceArray, axis: int) -> DeviceArray:
     """Permutations along `axis` as int64. Indexing by them needs no check."""
     result = order.astype(dt.INT64, "C", copy=False)
-    if result._view.is_whole:
-        with result._view.storage.engine.lock:
-            bounds = _bounds.Bounds(0, result.shape[axis] - 1, distinct=result.ndim == 1)
-            _bounds.declare(result._view, bounds)
+    if result._whole:
+        bounds = _bounds.Bounds(0, result.shape[axis] - 1, distinct=result.ndim == 1)
+        _bounds.declare(result, bounds)
     return result
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build
-from gpuarray.ops import _public as gp
+from gpuarray.ops.indexing import _selecting
 from gpuarray.ops.indexing._combining import totals
 from gpuarray.ops.ordering import _rows
+from gpuarray.ops.scans import _cumulative
+from gpuarray.primitives import DeviceArray
 
 _FEWEST_TALLIED = 2**17  # fewer elements are sorted sooner than the host learns their range
 _WIDEST_RANGE = 2048  # whose counters fit local memory, where equal values don't queue for long
@@ -19,17 +19,16 @@ class Tally:
     """How often each of the `span` integers from `low` occurs in a vector."""
 
     def __init__(self, x: DeviceArray, low: np.int64, span: int) -> None:
-        engine = _rows.engine_of(x)
+        device = x.device
         self._x, self._low = x, low
-        with engine.lock:
-            self._counts = wrap(totals(engine, _build.node_of(self._bins()._view), None, span))
-        self._used = gp.flatnonzero(self._counts)
+        self._counts = totals(device, self._bins(), None, span)
+        self._used = _selecting.flatnonzero(self._counts)
 
     def values(self) -> DeviceArray:
         return (self._used + self._low).astype(self._x.dtype)
 
     def inverse(self) -> DeviceArray:
-        return _rows.rearranged(gp.cumsum(self._counts != 0), self._bins(), 0) - 1
+        return _rows.rearranged(_cumulative.cumsum(self._counts != 0), self._bins(), 0) - 1
 
     def counts(self) -> DeviceArray:
         return _rows.rearranged(self._counts, self._used, 0)

@@ -8,21 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
-from gpuarray.ops import _public as gp
 from gpuarray.ops._doubles import Doubles
+from gpuarray.ops.elementwise import _choices, _functions
 from gpuarray.ops.elementwise._folding import accumulate_in_order
-from gpuarray.ops.ordering._rows import engine_of
+from gpuarray.ops.scans import _cumulative
 from gpuarray.ops.scans._cumulative import accumulate_by
+from gpuarray.primitives import DeviceArray
 
 
 def shares(
     weights: DeviceArray, accumulate: Callable[..., DeviceArray] = accumulate_by
 ) -> tuple[DeviceArray, DeviceArray]:
     """The part of its row's weight that lies up to each element, and each row's weight."""
-    floating = engine_of(weights).capabilities.fit(dt.FLOAT64)
+    floating = weights.device._capabilities.fit(dt.FLOAT64)
     # A value without weight is never chosen, not even for the share 0.
-    totals = gp.where(weights == 0, -np.inf, accumulate("add", weights, -1, floating, None))
+    totals = _choices.where(weights == 0, -np.inf, accumulate("add", weights, -1, floating, None))
     total = totals.max(axis=-1, keepdims=True)
     return totals / total, total
 
@@ -47,11 +47,11 @@ def first_reaching(q: DeviceArray, running: DeviceArray, weights: DeviceArray) -
 def first_reaching_in_integers(q: NDArray[Any], weights: DeviceArray) -> DeviceArray:
     """`first_reaching` for a device without double precision. The running sums are exact."""
     whole = as_integers(weights)
-    running = Doubles.total(partial(gp.cumsum, axis=-1), whole)
+    running = Doubles.total(partial(_cumulative.cumsum, axis=-1), whole)
     each: Any = (running / running[..., -1:])[..., None, :]
     if q.dtype != dt.FLOAT64:
         each = each.astype(q.dtype)
-    wanted = Doubles.of(engine_of(weights), q[:, None])
+    wanted = Doubles.of(weights.device, q[:, None])
     reached: DeviceArray = (wanted <= each) & (whole != 0)[..., None, :]
     return reached.argmax(axis=-1)
 
@@ -64,7 +64,9 @@ def as_integers(weights: DeviceArray) -> DeviceArray:
     if weights.dtype.kind != "f":
         return weights
     single = weights.astype(dt.FLOAT32, copy=False)
-    _, exponent = gp.frexp(single.max(axis=-1, keepdims=True))
+    _, exponent = _functions.frexp(single.max(axis=-1, keepdims=True))
     room = 62 - weights.shape[-1].bit_length()
-    whole: DeviceArray = gp.maximum(gp.ldexp(single, room - exponent).astype(dt.INT64), single > 0)
+    whole: DeviceArray = _functions.maximum(
+        _functions.ldexp(single, room - exponent).astype(dt.INT64), single > 0
+    )
     return whole

@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build, _layout
 from gpuarray.kernels._operations import FROM_PARTS
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import apply_op
+from gpuarray.ops.creation import _filled
+from gpuarray.ops.elementwise import _functions
 from gpuarray.ops.elementwise._composing import parts
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._folds import Axes
+from gpuarray.ops.shaping import _views
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["average", "ptp"]
 
@@ -39,14 +41,16 @@ def average(
         mean = _folds.mean(x, axis, keepdims=keepdims)
         if not returned:
             return mean
-        return mean, gp.full_like(mean, x.size / mean.size if mean.size else 0)[()]
+        return mean, _filled.full_like(mean, x.size / mean.size if mean.size else 0)[()]
     x, w = _folds.arrays("average", a, weights)
     if w.shape != x.shape:
         w = _along(w, x, axis)
     dtype = np.result_type(x.dtype, w.dtype, *([dt.FLOAT64] if x.dtype.kind in "biu" else []))
-    dtype = x._view.storage.engine.capabilities.fit(dt.canonical(dtype))
+    dtype = x.device._capabilities.fit(dt.canonical(dtype))
     wide = dt.accumulator(dtype)
-    total, weight = sum_both(gp.multiply(x, w, dtype=wide), w, axis, wide, keepdims=keepdims)
+    total, weight = sum_both(
+        _functions.multiply(x, w, dtype=wide), w, axis, wide, keepdims=keepdims
+    )
     if not (weight.all() if weight.ndim else weight):
         raise ZeroDivisionError("average: the weights sum to zero")
     mean = (total / weight).astype(dtype, copy=False)
@@ -57,7 +61,7 @@ def ptp(
     a: Any, axis: Axes = None, out: DeviceArray | None = None, keepdims: bool = False
 ) -> DeviceArray:
     """The largest value over `axis` less the smallest. Narrow integers wrap, as in NumPy."""
-    x = _operands.array_operand("ptp", _operands.common_engine("ptp", (a, out)), a)
+    x = _uploading.array_operand("ptp", _operands.common_device("ptp", (a, out)), a)
     highest, lowest = (
         _folds.Call("ptp", x, axis, None, keepdims, True).fold(extreme, None, None)
         for extreme in ("maximum", "minimum")
@@ -73,15 +77,14 @@ def sum_both(
     Real values share one pass, as the parts of a complex number.
     """
     if dtype.kind == "c":
-        y = gp.broadcast_to(y, x.shape)
+        y = _views.broadcast_to(y, x.shape)
         return _folds.sum(x, axis, dtype, None, keepdims), _folds.sum(
             y, axis, dtype, None, keepdims
         )
-    engine = x._view.storage.engine
-    with engine.lock:
-        nodes = (_build.cast(engine, _build.node_of(each._view), dtype) for each in (x, y))
-        node = apply_op(engine, FROM_PARTS, dt.canonical(np.result_type(dtype, 1j)), *nodes)
-        paired = _operands.new_result(engine, node, (x, y))
+    device = x.device
+    nodes = (primitives.cast(device, each, dtype) for each in (x, y))
+    node = apply_op(device, FROM_PARTS, dt.canonical(np.result_type(dtype, 1j)), *nodes)
+    paired = _operands.new_result(device, node, (x, y))
     return parts(_folds.sum(paired, axis, keepdims=keepdims))
 
 

@@ -1,4 +1,4 @@
-"""NumPy's reductions. Each starts at the call, fuses its input, and doesn't wait."""
+"""NumPy's reductions. Each fuses its input, and doesn't wait."""
 
 import operator
 from collections.abc import Sequence
@@ -10,22 +10,20 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, Shape, Strides
 from gpuarray._warnings import warn_of_empty_mean
-from gpuarray.graph import _build, _layout
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._reducers import Reducer
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.indexing import _bounds
 from gpuarray.ops.indexing._known import selections
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
-from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._device import Device
 
 __all__ = [
     "all",
@@ -175,50 +173,57 @@ def reduce_by(
 
 def arrays(name: str, *arguments: Any) -> list[DeviceArray]:
     """The arguments as arrays on one device."""
-    engine = _operands.common_engine(name, arguments)
-    return [_operands.array_operand(name, engine, argument) for argument in arguments]
+    device = _operands.common_device(name, arguments)
+    return [_uploading.array_operand(name, device, argument) for argument in arguments]
 
 
 def reduce_node(
-    engine: Engine, node: Node, reducer: Reducer, kept: Sequence[int], dtype: DType, empty: Any = 0
-) -> View:
+    device: Device,
+    node: DeviceArray,
+    reducer: Reducer,
+    kept: Sequence[int],
+    dtype: DType,
+    empty: Any = 0,
+    like: DeviceArray | None = None,
+) -> DeviceArray:
     """Reduce to `kept`, the result's axes from outermost in memory. No elements give `empty`."""
     if 0 not in node.shape:
-        return _build.reduce(engine, node, reducer, kept, dtype)
+        return primitives.reduce(device, node, reducer, kept, dtype, 1, like)
     shape = tuple(node.shape[axis] for axis in sorted(kept))
-    filled = _build.copy(_operands.constant(empty, dtype), shape)
-    return _build.defer(engine, filled, _layout.dense_strides(shape))
+    filled = primitives.copy(device, _operands.constant(empty, dtype), shape)
+    return primitives.result(device, filled, _layout.dense_strides(shape))
 
 
-def kept_axes(view: View, axes: tuple[int, ...]) -> tuple[int, ...]:
+def kept_axes(view: DeviceArray, axes: tuple[int, ...]) -> tuple[int, ...]:
     """The axes that a reduction over `axes` leaves, outermost in memory first."""
-    return _geometry(view.shape, view.strides, axes, False)[1]
+    return _geometry(view.shape, view._steps, axes, False)[1]
 
 
-def result_target(name: str, out: object, shape: Shape) -> View | None:
+def result_target(name: str, out: object, shape: Shape) -> DeviceArray | None:
     """The view of `out`, at `shape`. One element of a vector can take a 0-d result."""
     if out is None:
         return None
     view = _operands.writeable_view(name, "out", out)
     if not shape and view.shape == (1,):
-        return view.restrided((), ())
+        return view._restrided((), ())
     if view.shape != shape:
         raise ValueError(f"{name}: out has shape {view.shape}, but the result has shape {shape}")
     return view
 
 
-def deliver(result: View, out: DeviceArray | None, target: View | None) -> DeviceArray:
+def deliver(
+    result: DeviceArray, out: DeviceArray | None, target: DeviceArray | None
+) -> DeviceArray:
     if out is None or target is None:
-        return wrap(result, scalar=not result.shape)
-    _operands.assign(result.storage.engine, target, _build.node_of(result))
+        return result._alias(scalar=not result.shape)
+    _operands.assign(result.device, target, result)
     return out
 
 
 def deliver_array(name: str, result: DeviceArray, out: DeviceArray | None) -> DeviceArray:
     """Return the result of a reduction that was composed in array code, through `out` if given."""
-    engine = _operands.common_engine(name, (result, out))
-    with engine.lock:
-        return deliver(result._view, out, result_target(name, out, result.shape))
+    _operands.common_device(name, (result, out))
+    return deliver(result, out, result_target(name, out, result.shape))
 
 
 def _one_axis(axis: Any) -> int | None:
@@ -269,38 +274,38 @@ class Call:
     ) -> None:
         self.name, self.out = name, out
         if out is None and where is True and isinstance(x, DeviceArray):
-            self.view = view = x._view
-            self.engine, self.mask = view.storage.engine, None
+            self.view = view = x
+            self.device, self.mask = view.device, None
         else:
-            self.engine = engine = _operands.common_engine(name, (x, out, where))
-            self.view = view = _operands.array_operand(name, engine, x)._view
-            self.mask = None if where is True else _operands.mask_operand(name, engine, where)
+            self.device = device = _operands.common_device(name, (x, out, where))
+            self.view = view = _uploading.array_operand(name, device, x)
+            self.mask = None if where is True else _uploading.mask_operand(name, device, where)
             if not _layout.broadcasts_to(getattr(self.mask, "shape", ()), view.shape):
                 raise ValueError(f"{name}: where doesn't broadcast to the shape {view.shape}")
         if axis is not None and type(axis) is not int:
             axis = _layout.normalise_axes(axis, len(view.shape))
         self.keepdims = keepdims = bool(keepdims)
         self.axes, self.kept, self.count, self.shape = _geometry(
-            view.shape, view.strides, axis, keepdims
+            view.shape, view._steps, axis, keepdims
         )
         self.target = None if out is None else result_target(name, out, self.shape)
 
     def fit(self, dtype: DType) -> DType:
         """The device's dtype for a result that NumPy computes in `dtype`."""
         written = None if self.target is None else self.target.dtype
-        return self.engine.capabilities.fit_for(self.name, dtype, written)
+        return self.device._capabilities.fit_for(self.name, dtype, written)
 
     def fold(self, op: str, dtype: DTypeLike | None, initial: Any) -> DeviceArray:
-        engine = self.engine
+        device = self.device
         if initial is None and self.mask is None and self.out is None and 0 not in self.view.shape:
             own = self.view.dtype
             if dtype is None or dtype is dt.BOOL:
-                found, reducer = _plain_fold(op, own, dtype, engine.capabilities)
+                found, reducer = _plain_fold(op, own, dtype, device._capabilities)
                 if own is dt.BOOL and op == "add" and not self.shape:
                     return self._count(reducer, found)
                 if own is dt.BOOL or found.kind == own.kind:
                     return self.finish(reducer, found)
-        wanted = None if dtype is None else engine.capabilities.require(dtype)
+        wanted = None if dtype is None else device._capabilities.require(dtype)
         written = None if self.target is None else self.target.dtype
         found = self.fit(_fold_dtype(op, self.view.dtype, wanted, written))
         identity = _identity(op, found)
@@ -308,32 +313,31 @@ class Call:
             cause = "of no elements" if self.mask is None else "with where="
             raise ValueError(f"{self.name} {cause} has no identity; pass initial=")
         if initial is not None:
-            _operands.common_engine(self.name, (wrap(self.view), initial))
-            initial = _operands.operand(self.name, engine, initial)
+            _operands.common_device(self.name, (self.view._alias(), initial))
+            initial = _uploading.operand(self.name, device, initial)
             if getattr(initial, "shape", ()):
                 raise ValueError(
                     f"{self.name}: initial must be a scalar, not shape {initial.shape}"
                 )
         _operands.warn_if_imaginary_lost(self.view.dtype, found)
-        with engine.lock:
-            if initial is None:
-                return self._deliver(self._fold(op, found, found, identity))
-            wide = dt.accumulator(found)
-            start = _operands.as_node(engine, _operands.term(initial), found)
-            node = _build.cast(engine, start, wide)
-            # The operations without an identity give the same for any number of `start`s.
-            folded = self._fold(op, found, wide, start if identity is None else identity)
-            if self.count:
-                node = compute(engine, op, node, _build.node_of(folded))
-            node = _build.copy(_build.cast(engine, node, found), folded.shape)
-            return self._deliver(_build.defer(engine, node, folded.strides))
+        if initial is None:
+            return self._deliver(self._fold(op, found, found, identity))
+        wide = dt.accumulator(found)
+        start = _operands.as_node(device, initial, found)
+        node = primitives.cast(device, start, wide)
+        # The operations without an identity give the same for any number of `start`s.
+        folded = self._fold(op, found, wide, start if identity is None else identity)
+        if self.count:
+            node = compute(device, op, node, folded)
+        node = primitives.copy(device, primitives.cast(device, node, found), folded.shape)
+        return self._deliver(primitives.result(device, node, folded._steps))
 
     def mean(self, dtype: DTypeLike | None) -> DeviceArray:
-        engine, own = self.engine, self.view.dtype
+        device, own = self.device, self.view.dtype
         if dtype is None:
             found = own if own.kind in "fc" else self.fit(dt.FLOAT64)
         else:
-            found = engine.capabilities.require(dtype)
+            found = device._capabilities.require(dtype)
         _operands.warn_if_imaginary_lost(own, found)
         if not self.count or self.mask is np.False_:
             warn_of_empty_mean(self.name)
@@ -341,23 +345,20 @@ class Call:
         if plain and 0 not in self.view.shape:
             reducer = _reducers.divided(_reducers.fold("add", dt.accumulator(found)))
             return self.finish(reducer, found, self.count)
-        with engine.lock:
-            total = self._fold("add", found, dt.accumulator(found), 0)
-            count: _operands.Term = self.count
-            if self.mask is not None:
-                ones = _operands.as_node(engine, _operands.term(self.mask), dt.INT64)
-                ones = _build.copy(ones, self.view.shape)
-                counts = self._reduce(ones, _reducers.fold("add", dt.INT64), dt.INT64)
-                count = _build.node_of(counts)
-            if found.kind in "biu" and not engine.capabilities.float64:
-                divisor = count if self.mask is None else wrap(counts)
-                return self._deliver(
-                    (Doubles.of(engine, wrap(total)) / divisor).astype(found)._view
-                )
-            node = compute(engine, "divide", _build.node_of(total), count)
-            return self._deliver(
-                _build.defer(engine, _build.cast(engine, node, found), total.strides)
-            )
+        total = self._fold("add", found, dt.accumulator(found), 0)
+        count: _operands.Operand = self.count
+        if self.mask is not None:
+            ones = _operands.as_node(device, self.mask, dt.INT64)
+            ones = primitives.copy(device, ones, self.view.shape)
+            counts = self._reduce(ones, _reducers.fold("add", dt.INT64), dt.INT64)
+            count = counts
+        if found.kind in "biu" and not device._capabilities.float64:
+            divisor = count if self.mask is None else counts._alias()
+            return self._deliver((Doubles.of(device, total._alias()) / divisor).astype(found))
+        node = compute(device, "divide", total, count)
+        return self._deliver(
+            primitives.result(device, primitives.cast(device, node, found), total._steps)
+        )
 
     def search(self, *, highest: bool) -> DeviceArray:
         if self.count == 0:
@@ -366,43 +367,42 @@ class Call:
             raise TypeError(f"{self.name}: out has dtype {self.target.dtype}; pass one of int64")
         self.kept = tuple(sorted(self.kept))  # NumPy's positions are in C order
         reducer = _reducers.search(dt.accumulator(self.view.dtype), highest=highest)
-        with self.engine.lock:
-            positions = self._reduce(_build.node_of(self.view), reducer, dt.INT64)
-            if positions.shape:  # indexing by them then needs no check
-                _bounds.declare(positions, _bounds.Bounds(0, self.count - 1))
-            return self._deliver(positions)
+        positions = self._reduce(self.view, reducer, dt.INT64)
+        if positions.shape:  # indexing by them then needs no check
+            _bounds.declare(positions, _bounds.Bounds(0, self.count - 1))
+        return self._deliver(positions)
 
     def finish(self, reducer: Reducer, dtype: DType, divisor: int = 1) -> DeviceArray:
         """Reduce all of an array that isn't empty, and deliver the result."""
-        with self.engine.lock:
-            node = _build.node_of(self.view)
-            return self._deliver(
-                _build.reduce(self.engine, node, reducer, self.kept, dtype, divisor)
-            )
+        node = self.view
+        return self._deliver(
+            primitives.reduce(self.device, node, reducer, self.kept, dtype, divisor)
+        )
 
     def _count(self, reducer: Reducer, dtype: DType) -> DeviceArray:
         """The sum of a whole mask, which is known if the mask has served as an index."""
-        with self.engine.lock:
-            selection = selections.get(self.view)
-            if selection is None:
-                return self.finish(reducer, dtype)
-            count = _operands.constant(selection.count, dtype)
-            return _operands.new_result(self.engine, count, ())
+        selection = selections.get(self.view)
+        if selection is None:
+            return self.finish(reducer, dtype)
+        count = _operands.constant(selection.count, dtype)
+        return _operands.new_result(self.device, count, ())
 
-    def _fold(self, op: str, dtype: DType, result: DType, neutral: Any) -> View:
-        node = _build.cast(self.engine, _build.node_of(self.view), dtype)
+    def _fold(self, op: str, dtype: DType, result: DType, neutral: Any) -> DeviceArray:
+        node = primitives.cast(self.device, self.view, dtype)
         if self.mask is not None:
-            node = select(self.engine, _operands.term(self.mask), node, neutral, dtype)
+            node = select(self.device, self.mask, node, neutral, dtype)
         reducer = _reducers.fold(op, dt.accumulator(dtype))
         return self._reduce(node, reducer, result, _identity(op, dtype) or 0)
 
-    def _reduce(self, node: Node, reducer: Reducer, dtype: DType, empty: Any = 0) -> View:
-        return reduce_node(self.engine, node, reducer, self.kept, dtype, empty)
+    def _reduce(
+        self, node: DeviceArray, reducer: Reducer, dtype: DType, empty: Any = 0
+    ) -> DeviceArray:
+        return reduce_node(self.device, node, reducer, self.kept, dtype, empty)
 
-    def _deliver(self, result: View) -> DeviceArray:
+    def _deliver(self, result: DeviceArray) -> DeviceArray:
         if self.keepdims:
-            strides = [*result.strides]
+            strides = [*result._steps]
             for axis in sorted(self.axes):
                 strides.insert(axis, 0)
-            result = result.restrided(self.shape, tuple(strides))
+            result = result._restrided(self.shape, tuple(strides))
         return deliver(result, self.out, self.target)

@@ -5,18 +5,20 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import DType, NotForDevice
 from gpuarray._warnings import warn_of_no_freedom
-from gpuarray.graph import _build
 from gpuarray.kernels import _reducers
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute
+from gpuarray.ops.creation import _conversion
+from gpuarray.ops.elementwise import _choices, _functions
 from gpuarray.ops.elementwise._composing import parts
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._averages import sum_both
 from gpuarray.ops.reductions._folds import Axes, Call
+from gpuarray.ops.shaping import _views
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["std", "var"]
 
@@ -80,47 +82,46 @@ def spread(
         if ddof != 0:
             raise ValueError(f"{name}: pass ddof or correction, not both")
         ddof = correction
-    engine = _operands.common_engine(name, (x, out, where, mean))
-    x = _operands.array_operand(name, engine, x)
+    device = _operands.common_device(name, (x, out, where, mean))
+    x = _uploading.array_operand(name, device, x)
     call = Call(name, x, axis, out, keepdims, where)
     own = x.dtype if x.dtype.kind in "fc" else call.fit(dt.FLOAT64)
-    wanted = own if dtype is None else engine.capabilities.require(dtype)
+    wanted = own if dtype is None else device._capabilities.require(dtype)
     if wanted.kind not in "fc":
         raise NotForDevice(f"{name}: the device computes it in floats, not in {wanted}")
     if call.count <= ddof and (0 not in call.shape or not name.startswith("nan")):
         warn_of_no_freedom(name, ddof)
     wide = dt.accumulator(
-        own if wanted is own else _operands.result_type(engine, (x, wanted.type(0)))
+        own if wanted is own else _operands.result_type(device, (x, wanted.type(0)))
     )
     final = dt.real_counterpart(own) if dtype is None else wanted
     plain = call.mask is None and mean is None and wide.kind == "f" and call.count > ddof
-    if plain and call.count >= _LEAST_FOR_ONE_PASS[engine.capabilities.kernel_shape]:
+    if plain and call.count >= _LEAST_FOR_ONE_PASS[device._capabilities.kernel_shape]:
         return _in_one_pass(call, wide, float(call.count - ddof), final)
     variance = _in_two_passes(call, x.astype(wide, copy=False), mean, ddof)
-    result = gp.sqrt(variance) if name.endswith("std") else variance
+    result = _functions.sqrt(variance) if name.endswith("std") else variance
     return _folds.deliver_array(name, result.astype(final, copy=False), out)
 
 
 def _in_one_pass(call: Call, wide: DType, freedom: float, final: DType) -> DeviceArray:
-    engine, root = call.engine, call.name.endswith("std")
+    device, root = call.device, call.name.endswith("std")
     if freedom.is_integer():
         reducer = _reducers.divided(_reducers.deviations(wide), root=root)
         return call.finish(reducer, final, int(freedom))
-    with engine.lock:
-        squares = call._reduce(_build.node_of(call.view), _reducers.deviations(wide), wide)
-        node = compute(engine, "divide", _build.node_of(squares), freedom)
-        if root:
-            node = compute(engine, "sqrt", node)
-        node = _build.cast(engine, node, final)
-        return call._deliver(_build.defer(engine, node, squares.strides))
+    squares = call._reduce(call.view, _reducers.deviations(wide), wide)
+    node = compute(device, "divide", squares, freedom)
+    if root:
+        node = compute(device, "sqrt", node)
+    node = primitives.cast(device, node, final)
+    return call._deliver(primitives.result(device, node, squares._steps))
 
 
 def _in_two_passes(call: Call, x: DeviceArray, mean: Any, ddof: float) -> DeviceArray:
     axes, mask = call.axes, True if call.mask is None else call.mask
     count: Any = call.count
     if call.mask is not None:
-        chosen = gp.broadcast_to(gp.asarray(mask, device=x.device), x.shape)
-        total, count = sum_both(gp.where(chosen, x, 0), chosen, axes, x.dtype, keepdims=True)
+        chosen = _views.broadcast_to(_conversion.asarray(mask, device=x.device), x.shape)
+        total, count = sum_both(_choices.where(chosen, x, 0), chosen, axes, x.dtype, keepdims=True)
         count = count.real
     elif mean is None:
         total = _folds.sum(x, axes, keepdims=True)
@@ -140,5 +141,5 @@ def _in_two_passes(call: Call, x: DeviceArray, mean: Any, ddof: float) -> Device
     if call.mask is None:
         return summed / (float(count - ddof) if count > ddof else lacking)
     freedom = count.reshape(summed.shape) - ddof
-    variance: DeviceArray = summed / gp.where(freedom > 0, freedom, lacking)
+    variance: DeviceArray = summed / _choices.where(freedom > 0, freedom, lacking)
     return variance

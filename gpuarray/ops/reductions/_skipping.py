@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
 from gpuarray._warnings import warn_of_empty_mean
 from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops.elementwise import _choices, _functions
 from gpuarray.ops.elementwise._composing import as_array
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._averages import sum_both
 from gpuarray.ops.reductions._folds import Axes, Call
 from gpuarray.ops.reductions._moments import spread
+from gpuarray.primitives import DeviceArray
 
 __all__ = [
     "nanargmax",
@@ -116,12 +116,12 @@ def nanmean(
     x = as_array("nanmean", a, out, where)
     if x.dtype.kind not in "fc":
         return _folds.mean(x, axis, dtype, out, keepdims, where=where)
-    wanted = x.dtype if dtype is None else x._view.storage.engine.capabilities.require(dtype)
+    wanted = x.dtype if dtype is None else x.device._capabilities.require(dtype)
     if wanted.kind not in "fc":
         raise TypeError(f"nanmean: dtype must be a float or complex dtype, not {wanted}")
     _operands.warn_if_imaginary_lost(x.dtype, wanted)
     chosen = _chosen("nanmean", x, where, out)
-    values, wide = gp.where(chosen, x, 0), dt.accumulator(wanted)
+    values, wide = _choices.where(chosen, x, 0), dt.accumulator(wanted)
     total, count = sum_both(values, chosen, axis, wide, keepdims=keepdims)
     if total.size and not x.size:
         warn_of_empty_mean("nanmean")
@@ -169,7 +169,7 @@ def _inexact(x: DeviceArray) -> bool:
 
 
 def _replaced(x: DeviceArray, value: float) -> DeviceArray:
-    return gp.where(gp.isnan(x), value, x) if _inexact(x) else x
+    return _choices.where(_functions.isnan(x), value, x) if _inexact(x) else x
 
 
 def _chosen(name: str, x: DeviceArray, where: Any, out: DeviceArray | None) -> DeviceArray:
@@ -182,6 +182,6 @@ def _chosen(name: str, x: DeviceArray, where: Any, out: DeviceArray | None) -> D
 
 def _searchable(name: str, a: Any, axis: int | None, out: Any, worst: float) -> DeviceArray:
     x = as_array(name, a, out)
-    if _inexact(x) and x.size and gp.isnan(x).all(axis).any():
+    if _inexact(x) and x.size and _functions.isnan(x).all(axis).any():
         raise ValueError(f"{name}: All-NaN slice encountered")
     return _replaced(x, worst)

@@ -9,15 +9,20 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import NotForDevice, Shape
 from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops.creation import _filled
+from gpuarray.ops.elementwise import _functions
+from gpuarray.ops.indexing import _taking
+from gpuarray.ops.ordering import _searching, _sorting
 from gpuarray.ops.ordering._weights import as_integers
 from gpuarray.ops.sampling import _draws
 from gpuarray.ops.sampling._distributions import Distributions
 from gpuarray.ops.sampling._integers import integers
 from gpuarray.ops.sampling._parameters import parameter, refuse, widened
+from gpuarray.ops.scans import _cumulative
+from gpuarray.primitives import DeviceArray
 
 _MOST_TO_SORT = 4096  # items; more are permuted by a cipher, which needs no pass over memory
 
@@ -50,9 +55,9 @@ class Choices(Distributions):
         if size is None and not isinstance(chances, DeviceArray):
             place = np.random.Generator(self._bits).choice(count, p=chances)
             return place if items is None else items[(*[slice(None)] * (axis % items.ndim), place)]
-        with _operands.common_engine("choice", (items, chances)).device:
+        with _operands.common_device("choice", (items, chances)):
             if not taken:
-                places = gp.zeros(shape, dt.INT64)
+                places = _filled.zeros(shape, dt.INT64)
             elif chances is not None:
                 places = self._weighted(_draws.real_array(chances), shape, replace)
             elif replace:
@@ -65,7 +70,7 @@ class Choices(Distributions):
         """A copy of `x` in a random order along `axis`, or of `arange(x)`."""
         items, count = _population("permutation", x, axis)
         count = max(count, 0)
-        with _operands.common_engine("permutation", (items,)).device:
+        with _operands.common_device("permutation", (items,)):
             return _take(x, items, self._order(count, count), axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
@@ -75,32 +80,34 @@ class Choices(Distributions):
             return
         if not x.ndim:
             raise TypeError("shuffle: x must have at least one axis")
-        with _operands.writeable_view("shuffle", "x", x).storage.engine.lock:
+        with primitives.atomic(_operands.writeable_view("shuffle", "x", x).device):
             x[...] = self.permutation(x, axis)
 
     def _order(self, count: int, taken: int) -> DeviceArray:
         if count > _MOST_TO_SORT:
-            engine = _operands.common_engine("permutation", ())
-            return _draws.start_of_permutation(self._bits, engine, count, taken)
+            device = _operands.common_device("permutation", ())
+            return _draws.start_of_permutation(self._bits, device, count, taken)
         return self._orders((count,), 0)[:taken]
 
     def _orders(self, shape: Shape, axis: int) -> DeviceArray:
         """An independent permutation for each line along `axis`."""
         keys = integers("permutation", self._bits, 0, 2**64, shape, dt.UINT64, False)
-        return gp.argsort(keys, axis)
+        return _sorting.argsort(keys, axis)
 
     def _weighted(self, chances: DeviceArray, shape: Shape, replace: bool) -> DeviceArray:
         if replace and chances.dtype is dt.FLOAT32:  # whose running sum would skip small chances
-            totals, engine = gp.cumsum(as_integers(chances)), chances._view.storage.engine
+            totals, device = _cumulative.cumsum(as_integers(chances)), chances.device
             ends = [(0, dt.UINT64), (totals[-1] - 1, dt.UINT64)]
-            tickets = _draws.draw(self._bits, engine, "integers", shape, dt.INT64, ends)
-            return gp.searchsorted(totals, tickets, side="right")
+            tickets = _draws.draw(self._bits, device, "integers", shape, dt.INT64, ends)
+            return _searching.searchsorted(totals, tickets, side="right")
         if replace:
-            totals = gp.cumsum(chances)
-            return gp.searchsorted(totals / totals[-1], self.random(shape), side="right")
+            totals = _cumulative.cumsum(chances)
+            return _searching.searchsorted(totals / totals[-1], self.random(shape), side="right")
         # Items arrive in the order of exponential clocks, whose rates are their chances.
-        arrivals = gp.log(self.standard_exponential(chances.shape)) - gp.log(chances)
-        return gp.argsort(arrivals)[: prod(shape)].reshape(shape)
+        arrivals = _functions.log(self.standard_exponential(chances.shape)) - _functions.log(
+            chances
+        )
+        return _sorting.argsort(arrivals)[: prod(shape)].reshape(shape)
 
 
 def _population(name: str, a: Any, axis: int) -> tuple[Any, int]:
@@ -131,5 +138,5 @@ def _take(given: Any, items: Any, places: DeviceArray, axis: int) -> Any:
         return places
     if isinstance(items, DeviceArray) or type(items) in (np.ndarray, np.memmap):
         with suppress(NotForDevice):
-            return gp.take(given, places, axis, mode="clip")  # which needs no wait for a check
+            return _taking.take(given, places, axis, mode="clip")  # which needs no wait for a check
     return items.take(places.get(), axis)

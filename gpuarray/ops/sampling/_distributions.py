@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
 from gpuarray._dtypes import DType
 from gpuarray.ops import _operands
 from gpuarray.ops.sampling import _draws
 from gpuarray.ops.sampling._parameters import COUNTED_IN_FLOATS, DISTRIBUTIONS, parameters, refuse
+from gpuarray.primitives import DeviceArray
 
 
 class Distributions:
@@ -28,14 +28,14 @@ class Distributions:
         if size is None and all(map(_operands.is_host_scalar, values.values())):
             number = getattr(self._host, name)(*values.values())
             return np.float32(number) if precision is dt.FLOAT32 else number
-        engine = _operands.common_engine(name, values.values())
+        device = _operands.common_device(name, values.values())
         shape = _draws.shape_of(name, size, list(values.values()))
         for requirement, broken in rules:
             refuse(name, requirement, broken(values))
-        real = precision or engine.capabilities.fit(dt.FLOAT64)
+        real = precision or device._capabilities.fit(dt.FLOAT64)
         typed = [(v, dt.INT64 if k in whole else real) for k, v in values.items()]
         function, dtype = _draws.typed(name, real), dt.INT64 if counts else real
-        drawn = _draws.draw(self._bits, engine, function, shape, dtype, typed, rejects=rejects)
+        drawn = _draws.draw(self._bits, device, function, shape, dtype, typed, rejects=rejects)
         coarse = real is dt.FLOAT32 and name in COUNTED_IN_FLOATS
         return _draws.with_all_digits(self._bits, drawn) if coarse else drawn
 
@@ -43,8 +43,8 @@ class Distributions:
         self, name: str, size: Any, dtype: DTypeLike | None, out: Any, /, **given: Any
     ) -> Any:
         """A distribution whose method takes `dtype` and `out`."""
-        engine = _operands.common_engine(name, (out, *given.values()))
-        capabilities = engine.capabilities
+        device = _operands.common_device(name, (out, *given.values()))
+        capabilities = device._capabilities
         real = capabilities.fit(dt.FLOAT64) if dtype is None else capabilities.require(dtype)
         if real is not dt.FLOAT32 and real is not dt.FLOAT64:
             raise TypeError(f"{name}: dtype must be float32 or float64, not {real}")
@@ -57,7 +57,7 @@ class Distributions:
             raise TypeError(f"{name}: out is {view.dtype}, so pass dtype=gp.{view.dtype}")
         if size is not None and _draws.shape_of(name, size, ()) != view.shape:
             raise ValueError(f"{name}: size is {size}, but out has shape {view.shape}")
-        with engine.device:
+        with device:
             out[...] = self._sample(name, view.shape, real, **given)
         return out
 

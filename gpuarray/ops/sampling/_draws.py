@@ -9,20 +9,19 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, Shape
-from gpuarray.graph import _build, _execute, _layout, _node
-from gpuarray.graph._node import Node
 from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import COSTLY, Op
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import apply_op
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.creation._filled import as_shape
-from gpuarray.ops.elementwise._quick_forms import applied
+from gpuarray.ops.elementwise._applying import applied
 from gpuarray.ops.indexing import _bounds
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 _COST = 4 * COSTLY  # enough that a value which two kernels need is stored
 _REJECTION_COST = 17 * COSTLY  # enough that a kernel holds its code once
@@ -45,7 +44,7 @@ def shape_of(name: str, size: Any, parameters: Sequence[Any]) -> Shape:
 
 def draw(
     bits: np.random.BitGenerator,
-    engine: Engine,
+    device: Device,
     function: str,
     shape: Shape,
     dtype: DType,
@@ -58,30 +57,29 @@ def draw(
     They stay pending, unless the method `rejects`: its long code is compiled once, by itself.
     """
     key, start = _key_and_start(bits)
-    operands = [(_on_device(engine, value, wanted), wanted) for value, wanted in parameters]
+    operands = [(_on_device(device, value, wanted), wanted) for value, wanted in parameters]
     strides = _layout.dense_strides(shape)
-    with engine.lock:
-        nodes = [_operands.as_node(engine, _operands.term(v), wanted) for v, wanted in operands]
-        if rejects:
-            nodes = [_stored(engine, node, shape) if node.shape else node for node in nodes]
-        stream = _operands.constant(key, dt.UINT64), _node.positions(shape, strides, start)
-        node = apply_op(engine, _sampler(function, len(nodes), rejects), dtype, *stream, *nodes)
-        view = _build.defer(engine, node, strides)
-        if rejects:
-            _execute.store(engine, view.storage.node)
-    return wrap(view, scalar=not shape)
+    nodes = [_operands.as_node(device, v, wanted) for v, wanted in operands]
+    if rejects:
+        nodes = [_stored(device, node, shape) if node.shape else node for node in nodes]
+    stream = _operands.constant(key, dt.UINT64), primitives.iota(shape, strides, start)
+    node = apply_op(device, _sampler(function, len(nodes), rejects), dtype, *stream, *nodes)
+    view = primitives.result(device, node, strides)
+    if rejects:
+        primitives.flush(view)
+    return view._alias(scalar=not shape)
 
 
 def with_all_digits(bits: np.random.BitGenerator, counts: DeviceArray) -> DeviceArray:
     """Counts that were float32, with random digits after its 24, so that any integer can occur."""
-    engine, ends = counts._view.storage.engine, [(0, dt.UINT64), (2**63 - 1, dt.UINT64)]
-    digits = draw(bits, engine, "integers", counts.shape, dt.INT64, ends)
-    return applied(engine, form_of(_FILL_DIGITS, (dt.INT64,) * 2, dt.INT64), (counts, digits))
+    device, ends = counts.device, [(0, dt.UINT64), (2**63 - 1, dt.UINT64)]
+    digits = draw(bits, device, "integers", counts.shape, dt.INT64, ends)
+    return applied(device, form_of(_FILL_DIGITS, (dt.INT64,) * 2, dt.INT64), (counts, digits))
 
 
 def real_array(values: Any) -> DeviceArray:
     """`values` on the device, in its widest real dtype."""
-    capabilities = _operands.common_engine("random", (values,)).capabilities
+    capabilities = _operands.common_device("random", (values,))._capabilities
     return asarray(values, capabilities.fit(dt.FLOAT64))
 
 
@@ -91,7 +89,7 @@ def typed(name: str, dtype: DType) -> str:
 
 
 def start_of_permutation(
-    bits: np.random.BitGenerator, engine: Engine, count: int, taken: int
+    bits: np.random.BitGenerator, device: Device, count: int, taken: int
 ) -> DeviceArray:
     """The first `taken` of `count` items in a random order, at a cost that `count` doesn't affect.
 
@@ -99,14 +97,13 @@ def start_of_permutation(
     """
     key, start = _key_and_start(bits)
     side = (isqrt(count - 1) + 2) // 2 * 2  # an odd one would give only even permutations
-    with engine.lock:
-        stream = _operands.constant(key, dt.UINT64), _operands.constant(start, dt.INT64)
-        sizes = (_operands.constant(size, dt.UINT64) for size in (count, side))
-        places = _node.positions((taken,), (1,))
-        node = apply_op(engine, _sampler("permutation", 3), dt.INT64, *stream, places, *sizes)
-        view = _build.defer(engine, node, (1,))
-        _bounds.declare(view, _bounds.Bounds(0, count - 1, distinct=True))
-    return wrap(view)
+    stream = _operands.constant(key, dt.UINT64), _operands.constant(start, dt.INT64)
+    sizes = (_operands.constant(size, dt.UINT64) for size in (count, side))
+    places = primitives.iota((taken,), (1,))
+    node = apply_op(device, _sampler("permutation", 3), dt.INT64, *stream, places, *sizes)
+    view = primitives.result(device, node, (1,))
+    _bounds.declare(view, _bounds.Bounds(0, count - 1, distinct=True))
+    return view._alias()
 
 
 def _key_and_start(bits: np.random.BitGenerator) -> tuple[int, int]:
@@ -115,17 +112,19 @@ def _key_and_start(bits: np.random.BitGenerator) -> tuple[int, int]:
     return (low ^ high << 32) % 2**64, start >> 2
 
 
-def _on_device(engine: Engine, value: Any, dtype: DType) -> _operands.Operand:
+def _on_device(device: Device, value: Any, dtype: DType) -> _operands.Operand:
     if isinstance(value, np.ndarray):
-        return _operands.operand("random", engine, value.astype(dtype, copy=False))
+        return _uploading.operand("random", device, value.astype(dtype, copy=False))
     operand: _operands.Operand = value
     return operand
 
 
-def _stored(engine: Engine, node: Node, shape: Shape) -> Node:
+def _stored(device: Device, node: DeviceArray, shape: Shape) -> DeviceArray:
     """A dense copy, so that neither the expression nor its layout needs another kernel."""
-    dense = _build.copy(node, shape)
-    _execute.store(engine, dense)
+    dense = primitives.result(
+        device, primitives.copy(device, node, shape), _layout.dense_strides(shape)
+    )
+    primitives.flush(dense)
     return dense
 
 

@@ -7,14 +7,17 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import NotForDevice
 from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops.creation import _conversion
 from gpuarray.ops.elementwise._composing import as_array
+from gpuarray.ops.indexing import _taking
 from gpuarray.ops.sampling._choices import Choices
 from gpuarray.ops.sampling._integers import integers
 from gpuarray.ops.sampling._vectors import Vectors
+from gpuarray.ops.shaping import _copying
+from gpuarray.primitives import DeviceArray
 
 
 class Generator(Choices, Vectors):
@@ -67,20 +70,20 @@ class Generator(Choices, Vectors):
         except NotForDevice:
             return self._host.permuted(x, axis=axis, out=out)
         if isinstance(out, np.ndarray):
-            return self._host.permuted(gp.asnumpy(array), axis=axis, out=out)
+            return self._host.permuted(_conversion.asnumpy(array), axis=axis, out=out)
         if (
             out is not None
             and _operands.writeable_view("permuted", "out", out).shape != array.shape
         ):
             raise ValueError(f"permuted: out has shape {out.shape}, not {array.shape}")
-        with array.device, array._view.storage.engine.lock:  # `out` may be `x`
+        with array.device, primitives.atomic(array.device):  # `out` may be `x`
             if axis is None:
                 result: DeviceArray = self.permutation(array.reshape(-1)).reshape(array.shape)
             else:
                 axis = normalize_axis_index(axis, array.ndim, "permuted")
-                result = gp.take_along_axis(array, self._orders(array.shape, axis), axis)
+                result = _taking.take_along_axis(array, self._orders(array.shape, axis), axis)
             if out is not None:
-                gp.copyto(out, result, casting="safe")
+                _copying.copyto(out, result, casting="safe")
         return result if out is None else out
 
 

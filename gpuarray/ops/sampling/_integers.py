@@ -29,7 +29,7 @@ def integers(
     wanted = dt.canonical(dtype)
     if wanted.kind not in "biu":
         raise TypeError(f"{name}: dtype must be an integer or bool dtype, not {wanted}")
-    engine = _operands.common_engine(name, (low, high))
+    device = _operands.common_device(name, (low, high))
     shape = _draws.shape_of(name, size, (low, high))
     least, most = (0, 1) if wanted is dt.BOOL else (np.iinfo(wanted).min, np.iinfo(wanted).max)
     if 0 in shape:
@@ -40,10 +40,9 @@ def integers(
     # Unsigned arithmetic wraps, so it serves negative bounds too.
     ends = (low, high if endpoint else high - 1)
     typed = [(end % 2**64 if type(end) is int else end, dt.UINT64) for end in ends]
-    result = _draws.draw(bits, engine, "integers", shape, wanted, typed)
+    result = _draws.draw(bits, device, "integers", shape, wanted, typed)
     if type(ends[0]) is int and type(ends[1]) is int:
-        with engine.lock:
-            _bounds.declare(result._view, _bounds.Bounds(*ends))
+        _bounds.declare(result, _bounds.Bounds(*ends))
     return result
 
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
 from gpuarray.ops import _operands
 from gpuarray.ops.sampling._draws import real_array
+from gpuarray.primitives import DeviceArray
 
 # What must hold, and a test for where it doesn't. The test takes host or device values.
 Rule: TypeAlias = tuple[str, Callable[[Mapping[str, Any]], Any]]
@@ -116,7 +116,7 @@ def given_array(name: str, value: Any, others: Iterable[Any] | None) -> Any:
         return value
     host = _operands.host_array(name, value)
     if host.ndim and others is not None and dt.is_double(host.dtype):  # one number needs no device
-        _operands.own_dtype(_operands.common_engine(name, others), value, host)
+        _operands.own_dtype(_operands.common_device(name, others), value, host)
     return host
 
 
@@ -139,7 +139,7 @@ def parameters(name: str, given: Mapping[str, Any], whole: tuple[str, ...] = ())
     """Each as a `parameter`. If one is on the device, the other arrays join it."""
     values = {k: parameter(name, k, v, given.values(), whole=k in whole) for k, v in given.items()}
     if any(isinstance(value, DeviceArray) for value in values.values()):
-        with _operands.common_engine(name, values.values()).device:
+        with _operands.common_device(name, values.values()):
             hosts = (k for k in given if isinstance(values[k], np.ndarray) and k not in whole)
             values |= {k: real_array(values[k]) for k in hosts}
     return values

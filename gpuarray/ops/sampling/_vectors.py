@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
 from gpuarray._warnings import warn
 from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops.creation import _conversion, _filled, _sources
+from gpuarray.ops.elementwise import _choices as _elementwise_choices
+from gpuarray.ops.elementwise import _functions
 from gpuarray.ops.sampling import _draws
 from gpuarray.ops.sampling._distributions import Distributions
 from gpuarray.ops.sampling._parameters import parameter, refuse, widened
+from gpuarray.ops.shaping import _joins, _views
+from gpuarray.primitives import DeviceArray
 
 
 class Vectors(Distributions):
@@ -22,14 +25,14 @@ class Vectors(Distributions):
         if np.ndim(alpha) != 1:
             raise ValueError(f"dirichlet: alpha must be a vector, not of shape {np.shape(alpha)}")
         refuse("dirichlet", "alpha >= 0", ~(alpha >= 0))
-        engine = _operands.common_engine("dirichlet", (alpha,))
-        real = engine.capabilities.fit(dt.FLOAT64)
+        device = _operands.common_device("dirichlet", (alpha,))
+        real = device._capabilities.fit(dt.FLOAT64)
         shape = (*_draws.shape_of("dirichlet", size, ()), len(alpha))
         # With a small alpha the gamma values underflow, but their logarithms don't.
         function = _draws.typed("log_gamma", real)
-        logs = _draws.draw(self._bits, engine, function, shape, real, [(alpha, real)], rejects=True)
-        parts = gp.exp(logs - logs.max(axis=-1, keepdims=True, initial=np.finfo(real).min))
-        shares: DeviceArray = parts / gp.maximum(parts.sum(axis=-1, keepdims=True), 1)
+        logs = _draws.draw(self._bits, device, function, shape, real, [(alpha, real)], rejects=True)
+        parts = _functions.exp(logs - logs.max(axis=-1, keepdims=True, initial=np.finfo(real).min))
+        shares: DeviceArray = parts / _functions.maximum(parts.sum(axis=-1, keepdims=True), 1)
         return shares
 
     def multinomial(self, n: Any, pvals: Any, size: Any = None) -> DeviceArray:
@@ -44,16 +47,16 @@ class Vectors(Distributions):
         slack = max(1e-12, 8 * float(np.finfo(others.dtype).eps))
         refuse("multinomial", "sum(pvals[:-1]) <= 1", others > 1 + slack)
         shape = _draws.shape_of("multinomial", size, (n, others[..., 0]))
-        engine = _operands.common_engine("multinomial", (n, pvals))
+        device = _operands.common_device("multinomial", (n, pvals))
 
         def split(totals: DeviceArray, left: DeviceArray, right: DeviceArray) -> DeviceArray:
-            chance = gp.where(left > 0, left / (left + right), 0)
+            chance = _elementwise_choices.where(left > 0, left / (left + right), 0)
             return self._counts("binomial", totals, [(totals, dt.INT64), (chance, chance.dtype)])
 
-        with engine.device:
-            rest = gp.maximum(1 - _draws.real_array(others), 0)
-            weights = gp.concatenate([_draws.real_array(pvals[..., :-1]), rest], axis=-1)
-            return _by_halving(gp.broadcast_to(gp.asarray(n), shape), weights, split)
+        with device:
+            rest = _functions.maximum(1 - _draws.real_array(others), 0)
+            weights = _joins.concatenate([_draws.real_array(pvals[..., :-1]), rest], axis=-1)
+            return _by_halving(_views.broadcast_to(_conversion.asarray(n), shape), weights, split)
 
     def multivariate_normal(
         self,
@@ -85,10 +88,10 @@ class Vectors(Distributions):
             if check_valid == "raise":
                 raise ValueError(message)
             warn(message)
-        with _operands.common_engine(name, (mean, cov)).device:
+        with _operands.common_device(name, (mean, cov)):
             normal = self.standard_normal((*_draws.shape_of(name, size, ()), len(mean)))
-            spread = normal @ gp.asarray(factor.T, normal.dtype)
-            vectors: DeviceArray = spread + gp.asarray(mean, normal.dtype)
+            spread = normal @ _conversion.asarray(factor.T, normal.dtype)
+            vectors: DeviceArray = spread + _conversion.asarray(mean, normal.dtype)
             return vectors
 
     def multivariate_hypergeometric(
@@ -110,15 +113,15 @@ class Vectors(Distributions):
             typed = [(value, dt.INT64) for value in (left, right, totals)]
             return self._counts("hypergeometric", totals, typed)
 
-        with _operands.common_engine(name, (colors, nsample)).device:
-            totals = gp.full(_draws.shape_of(name, size, ()), nsample)
-            return _by_halving(totals, gp.asarray(colors), split)
+        with _operands.common_device(name, (colors, nsample)):
+            totals = _filled.full(_draws.shape_of(name, size, ()), nsample)
+            return _by_halving(totals, _conversion.asarray(colors), split)
 
     def _counts(self, name: str, like: DeviceArray, typed: list[Any]) -> DeviceArray:
         """A discrete distribution whose parameters need no check."""
-        engine = like._view.storage.engine
-        function = _draws.typed(name, engine.capabilities.fit(dt.FLOAT64))
-        return _draws.draw(self._bits, engine, function, like.shape, dt.INT64, typed, rejects=True)
+        device = like.device
+        function = _draws.typed(name, device._capabilities.fit(dt.FLOAT64))
+        return _draws.draw(self._bits, device, function, like.shape, dt.INT64, typed, rejects=True)
 
 
 def _by_halving(
@@ -132,12 +135,12 @@ def _by_halving(
     if length <= 1:
         return totals[..., None][..., :length].copy()
     if length % 2:
-        weights = gp.concatenate([weights, gp.zeros_like(weights[..., :1])], axis=-1)
+        weights = _joins.concatenate([weights, _filled.zeros_like(weights[..., :1])], axis=-1)
     left, right = weights[..., ::2], weights[..., 1::2]
     pairs = _by_halving(totals, left + right, split)
     first = split(pairs, left, right)
-    shared = gp.stack([first, pairs - first], axis=-1).reshape(*totals.shape, weights.shape[-1])
-    return gp.ascontiguousarray(shared[..., :length])
+    shared = _joins.stack([first, pairs - first], axis=-1).reshape(*totals.shape, weights.shape[-1])
+    return _sources.ascontiguousarray(shared[..., :length])
 
 
 def _square_root(matrix: Any, method: str) -> Any:

@@ -6,18 +6,16 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType
-from gpuarray.graph import _build, _layout, _write
-from gpuarray.graph._node import Node
-from gpuarray.graph._storage import View, allocate_view
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._scaled_product import scaled_product
 from gpuarray.kernels._scan import Scan
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import compute, select
 from gpuarray.ops.reductions import _folds
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 __all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
 
@@ -101,7 +99,7 @@ def accumulate_by(
 ) -> DeviceArray:
     """`ufunc.accumulate` for the table's row `name`."""
     label = f"{name}.accumulate"
-    x = _operands.array_operand(label, _operands.common_engine(label, (x, out)), x)
+    x = _uploading.array_operand(label, _operands.common_device(label, (x, out)), x)
     return _running(label, name, x, single_axis(label, x, axis), dtype, out)
 
 
@@ -115,9 +113,9 @@ def single_axis(name: str, x: DeviceArray, axis: Any) -> int:
     return axes[0]
 
 
-def fold_dtype(op: str, x: View, dtype: DTypeLike | None, out: DeviceArray | None) -> DType:
+def fold_dtype(op: str, x: DeviceArray, dtype: DTypeLike | None, out: DeviceArray | None) -> DType:
     """The dtype in which NumPy folds `x` by the table's row `op`."""
-    capabilities = x.storage.engine.capabilities
+    capabilities = x.device._capabilities
     wanted = None if dtype is None else capabilities.require(dtype)
     written = out.dtype if isinstance(out, DeviceArray) else None
     found = capabilities.fit_for(op, _folds._fold_dtype(op, x.dtype, wanted, written), written)
@@ -125,18 +123,22 @@ def fold_dtype(op: str, x: View, dtype: DTypeLike | None, out: DeviceArray | Non
     return found
 
 
-def scan(engine: Engine, op: str, node: Node, axis: int | None, target: View) -> None:
+def scan(device: Device, op: str, node: DeviceArray, axis: int | None, target: DeviceArray) -> None:
     """Write the running fold of `node` to `target`, which has its dtype, and its shape or size."""
     if 0 in node.shape:
         return
     wide = dt.accumulator(node.dtype)
     inexact = _INEXACT_REDUCERS.get(op) if wide.kind in "fc" else None
     reducer = inexact(wide) if inexact else _reducers.fold(op, wide)
-    strides = target.strides
+    strides = target._steps
+    if (
+        axis is None and wide.kind in "fc" and node.ndim > 1
+    ):  # its order mustn't depend on what is fused in
+        node = node.reshape(-1)
     if axis is None:
         strides = tuple(stride * strides[0] for stride in _layout.dense_strides(node.shape))
-    work = Scan(reducer, node.shape, axis, node.dtype, strides, _build.table_of(target).offset)
-    _write.scatter(engine, target, work, node.shape, [_build.cast(engine, node, wide)])
+    work = Scan(reducer, node.shape, axis, node.dtype, strides, primitives.address(target))
+    primitives.consume(work, [primitives.cast(device, node, wide)], [target])
 
 
 def _cumulative(
@@ -148,7 +150,7 @@ def _cumulative(
     out: DeviceArray | None,
     initial: bool,
 ) -> DeviceArray:
-    x = _operands.array_operand(name, _operands.common_engine(name, (x, out)), x)
+    x = _uploading.array_operand(name, _operands.common_device(name, (x, out)), x)
     if axis is None and x.ndim > 1:
         raise ValueError(f"{name}: an array of shape {x.shape} needs axis=")
     return _running(name, op, x, axis or 0, dtype, out, initial=initial)
@@ -165,30 +167,32 @@ def _running(
     skip_nan: bool = False,
     initial: bool = False,
 ) -> DeviceArray:
-    engine = _operands.common_engine(name, (x, out))
-    x = _operands.array_operand(name, engine, x)
-    view = x._view if x.ndim else x._view.restrided((1,), (1,))
+    device = _operands.common_device(name, (x, out))
+    x = _uploading.array_operand(name, device, x)
+    view = x if x.ndim else x._restrided((1,), (1,))
     found, neutral = fold_dtype(op, view, dtype, out), int(op == "multiply")
     if axis is None:
         shape, order = (x.size,), None
     else:
         axis = normalize_axis_index(axis, len(view.shape))
         shape = tuple(n + (initial and a == axis) for a, n in enumerate(view.shape))
-        order = _layout.result_order(view.shape, ((view.shape, view.strides),))
+        order = _layout.result_order(view.shape, ((view.shape, view._steps),))
     target = _folds.result_target(name, out, shape)
     direct = target is not None and target.dtype is found
-    result = target if target and direct else None
-    result = result or allocate_view(engine, found, shape, _layout.dense_strides(shape, order))
-    with engine.lock:
-        node = _build.node_of(view)
-        if skip_nan and view.dtype.kind in "fc":
-            node = select(engine, compute(engine, "isnan", node), neutral, node, view.dtype)
-        node = _build.cast(engine, node, found)
-        if initial and axis is not None:
-            rest = result.restrided(view.shape, result.strides, result.strides[axis])
-            scan(engine, op, node, axis, rest)
-            first = result.restrided((*shape[:axis], 1, *shape[axis + 1 :]), result.strides)
-            _operands.assign(engine, first, _operands.constant(neutral, found))
-        else:
-            scan(engine, op, node, axis, result)
-        return out if direct and out is not None else _folds.deliver(result, out, target)
+    result = (
+        target
+        if target is not None and direct
+        else primitives.allocate(device, found, shape, _layout.dense_strides(shape, order))
+    )
+    node = view
+    if skip_nan and view.dtype.kind in "fc":
+        node = select(device, compute(device, "isnan", node), neutral, node, view.dtype)
+    node = primitives.cast(device, node, found)
+    if initial and axis is not None:
+        rest = result._restrided(view.shape, result._steps, result._steps[axis])
+        scan(device, op, node, axis, rest)
+        first = result._restrided((*shape[:axis], 1, *shape[axis + 1 :]), result._steps)
+        _operands.assign(device, first, _operands.constant(neutral, found))
+    else:
+        scan(device, op, node, axis, result)
+    return out if direct and out is not None else _folds.deliver(result, out, target)

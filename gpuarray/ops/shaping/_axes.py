@@ -7,13 +7,12 @@ from typing import Any, TypeAlias
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout
 from gpuarray._dtypes import Shape
-from gpuarray.graph import _layout
-from gpuarray.graph._storage import View
-from gpuarray.ops import _operands
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.creation._filled import ShapeLike, as_shape
 from gpuarray.ops.shaping._views import broadcast_to, reshape, shareable, transpose
+from gpuarray.primitives import DeviceArray
 
 __all__ = [
     "atleast_1d",
@@ -42,14 +41,14 @@ permute_dims = transpose
 
 def on_one_device(name: str, values: Sequence[Any]) -> list[DeviceArray]:
     """`values` as arrays that aren't scalars. Host data joins the device arrays among them."""
-    engine = _operands.common_engine(name, values)
-    arrays = (_operands.array_operand(name, engine, value) for value in values)
-    return [wrap(shareable(x)) if x._scalar else x for x in arrays]
+    device = _operands.common_device(name, values)
+    arrays = (_uploading.array_operand(name, device, value) for value in values)
+    return [shareable(x)._alias() if x._scalar else x for x in arrays]
 
 
 def with_axes(name: str, x: Any, least: int) -> DeviceArray:
     """`x` as an array, which must have at least `least` axes."""
-    array = wrap(shareable(x))
+    array = shareable(x)._alias()
     if array.ndim < least:
         raise ValueError(f"{name}: the array must be at least {least}-d, got shape {array.shape}")
     return array
@@ -61,7 +60,7 @@ def moveaxis(a: Any, source: Axes, destination: Axes) -> DeviceArray:
     >>> gp.moveaxis(gp.zeros((2, 3, 4)), 0, -1).shape
     (3, 4, 2)
     """
-    x = wrap(shareable(a))
+    x = shareable(a)._alias()
     old, new = (_layout.normalise_axes(axes, x.ndim) for axes in (source, destination))
     if len(old) != len(new):
         raise ValueError(
@@ -74,7 +73,7 @@ def moveaxis(a: Any, source: Axes, destination: Axes) -> DeviceArray:
 
 def rollaxis(a: Any, axis: int, start: int = 0) -> DeviceArray:
     """Return a view in which `axis` comes just before the axis that is now at `start`."""
-    x = wrap(shareable(a))
+    x = shareable(a)._alias()
     axis = normalize_axis_index(axis, x.ndim)
     start = start if start == x.ndim else normalize_axis_index(start, x.ndim, "start")
     return moveaxis(x, axis, start - (axis < start))
@@ -82,7 +81,7 @@ def rollaxis(a: Any, axis: int, start: int = 0) -> DeviceArray:
 
 def swapaxes(a: Any, axis1: int, axis2: int) -> DeviceArray:
     """Return a view with two axes exchanged."""
-    x = wrap(shareable(a))
+    x = shareable(a)._alias()
     order = list(range(x.ndim))
     first, second = normalize_axis_index(axis1, x.ndim), normalize_axis_index(axis2, x.ndim)
     order[first], order[second] = second, first
@@ -96,7 +95,7 @@ def matrix_transpose(x: Any, /) -> DeviceArray:
 
 def expand_dims(a: Any, axis: Axes = 0) -> DeviceArray:
     """Return a view with new axes of length 1, at the positions `axis` of the result."""
-    x = wrap(shareable(a))
+    x = shareable(a)._alias()
     added = tuple(axis) if isinstance(axis, (tuple, list)) else (axis,)
     ndim = x.ndim + len(added)
     new, sizes = _layout.normalise_axes(added, ndim), iter(x.shape)
@@ -114,7 +113,7 @@ def squeeze(a: Any, axis: Axes | None = None) -> DeviceArray:
         raise ValueError(f"squeeze: axis {axis} of shape {view.shape} does not have length 1")
     if not dropped and isinstance(a, DeviceArray):
         return a
-    return wrap(view.restrided(_without(view.shape, dropped), _without(view.strides, dropped)))
+    return view._restrided(_without(view.shape, dropped), _without(view._steps, dropped))
 
 
 def atleast_1d(*arrays: Any) -> Any:
@@ -156,24 +155,26 @@ def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> DeviceA
     >>> gp.diagonal(gp.arange(6).reshape(2, 3), 1).tolist()
     [1, 5]
     """
-    return wrap(diagonal_view(with_axes("diagonal", a, 2)._view, offset, axis1, axis2).read_only())
+    return diagonal_view(with_axes("diagonal", a, 2), offset, axis1, axis2)._read_only()
 
 
-def diagonal_view(view: View, offset: int = 0, axis1: int = 0, axis2: int = 1) -> View:
+def diagonal_view(
+    view: DeviceArray, offset: int = 0, axis1: int = 0, axis2: int = 1
+) -> DeviceArray:
     """The same elements as `diagonal`, writeable if `view` is."""
     pair = down, across = _layout.normalise_axes((axis1, axis2), len(view.shape))
     row, column = max(-operator.index(offset), 0), max(operator.index(offset), 0)
     length = max(0, min(view.shape[down] - row, view.shape[across] - column))
-    return view.restrided(
+    return view._restrided(
         (*_without(view.shape, pair), length),
-        (*_without(view.strides, pair), view.strides[down] + view.strides[across]),
-        row * view.strides[down] + column * view.strides[across] if length else 0,
+        (*_without(view._steps, pair), view._steps[down] + view._steps[across]),
+        row * view._steps[down] + column * view._steps[across] if length else 0,
     )
 
 
 def flip(m: Any, axis: Axes | None = None) -> DeviceArray:
     """Return a view that reverses `axis`; by default, every axis."""
-    x = wrap(shareable(m))
+    x = shareable(m)._alias()
     axes = _layout.normalise_axes(axis, x.ndim)
     return x[tuple(slice(None, None, -1 if n in axes else 1) for n in range(x.ndim))]
 
@@ -190,7 +191,7 @@ def fliplr(m: Any) -> DeviceArray:
 
 def rot90(m: Any, k: int = 1, axes: Sequence[int] = (0, 1)) -> DeviceArray:
     """Return a view turned by `k` quarters, from the first of `axes` towards the second."""
-    x = wrap(shareable(m))
+    x = shareable(m)._alias()
     if len(axes) != 2:
         raise ValueError(f"rot90: axes must name two axes, got {axes}")
     first, second = _layout.normalise_axes(tuple(axes), x.ndim)

@@ -7,8 +7,7 @@ from typing import Any
 from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build, _layout, _node
+from gpuarray import _layout, primitives
 from gpuarray.kernels._operations import Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op, compute
@@ -16,6 +15,7 @@ from gpuarray.ops.creation._assembly import index_along
 from gpuarray.ops.shaping._axes import atleast_1d
 from gpuarray.ops.shaping._padding import pad
 from gpuarray.ops.shaping._views import ravel
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["packbits", "unpackbits"]
 
@@ -56,17 +56,14 @@ def unpackbits(
         raise ValueError(f"unpackbits: count={count} drops more than the {held} bits there are")
     if length > held:
         x = pad(x, {axis: (0, (length - held + 7) // 8)})
-    view, shape = x._view, (*x.shape[:axis], length, *x.shape[axis + 1 :])
-    engine, order = view.storage.engine, _layout.copy_order(view.shape, view.strides, "A")
-    with engine.lock:
-        index = index_along(shape, axis)
-        rows = _node.positions(shape, (*view.strides[:axis], 0, *view.strides[axis + 1 :]))
-        along = compute(
-            engine, "multiply", compute(engine, "right_shift", index, 3), view.strides[axis]
-        )
-        byte = _build.gather(view, compute(engine, "add", rows, along))
-        node = apply_op(engine, _BIT, dt.UINT8, index, _operands.constant(flipped, dt.INT64), byte)
-        return wrap(_build.defer(engine, node, _layout.dense_strides(shape, order)))
+    view, shape = x, (*x.shape[:axis], length, *x.shape[axis + 1 :])
+    device, order = view.device, _layout.copy_order(view.shape, view._steps, "A")
+    index = index_along(shape, axis)
+    rows = primitives.iota(shape, (*view._steps[:axis], 0, *view._steps[axis + 1 :]))
+    along = compute(device, "multiply", compute(device, "right_shift", index, 3), view._steps[axis])
+    byte = primitives.gather(view, compute(device, "add", rows, along))
+    node = apply_op(device, _BIT, dt.UINT8, index, _operands.constant(flipped, dt.INT64), byte)
+    return primitives.result(device, node, _layout.dense_strides(shape, order))
 
 
 def _arguments(name: str, a: Any, axis: int | None, bitorder: str) -> tuple[DeviceArray, int, int]:

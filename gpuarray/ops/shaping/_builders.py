@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from gpuarray._array import DeviceArray
 from gpuarray._dtypes import NotForDevice, Shape
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._filled import arange
 from gpuarray.ops.creation._grids import bounds_of
 from gpuarray.ops.creation._spaces import linspace
 from gpuarray.ops.shaping._joins import join
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device
 
 __all__ = ["c_", "r_"]
@@ -42,7 +42,7 @@ class _Joiner:
             before = min(added, start if start >= 0 else max(0, start + added + 1))
             return (1,) * before + shape + (1,) * (added - before)
 
-        device = _operands.common_engine(self._name, items).device
+        device = _operands.common_device(self._name, items)
         parts = [_samples(item, device) if isinstance(item, slice) else item for item in items]
         return join(self._name, parts, raised, axis, weak=True)
 

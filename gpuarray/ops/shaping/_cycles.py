@@ -8,15 +8,15 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph import _build, _layout, _node
-from gpuarray.graph._boxes import offsets_along
+from gpuarray import _layout, primitives
 from gpuarray.kernels._operations import Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
+from gpuarray.ops.creation._boxes import offsets_along
 from gpuarray.ops.creation._conversion import asnumpy
 from gpuarray.ops.creation._filled import ShapeLike, as_shape, full_like, zeros_like
 from gpuarray.ops.shaping._views import broadcast_to, ravel, shareable
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["resize", "roll", "tile"]
 
@@ -32,30 +32,29 @@ def roll(a: Any, shift: Any, axis: Any = None) -> DeviceArray:
     [3, 0, 1, 2]
     """
     view = shareable(a)
-    shape, strides = view.shape, _layout.copy_strides(view.shape, view.strides)
+    shape, strides = view.shape, _layout.copy_strides(view.shape, view._steps)
     flat = axis is None and len(shape) != 1
     if flat:
-        view, strides = ravel(wrap(view))._view, _layout.dense_strides(shape)
+        view, strides = ravel(view._alias()), _layout.dense_strides(shape)
     shifts = [0] * len(view.shape)
     for places, given in _pairs(shift, 0 if axis is None else axis):
         n = normalize_axis_index(given, len(shifts))
         shifts[n] = (shifts[n] + int(places)) % max(view.shape[n], 1)
     if not any(shifts):
-        return wrap(view).reshape(shape).copy("K")
-    engine = view.storage.engine
-    back = -sum(map(operator.mul, shifts, view.strides))
-    with engine.lock:
-        distances = _node.positions(shape, strides if flat else view.strides, back)
-        for n, places in enumerate(shifts):
-            if places:
-                index = (
-                    _node.positions(shape, strides, -places)
-                    if flat
-                    else _node.positions(shape, *offsets_along(strides, n, places))
-                )
-                period = _operands.constant(view.shape[n] * view.strides[n], dt.INT64)
-                distances = apply_op(engine, _WRAP, dt.INT64, distances, index, period)
-        return wrap(_build.defer(engine, _build.gather(view, distances), strides))
+        return view._alias().reshape(shape).copy("K")
+    device = view.device
+    back = -sum(map(operator.mul, shifts, view._steps))
+    distances = primitives.iota(shape, strides if flat else view._steps, back)
+    for n, places in enumerate(shifts):
+        if places:
+            index = (
+                primitives.iota(shape, strides, -places)
+                if flat
+                else primitives.iota(shape, *offsets_along(strides, n, places))
+            )
+            period = _operands.constant(view.shape[n] * view._steps[n], dt.INT64)
+            distances = apply_op(device, _WRAP, dt.INT64, distances, index, period)
+    return primitives.result(device, primitives.gather(view, distances), strides)
 
 
 def tile(A: Any, reps: ShapeLike) -> DeviceArray:
@@ -65,7 +64,7 @@ def tile(A: Any, reps: ShapeLike) -> DeviceArray:
     [[0, 1, 0, 1], [0, 1, 0, 1]]
     """
     given: Any = reps.get() if isinstance(reps, DeviceArray) else reps
-    x = wrap(shareable(A))
+    x = shareable(A)._alias()
     counts = as_shape(map(operator.index, given if np.iterable(given) else [given]))  # True is 1
     sizes = (1,) * (len(counts) - x.ndim) + x.shape
     counts = (1,) * (x.ndim - len(counts)) + counts

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuarray._array import DeviceArray
+from gpuarray import primitives
 from gpuarray._dtypes import Shape
-from gpuarray.graph._layout import normalise_axes
-from gpuarray.graph._storage import View
+from gpuarray._layout import normalise_axes
 from gpuarray.ops.creation._nested import shape_and_leaves
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["isfortran", "may_share_memory", "ndim", "shape", "shares_memory", "size"]
 
@@ -58,22 +58,14 @@ def _compare(test: Any, a: Any, b: Any, max_work: int) -> bool:
     on_device = [x for x in (a, b) if isinstance(x, DeviceArray)]
     if not on_device:
         return bool(test(a, b, max_work))
-    if len(on_device) == 1 or a._scalar or b._scalar or not _same_buffer(a._view, b._view):
+    if len(on_device) == 1 or a._scalar or b._scalar or not primitives.share_storage(a, b):
         return False
     return bool(test(layout_of(a), layout_of(b), max_work))
 
 
-def _same_buffer(a: View, b: View) -> bool:
-    first, second = a.storage.node.memory, b.storage.node.memory
-    if first is None or second is None:
-        return a.storage is b.storage
-    return first is second or (first.exported and first.buffer.int_ptr == second.buffer.int_ptr)
-
-
 def layout_of(x: DeviceArray) -> NDArray[Any]:
     """A NumPy array with the layout and offset of `x`. It has no data, and must never be read."""
-    memory = x._view.storage.node.memory
-    start = _PRETENDED_ADDRESS + (memory.origin if memory else 0) + x._view.offset * x.itemsize
+    start = _PRETENDED_ADDRESS + primitives.surroundings(x)[1] + x._offset * x.itemsize
     layout = {"shape": x.shape, "strides": x.strides, "typestr": x.dtype.str}
     interface = {"version": 3, "data": (start, True), **layout}
     return np.asarray(SimpleNamespace(__array_interface__=interface))

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType, Shape, Strides
-from gpuarray.graph import _layout
 from gpuarray.kernels._axes import Layout
 from gpuarray.ops import _operands
 from gpuarray.ops.creation import _nested
 from gpuarray.ops.creation._assembly import Piece, Source, assemble
-from gpuarray.ops.creation._conversion import asarray, converted
+from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.creation._filled import as_shape
 from gpuarray.ops.shaping._axes import moveaxis
-from gpuarray.runtime._engine import Engine
+from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._device import Device
 
 __all__ = [
     "append",
@@ -37,8 +37,8 @@ __all__ = [
 
 _MOST_REMEMBERED = 32  # parts of a join whose arrangement is kept for the next call
 _DTYPE, _LAYOUT = (
-    operator.attrgetter("_view.dtype"),
-    operator.attrgetter("_view.shape", "_view.strides"),
+    operator.attrgetter("dtype"),
+    operator.attrgetter("shape", "_steps"),
 )
 
 
@@ -119,8 +119,8 @@ def block(arrays: Any) -> DeviceArray:
     depth = _block_leaves(arrays, leaves)
     if not depth:
         return asarray(arrays, order="C", copy=True)
-    engine = _operands.common_engine("block", leaves)
-    sources, dtypes = _nested.sources_and_dtypes("block", engine, leaves)
+    device = _operands.common_device("block", leaves)
+    sources, dtypes = _nested.sources_and_dtypes("block", device, leaves)
     ndim = max(depth, *(source.ndim for source in sources))
     remaining = iter(sources)
 
@@ -138,9 +138,9 @@ def block(arrays: Any) -> DeviceArray:
         ]
 
     shape, pieces = arranged(arrays, ndim - depth)
-    dtype = _nested.common_dtype(engine, dtypes)
+    dtype = _nested.common_dtype(device, dtypes)
     order = _memory_order([p.shape for p in pieces], [(s.shape, s.strides) for s in sources])
-    return assemble(engine, pieces, shape, _layout.dense_strides(shape, order), dtype)
+    return assemble(device, pieces, shape, _layout.dense_strides(shape, order), dtype)
 
 
 def join(
@@ -173,11 +173,11 @@ def join(
     plain = dtype is None and _alike_arrays(values)
     if not plain:
         values = [asarray(v) if _nested.holds_arrays(v) else v for v in values]
-    engine = _operands.common_engine(name, [*values, out])
+    device = _operands.common_device(name, [*values, out])
     sources, wanted = (
         (values, values[0].dtype)
         if plain
-        else _converted(name, engine, values, dtype, casting, weak)
+        else _converted(name, device, values, dtype, casting, weak)
     )
     if plain and not is_rows:  # only the order of each part's strides counts, so their unit doesn't
         layouts = tuple(map(_LAYOUT, sources))
@@ -187,17 +187,16 @@ def join(
     axis = None if axis is None else operator.index(axis)
     axis, shape, strides, boxes, corners = arrange(name, shaped, axis, layouts)
     if is_rows:
-        rows = asarray(sources[0], wanted, device=engine.device).reshape(len(arrays), *shape)
+        rows = asarray(sources[0], wanted, device=device).reshape(len(arrays), *shape)
         shape = (*shape[:axis], len(arrays) * shape[axis], *shape[axis + 1 :])
         parts, order = moveaxis(rows, 0, axis), _memory_order(boxes, layouts)
         # The parts' axis lies just outside the one that it merges with.
         split = [n + (n > axis) for n in order]
         split.insert(order.index(axis) + 1, axis + 1)
-        with engine.lock:
-            copy = converted(parts._view, wanted, _layout.dense_strides(parts.shape, split))
-        result = wrap(copy).reshape(shape)
+        copy = primitives.convert(parts, wanted, _layout.dense_strides(parts.shape, split))
+        result = copy._alias().reshape(shape)
     else:
-        result = assemble(engine, list(map(Piece, sources, boxes, corners)), shape, strides, wanted)
+        result = assemble(device, list(map(Piece, sources, boxes, corners)), shape, strides, wanted)
     if out is None:
         return result
     if out.shape != shape:
@@ -229,17 +228,17 @@ _remembered_arrangement = lru_cache(256)(_arrangement)
 
 
 def _converted(
-    name: str, engine: Engine, values: list[Any], dtype: DTypeLike | None, casting: Any, weak: bool
+    name: str, device: Device, values: list[Any], dtype: DTypeLike | None, casting: Any, weak: bool
 ) -> tuple[list[Source], DType]:
     """The parts as arrays, and the result's dtype, to which `casting` must allow them."""
     is_weak = [weak and type(value) in _operands.PYTHON_NUMBERS for value in values]
     strong = [value for value, skip in zip(values, is_weak, strict=True) if not skip]
-    sources, dtypes = _nested.sources_and_dtypes(name, engine, strong, has_target=dtype is not None)
+    sources, dtypes = _nested.sources_and_dtypes(name, device, strong, has_target=dtype is not None)
     numbers = [value for value, keep in zip(values, is_weak, strict=True) if keep]
     if dtype is None:
-        wanted = asked = _nested.common_dtype(engine, dtypes, *numbers)
+        wanted = asked = _nested.common_dtype(device, dtypes, *numbers)
     else:
-        wanted, asked = engine.capabilities.require(dtype), np.dtype(dtype)
+        wanted, asked = device._capabilities.require(dtype), np.dtype(dtype)
         dtypes |= {np.result_type(wanted, number) for number in numbers}
     for own in dtypes:
         if own is not wanted and (dtype is not None or casting not in ("safe", "same_kind")):

@@ -8,21 +8,23 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import NotForDevice, Shape, Strides
-from gpuarray.graph import _build, _layout, _node
 from gpuarray.kernels._operations import Op
-from gpuarray.ops import _operands
-from gpuarray.ops import _public as gp
+from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import apply_op, compute, select
 from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.creation import _nested
 from gpuarray.ops.creation._assembly import Piece, index_along, laid_over
 from gpuarray.ops.creation._conversion import asarray, asnumpy
 from gpuarray.ops.creation._spaces import linspace
+from gpuarray.ops.elementwise import _functions
+from gpuarray.ops.ordering import _quantiles, _sorting
+from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping._axes import flip, moveaxis
 from gpuarray.ops.shaping._joins import concatenate
 from gpuarray.ops.shaping._views import broadcast_to, shareable
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["pad"]
 
@@ -65,8 +67,8 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> De
     option = kwargs.pop(keyword, default)
     if kwargs:
         raise ValueError(f"pad: mode {mode!r} does not take {', '.join(kwargs)}")
-    engine = _operands.common_engine("pad", (array, option))
-    x = wrap(shareable(_operands.array_operand("pad", engine, array)))
+    device = _operands.common_device("pad", (array, option))
+    x = shareable(_uploading.array_operand("pad", device, array))._alias()
     widths = _widths(pad_width, x.ndim)
     order = "F" if x.flags.f_contiguous and not x.flags.c_contiguous else "C"
     if mode in ("constant", "empty"):
@@ -91,41 +93,39 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> De
 
 
 def _with_constants(x: DeviceArray, widths: _Pairs, values: Any, order: str) -> DeviceArray:
-    engine, (shape, strides) = x._view.storage.engine, _padded_layout(x, widths, order)
+    device, (shape, strides) = x.device, _padded_layout(x, widths, order)
     pairs = [[_operands.checked_for(x.dtype, v) for v in pair] for pair in _pairs(values, x)]
-    with engine.lock:
-        node = _operands.as_node(engine, _operands.term(pairs[0][0]) if pairs else 0, x.dtype)
-        # In a corner, the later axis wins.
-        for axis, (first, last) in enumerate(pairs if np.ndim(values) else ()):
-            index = index_along(shape, axis, -widths[axis][0])
-            for test, limit, value in ("less", 0, first), ("greater_equal", x.shape[axis], last):
-                beyond = compute(engine, test, index, limit)
-                node = select(engine, beyond, _operands.term(value), node, x.dtype)
-        if x.size:
-            corner = tuple(before for before, _ in widths)
-            node = laid_over(engine, node, Piece(x, x.shape, corner), shape, strides)
-        return wrap(_build.defer(engine, _build.copy(node, shape), strides))
+    node = _operands.as_node(device, pairs[0][0] if pairs else 0, x.dtype)
+    # In a corner, the later axis wins.
+    for axis, (first, last) in enumerate(pairs if np.ndim(values) else ()):
+        index = index_along(shape, axis, -widths[axis][0])
+        for test, limit, value in ("less", 0, first), ("greater_equal", x.shape[axis], last):
+            beyond = compute(device, test, index, limit)
+            node = select(device, beyond, value, node, x.dtype)
+    if x.size:
+        corner = tuple(before for before, _ in widths)
+        node = laid_over(device, node, Piece(x, x.shape, corner), shape, strides)
+    return primitives.result(device, primitives.copy(device, node, shape), strides)
 
 
 def _with_copies(x: DeviceArray, widths: _Pairs, mode: str, order: str) -> DeviceArray:
-    view, (shape, strides) = x._view, _padded_layout(x, widths, order)
-    engine = view.storage.engine
-    unpadded = (0 if any(pair) else step for pair, step in zip(widths, view.strides, strict=True))
-    with engine.lock:
-        distances = _node.positions(shape, tuple(unpadded))
-        for axis, (size, pair) in enumerate(zip(view.shape, widths, strict=True)):
-            if any(pair) and size > 1:
-                index = index_along(shape, axis, -pair[0])
-                reach = size - (mode == "reflect")
-                if mode != "edge" and max(pair) > reach:
-                    period = reach if mode == "wrap" else 2 * reach
-                    index = compute(engine, "remainder", index, period)
-                length = _operands.constant(size, dt.INT64)
-                index = apply_op(engine, _SOURCE_INDEX[mode], dt.INT64, index, length)
-                if view.strides[axis] != 1:
-                    index = compute(engine, "multiply", index, view.strides[axis])
-                distances = compute(engine, "add", distances, index)
-        return wrap(_build.defer(engine, _build.gather(view, distances), strides))
+    view, (shape, strides) = x, _padded_layout(x, widths, order)
+    device = view.device
+    unpadded = (0 if any(pair) else step for pair, step in zip(widths, view._steps, strict=True))
+    distances = primitives.iota(shape, tuple(unpadded))
+    for axis, (size, pair) in enumerate(zip(view.shape, widths, strict=True)):
+        if any(pair) and size > 1:
+            index = index_along(shape, axis, -pair[0])
+            reach = size - (mode == "reflect")
+            if mode != "edge" and max(pair) > reach:
+                period = reach if mode == "wrap" else 2 * reach
+                index = compute(device, "remainder", index, period)
+            length = _operands.constant(size, dt.INT64)
+            index = apply_op(device, _SOURCE_INDEX[mode], dt.INT64, index, length)
+            if view._steps[axis] != 1:
+                index = compute(device, "multiply", index, view._steps[axis])
+            distances = compute(device, "add", distances, index)
+    return primitives.result(device, primitives.gather(view, distances), strides)
 
 
 def _with_margins(
@@ -151,21 +151,21 @@ def _ramp(rows: DeviceArray, width: int, end: Any) -> DeviceArray:
 
 
 def _statistic(name: str, rows: DeviceArray, width: int, length: int | None) -> DeviceArray:
-    values, has_doubles = rows[:length], rows._view.storage.engine.capabilities.float64
+    values, has_doubles = rows[:length], rows.device._capabilities.float64
     if rows.dtype.kind in "iu" and name in ("mean", "median") and len(values) and not has_doubles:
         value = _whole_average(name, values)
     else:
-        value = getattr(gp, name)(values, axis=0)
+        value = getattr(_quantiles if name == "median" else _folds, name)(values, axis=0)
     if rows.dtype.kind in "iu" and value.dtype.kind == "f":
-        value = gp.rint(value)
+        value = _functions.rint(value)
     return broadcast_to(value, (width, *value.shape))
 
 
 def _whole_average(name: str, values: DeviceArray) -> DeviceArray:
     """The rounded mean or median of integers, which float32 has too few digits for."""
     if name == "median":
-        values = gp.sort(values, 0)[(len(values) - 1) // 2 : len(values) // 2 + 1]
-    mean = Doubles.total(partial(gp.sum, axis=0), values) / len(values)
+        values = _sorting.sort(values, 0)[(len(values) - 1) // 2 : len(values) // 2 + 1]
+    mean = Doubles.total(partial(_folds.sum, axis=0), values) / len(values)
     whole: DeviceArray = mean.rint().astype(values.dtype)
     return whole
 
@@ -186,7 +186,7 @@ def _odd_reflection(rows: DeviceArray, width: int, skip: int) -> DeviceArray:
 
 def _padded_layout(x: DeviceArray, widths: _Pairs, order: str) -> tuple[Shape, Strides]:
     shape = tuple(size + sum(pair) for size, pair in zip(x.shape, widths, strict=True))
-    x._view.storage.engine.pool.check_size(prod(shape) * x.itemsize)
+    x.device._capabilities.check_size(prod(shape) * x.itemsize)
     return shape, _layout.copy_strides(shape, _layout.dense_strides(shape), order)
 
 
@@ -212,7 +212,7 @@ def _pairs(values: Any, x: DeviceArray) -> _Pairs:
     if isinstance(values, DeviceArray) or _nested.holds_arrays(values):
         table = _paired(asarray(values, device=x.device), x.ndim, broadcast_to)
     else:
-        host = _operands.host_argument("pad", x._view.storage.engine, values)
+        host = _operands.host_argument("pad", x.device, values)
         host = host.astype(dt.canonical(host.dtype))
         table = _paired(host, x.ndim, np.broadcast_to)
     return [(table[axis, 0], table[axis, 1]) for axis in range(x.ndim)]

@@ -6,11 +6,11 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from gpuarray._array import DeviceArray, wrap
-from gpuarray.graph._layout import normalise_axes
+from gpuarray._layout import normalise_axes
 from gpuarray.ops.creation._conversion import asnumpy
 from gpuarray.ops.shaping._axes import moveaxis, with_axes
 from gpuarray.ops.shaping._views import shareable
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["array_split", "dsplit", "hsplit", "split", "trim_zeros", "unstack", "vsplit"]
 
@@ -56,7 +56,7 @@ def trim_zeros(filt: Any, trim: str = "fb", axis: Any = None) -> DeviceArray:
 
     The shape depends on the values, so this waits.
     """
-    x, ends = wrap(shareable(filt)), trim.lower()
+    x, ends = shareable(filt)._alias(), trim.lower()
     if ends not in ("fb", "bf", "f", "b"):
         raise ValueError(f"trim_zeros: trim must be 'f', 'b' or 'fb', not {trim!r}")
     key = [slice(None)] * x.ndim
@@ -71,7 +71,7 @@ def trim_zeros(filt: Any, trim: str = "fb", axis: Any = None) -> DeviceArray:
 
 
 def _split(name: str, ary: Any, cuts: Any, axis: int, evenly: bool = True) -> list[DeviceArray]:
-    x = wrap(shareable(ary))
+    x = shareable(ary)._alias()
     axis = normalize_axis_index(axis, x.ndim)
     cuts = asnumpy(cuts)
     if cuts.ndim:

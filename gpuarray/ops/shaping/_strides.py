@@ -2,17 +2,15 @@
 
 import operator
 from collections.abc import Iterable
-from math import prod
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _layout
-from gpuarray.graph._storage import View
 from gpuarray.ops.creation._filled import ShapeLike, as_shape
 from gpuarray.ops.shaping._views import shareable
+from gpuarray.primitives import DeviceArray
 
 
 def as_strided(
@@ -33,8 +31,8 @@ def as_strided(
     view = shareable(x)
     sizes, itemsize = view.shape if shape is None else as_shape(shape), view.dtype.itemsize
     if strides is None:
-        keep = shape is None or not _layout.is_dense(view.shape, view.strides)
-        steps = view.strides if keep else _layout.dense_strides(sizes)
+        keep = shape is None or not _layout.is_dense(view.shape, view._steps)
+        steps = view._steps if keep else _layout.dense_strides(sizes)
     else:
         in_bytes = tuple(map(operator.index, strides))
         if any(stride % itemsize for stride in in_bytes):
@@ -42,7 +40,7 @@ def as_strided(
         steps = tuple(stride // itemsize for stride in in_bytes)
     if len(steps) != len(sizes):
         raise ValueError(f"as_strided: shape {sizes} needs {len(sizes)} strides, got {len(steps)}")
-    low, high = _layout.extent(sizes, steps, view.offset)
+    low, high = _layout.extent(sizes, steps, view._offset)
     if 0 not in sizes and not 0 <= low <= high < _capacity(view):
         raise ValueError(
             f"as_strided: the view would reach elements {low} to {high}, "
@@ -76,8 +74,8 @@ def sliding_window_view(
         if length > sizes[n]:
             raise ValueError(f"sliding_window_view: window {window} is larger than {view.shape}")
         sizes[n] -= length - 1
-    shape, strides = as_shape((*sizes, *window)), (*view.strides, *(view.strides[n] for n in axes))
-    if writeable and not _nested(shape, strides):
+    shape, strides = as_shape((*sizes, *window)), (*view._steps, *(view._steps[n] for n in axes))
+    if writeable and not _layout.has_distinct_elements(shape, strides):
         raise ValueError(
             "sliding_window_view: overlapping windows can't be writeable, since a device would "
             "write their shared elements in no fixed order"
@@ -85,26 +83,14 @@ def sliding_window_view(
     return _restrided(view, shape, strides, writeable)
 
 
-def _restrided(view: View, shape: Shape, strides: Strides, writeable: bool) -> DeviceArray:
-    writeable = writeable and view.writeable and _nested(shape, strides)
+def _restrided(view: DeviceArray, shape: Shape, strides: Strides, writeable: bool) -> DeviceArray:
+    writeable = writeable and view._writeable and _layout.has_distinct_elements(shape, strides)
     # A step that is never taken can be too large for a kernel's argument.
     pairs = zip(shape, strides, strict=True)
     taken = tuple(s if abs(s) < 2**31 or (n > 1 and 0 not in shape) else 0 for n, s in pairs)
-    return wrap(View(view.storage, view.dtype, shape, taken, view.offset, writeable))
+    return view._viewed(view.dtype, shape, taken, view._offset, writeable)
 
 
-def _nested(shape: Shape, strides: Strides) -> bool:
-    """Whether each axis steps over all that the shorter steps span."""
-    span = 0
-    for step, size in sorted(zip(map(operator.abs, strides), shape, strict=True)):
-        if size > 1 and step <= span:
-            return 0 in shape
-        span += step * (size - 1)
-    return True
-
-
-def _capacity(view: View) -> int:
+def _capacity(view: DeviceArray) -> int:
     """The elements of the view's dtype that its storage holds."""
-    node = view.storage.node
-    nbytes = node.memory.nbytes if node.memory else prod(node.shape) * node.dtype.itemsize
-    return nbytes // view.dtype.itemsize
+    return primitives.surroundings(view)[0] // view.dtype.itemsize

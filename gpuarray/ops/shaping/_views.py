@@ -8,20 +8,19 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
-from gpuarray._array import DeviceArray, wrap
+from gpuarray import _layout
 from gpuarray._dtypes import Shape, Strides
-from gpuarray.graph import _layout
-from gpuarray.graph._storage import View
 from gpuarray.kernels._axes import broadcast_axes
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.ops.creation._filled import ShapeLike, as_shape, zeros_like
+from gpuarray.primitives import DeviceArray
 
 __all__ = ["broadcast_to", "imag", "ravel", "real", "reshape", "transpose"]
 
 
-def shareable(x: Any) -> View:
+def shareable(x: Any) -> DeviceArray:
     """The view that views of `x` start from. A scalar is a value, so they get a copy."""
-    return (x if isinstance(x, DeviceArray) and not x._scalar else asarray(x))._view
+    return x if isinstance(x, DeviceArray) and not x._scalar else asarray(x)
 
 
 def reshape(
@@ -34,39 +33,37 @@ def reshape(
     """
     view = shareable(x)
     sizes, fortran, strides = _reshaped(
-        view.shape, view.strides, as_shape(shape, signed=True), order
+        view.shape, view._steps, as_shape(shape, signed=True), order
     )
     if fortran:
-        return transpose(reshape(transpose(wrap(view)), sizes[::-1], copy=copy))
+        return transpose(reshape(transpose(view._alias()), sizes[::-1], copy=copy))
     if copy or strides is None:
         if copy is False:
             raise ValueError(f"reshape: shape {view.shape} can't become {sizes} without a copy")
-        view, strides = wrap(view).copy()._view, _layout.dense_strides(sizes)
-    return wrap(view.restrided(sizes, strides))
+        view, strides = view._alias().copy(), _layout.dense_strides(sizes)
+    return view._restrided(sizes, strides)
 
 
 def ravel(a: Any, order: str = "C") -> DeviceArray:
     """Flatten `a` to a contiguous vector: a view if it is contiguous in this order, else a copy."""
     view = shareable(a)
-    axes, dense = _flattening(view.shape, view.strides, order)
+    axes, dense = _flattening(view.shape, view._steps, order)
     if dense:
-        return wrap(view.restrided((prod(view.shape),), (1,)))
-    return reshape(transpose(wrap(view), axes), -1, copy=True)
+        return view._restrided((prod(view.shape),), (1,))
+    return reshape(transpose(view._alias(), axes), -1, copy=True)
 
 
 def transpose(a: Any, axes: Sequence[int] | None = None) -> DeviceArray:
     """Return a view with the axes permuted; reversed by default."""
     view = shareable(a)
     if axes is None:
-        return wrap(view.restrided(view.shape[::-1], view.strides[::-1]))
+        return view._restrided(view.shape[::-1], view._steps[::-1])
     ndim = len(view.shape)
     order = _layout.normalise_axes(axes, ndim)
     if len(order) != ndim:
         raise ValueError(f"transpose: axes {axes} don't match an array of {ndim} axes")
-    shape, strides = (
-        tuple(values[axis] for axis in order) for values in (view.shape, view.strides)
-    )
-    return wrap(view.restrided(shape, strides))
+    shape, strides = (tuple(values[axis] for axis in order) for values in (view.shape, view._steps))
+    return view._restrided(shape, strides)
 
 
 def broadcast_to(array: Any, shape: ShapeLike, subok: bool = False) -> DeviceArray:
@@ -74,8 +71,8 @@ def broadcast_to(array: Any, shape: ShapeLike, subok: bool = False) -> DeviceArr
     view, sizes = shareable(array), as_shape(shape)
     if not _layout.broadcasts_to(view.shape, sizes):
         raise ValueError(f"broadcast_to: shape {view.shape} can't be broadcast to {sizes}")
-    strides = tuple(axis.strides[0] for axis in broadcast_axes(sizes, [(view.shape, view.strides)]))
-    return wrap(View(view.storage, view.dtype, sizes, strides, view.offset, writeable=False))
+    strides = tuple(axis.strides[0] for axis in broadcast_axes(sizes, [(view.shape, view._steps)]))
+    return view._viewed(view.dtype, sizes, strides, view._offset, writeable=False)
 
 
 def real(val: Any) -> DeviceArray:
@@ -91,44 +88,42 @@ def imag(val: Any) -> DeviceArray:
 def reinterpret(x: DeviceArray, dtype: DTypeLike | None) -> DeviceArray:
     """`x.view(dtype)`, for which `dtype` may be a class of arrays too."""
     if isinstance(dtype, type) and issubclass(dtype, DeviceArray):
-        if dtype not in (DeviceArray, type(x)):
+        if dtype not in type(x).__mro__:
             raise TypeError(
                 f"view: a device array can't take the class {dtype.__name__}; derive that from "
                 "numpy.ndarray, or let it hold the array"
             )
         dtype = None
     view = shareable(x)
-    new = view.dtype if dtype is None else view.storage.engine.capabilities.require_exactly(dtype)
+    new = view.dtype if dtype is None else view.device._capabilities.require_exactly(dtype)
     old_size, size = view.dtype.itemsize, new.itemsize
-    shape, strides = list(view.shape), [stride * old_size for stride in view.strides]
+    shape, strides = list(view.shape), [stride * old_size for stride in view._steps]
     if size != old_size:
         if not shape:
             raise ValueError(f"view: a 0-d {view.dtype} can only be viewed at the same size")
-        if view.strides[-1] != 1 and shape[-1] != 1 and 0 not in shape:
+        if view._steps[-1] != 1 and shape[-1] != 1 and 0 not in shape:
             raise ValueError("view: the last axis must be contiguous to change the element size")
         if shape[-1] * old_size % size or (size < old_size and old_size % size):
             raise ValueError(f"view: {shape[-1] * old_size} bytes are no whole number of {new}")
         shape[-1], strides[-1] = shape[-1] * old_size // size, size
-    places = [view.offset * old_size, *(s for s, n in zip(strides, shape, strict=True) if n > 1)]
+    places = [view._offset * old_size, *(s for s, n in zip(strides, shape, strict=True) if n > 1)]
     if 0 not in shape and any(place % size for place in places):
         raise ValueError(f"view: the elements would not be aligned for {new}; view a .copy()")
     steps = tuple(stride // size for stride in strides)
-    result = View(view.storage, new, tuple(shape), steps, places[0] // size, view.writeable)
-    return wrap(result, scalar=x._scalar)
+    result = view._viewed(new, tuple(shape), steps, places[0] // size, view._writeable)
+    return result._alias(scalar=x._scalar)
 
 
 def _part(x: DeviceArray, which: int) -> DeviceArray:
     if x.dtype.kind == "c":
         view = shareable(x)
-        strides, offset = tuple(2 * s for s in view.strides), 2 * view.offset + which
+        strides, offset = tuple(2 * s for s in view._steps), 2 * view._offset + which
         dtype = dt.real_counterpart(view.dtype)
-        return wrap(
-            View(view.storage, dtype, view.shape, strides, offset, view.writeable), x._scalar
-        )
+        return view._viewed(dtype, view.shape, strides, offset, view._writeable)._alias(x._scalar)
     if which == 0:
         return x
-    view = zeros_like(x, order="A")._view
-    return wrap(View(view.storage, view.dtype, view.shape, view.strides, 0, x._scalar), x._scalar)
+    view = zeros_like(x, order="A")
+    return view._viewed(view.dtype, view.shape, view._steps, 0, x._scalar)._alias(x._scalar)
 
 
 @lru_cache(1024)

@@ -1,0 +1,663 @@
+"""The array's core: its view, its operators and its plain indexing.
+
+The public classes derive from it, and add every other method. An operand or a key that has no
+short path here goes to one of their methods, which gives the same results and names any error.
+"""
+
+import sys
+from contextvars import Context, copy_context
+from typing import TYPE_CHECKING, Any
+
+import cython
+import numpy as np
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray.core.record import (
+    CONVERSIONS,
+    Handle,
+    broadcast,
+    classes,
+    converted,
+    handle,
+    mapped,
+    new_constant,
+    publish,
+    view_of,
+    write,
+)
+from gpuarray.core.storage import CODES, DTYPES, ITEMSIZES, View, new_view, size_of
+from gpuarray.core.tape import Tape
+
+if TYPE_CHECKING:
+    from gpuarray._array import DeviceArray
+    from gpuarray.runtime._device import Device
+
+# Threads for which an element is NumPy's scalar. It is empty for almost all programs.
+host_scalar_threads: set[Any] = set()
+_plain_form: list[Any] = []
+# What promotion sees of a number: the code of a dtype, or a later one for a weak Python number.
+_KEYS: tuple[Any, ...] = (*DTYPES, int, float, complex)
+_KEY_CODES: dict[Any, Any] = {getattr(key, "type", key): code for code, key in enumerate(_KEYS)}
+_KEY_CODES[bool] = CODES[dt.BOOL]
+_NO_OPERAND = cython.declare(cython.int, len(_KEYS))
+_INTEGER_TYPES: frozenset[Any] = frozenset([int, *[dtype.type for dtype in dt.INTEGERS]])
+_RANGES: list[Any] = [
+    (0, 1),
+    *[(np.iinfo(d).min, min(np.iinfo(d).max, 2**63 - 1)) for d in dt.INTEGERS],
+]
+_FLOAT16 = cython.declare(cython.int, CODES[dt.FLOAT16])
+_FLOAT32 = cython.declare(cython.int, CODES[dt.FLOAT32])
+_FLOAT64 = cython.declare(cython.int, CODES[dt.FLOAT64])
+_COMPLEX64 = cython.declare(cython.int, CODES[dt.COMPLEX64])
+_COMPLEX128 = cython.declare(cython.int, CODES[dt.COMPLEX128])
+# pow(x, 2) is slower than x * x, and rounds differently.
+POWERS: dict[Any, Any] = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
+_LEAST_INDEX, _MOST_INDEX = -(2**62), 2**62
+_SHORT = cython.declare(cython.longlong, 2**31)
+_QUIET = {"ignore", "warn"}
+
+
+def register(array: Any, vector: Any, scalars: Any, plain_form: Any) -> None:
+    """Give the core the public classes, and the rule of promotion."""
+    classes[:] = Array.__new__, array, vector, *[scalars[dtype.kind] for dtype in DTYPES]
+    _plain_form[:] = [plain_form]
+
+
+def _numpys_variable() -> Any:
+    """NumPy keeps its state in a context variable, which is far quicker to read than `geterr`."""
+    np.seterr(all="ignore")
+    (variable,) = copy_context()
+    return variable
+
+
+_error_state = Context().run(_numpys_variable).get
+_quiet_states: list[Any] = [Context().run(_error_state)] * 2  # the default, and the latest other
+
+
+@cython.ccall
+def are_signalled() -> cython.bint:
+    """Whether some floating-point error would raise, call, log or print."""
+    state = _error_state()
+    if state is _quiet_states[0] or state is _quiet_states[1]:
+        return False
+    if not _QUIET.issuperset(np.geterr().values()):
+        return True
+    _quiet_states[1] = state
+    return False
+
+
+@cython.final
+@cython.cclass
+class _Rule:
+    form: Any  # None if there is no short path
+    first: cython.int
+    second: cython.int
+    output: cython.int
+
+    def __init__(self, name: Any, keys: Any, capabilities: Any) -> None:
+        try:
+            self.form = _plain_form[0](name, keys, capabilities)
+        except (TypeError, ValueError):
+            self.form = None
+        if self.form is not None:
+            self.first, self.second = CODES[self.form.inputs[0]], CODES[self.form.inputs[-1]]
+            self.output = CODES[self.form.output]
+
+
+@cython.cfunc
+def _rule_for(tape: Tape, name: Any, first: cython.int, second: cython.int) -> _Rule:
+    rules: list[Any] | None = tape.rules.get(name)
+    if rules is None:
+        rules = tape.rules[name] = [None] * (len(_KEYS) * (len(_KEYS) + 1))
+    place: cython.Py_ssize_t = first * (_NO_OPERAND + 1) + second
+    if rules[place] is None:
+        keys = (_KEYS[first],) if second == _NO_OPERAND else (_KEYS[first], _KEYS[second])
+        rules[place] = _Rule(name, keys, tape.engine.capabilities)
+    rule: _Rule = rules[place]
+    return rule
+
+
+@cython.cfunc
+def _number(tape: Tape, number: Any, key: cython.int, code: cython.int) -> View | None:
+    """A constant, unless the conversion needs care or has an error to name."""
+    real: cython.double
+    imag: cython.double = 0
+    is_complex: cython.bint = key in (_COMPLEX64, _COMPLEX128, _NO_OPERAND - 1)
+    if code < _FLOAT16:
+        if key >= _FLOAT16 and key != _NO_OPERAND - 3:
+            return None
+        low, high = _RANGES[code]
+        number = int(number)
+        return new_constant(code, number, 0) if low <= number <= high else None
+    single: cython.bint = code in (_FLOAT32, _COMPLEX64)
+    # By way of a double, one of NumPy's integers could be rounded twice.
+    if code == _FLOAT16 or (single and 0 < key < _FLOAT16) or (is_complex and code < _COMPLEX64):
+        return None
+    if is_complex:
+        real, imag = float(number.real), float(number.imag)
+    elif key == _NO_OPERAND - 3 and not -1e300 < number < 1e300:
+        return None
+    else:
+        real = float(number)
+    if single:
+        if not (abs(real) < 3e38 and abs(imag) < 3e38):
+            return None
+        tape.floats[0], tape.floats[1] = real, imag
+    else:
+        tape.doubles[0], tape.doubles[1] = real, imag
+    return new_constant(code, tape.bits[0], tape.bits[1])
+
+
+@cython.cfunc
+def _operate(
+    name: Any, x: Handle, other: Any, reflected: cython.bint, in_place: cython.bint
+) -> Any:
+    """`x` with an array or a number. None if there is no short path."""
+    own: View = view_of(x)
+    theirs: View | None = None
+    y: Handle
+    tape: Tape | None = x.tape
+    if tape is None or are_signalled():
+        return None
+    key: cython.int
+    own_code: cython.int
+    their_code: cython.int
+    if isinstance(other, Handle):
+        y = other
+        theirs = view_of(y)
+        if y.tape is not tape:
+            return None
+        key = theirs.code
+    else:
+        key = _KEY_CODES.get(type(other), -1)
+        if key < 0:
+            return None
+    rule = (
+        _rule_for(tape, name, key, own.code) if reflected else _rule_for(tape, name, own.code, key)
+    )
+    if rule.form is None:
+        return None
+    own_code, their_code = (rule.second, rule.first) if reflected else (rule.first, rule.second)
+    shape = own.shape
+    if theirs is not None:
+        shape = broadcast(theirs.shape, shape) if reflected else broadcast(shape, theirs.shape)
+    if in_place and not (rule.output == own_code == own.code and shape == own.shape):
+        return None
+    with tape.engine.lock:
+        if in_place:
+            tape.begin_effect()
+        else:
+            tape.make_room()
+        if theirs is None:
+            theirs = _number(tape, other, key, their_code)
+            if theirs is None:
+                return None
+        elif theirs.code != their_code:
+            y = converted(tape, theirs, their_code)
+            theirs = y.seen
+        if own.code != own_code:
+            x = converted(tape, own, own_code)
+            own = x.seen
+        views = [theirs, own] if reflected else [own, theirs]
+        found = mapped(tape, rule.form, rule.output, views, shape, None, not shape)
+        if not in_place:
+            return publish(tape, found)
+        write(tape, [own], [found.seen])
+        return x
+
+
+@cython.cfunc
+def _operate_alone(name: Any, x: Handle) -> Any:
+    own: View = view_of(x)
+    tape: Tape | None = x.tape
+    if tape is None or are_signalled():
+        return None
+    rule = _rule_for(tape, name, own.code, _NO_OPERAND)
+    if rule.form is None:
+        return None
+    with tape.engine.lock:
+        tape.make_room()
+        if own.code != rule.first:
+            x = converted(tape, own, rule.first)
+            own = x.seen
+        return publish(
+            tape, mapped(tape, rule.form, rule.output, [own], own.shape, None, not own.shape)
+        )
+
+
+def quick(name: Any, arguments: tuple[Any, ...]) -> Any:
+    """The function `name` of one or two operands. None if there is no short path."""
+    if isinstance(arguments[0], Handle):
+        if len(arguments) == 1:
+            return _operate_alone(name, arguments[0])
+        return _operate(name, arguments[0], arguments[1], False, False)
+    if len(arguments) == 2 and isinstance(arguments[1], Handle):
+        return _operate(name, arguments[1], arguments[0], True, False)
+    return None
+
+
+@cython.cfunc
+def _binary(name: Any, x: Any, other: Any, reflected: cython.bint) -> Any:
+    found = _operate(name, x, other, reflected, False)
+    return x._operate(name, other, reflected) if found is None else found
+
+
+@cython.cfunc
+def _update(name: Any, x: Handle, other: Any) -> Any:
+    """A scalar is a value, so Python rebinds its name."""
+    view_of(x)
+    found = _operate(name, x, other, False, not x.is_scalar) if x.may_write else None
+    array: Any = x
+    return array._update(name, other) if found is None else found
+
+
+@cython.cfunc
+def _unary(name: Any, x: Any) -> Any:
+    found = _operate_alone(name, x)
+    return x._operate_alone(name) if found is None else found
+
+
+@cython.cfunc
+def _indexed(view: View, key: Any) -> View | None:
+    """For integers, slices, None and an ellipsis. None for any other key, or a wrong one.
+
+    An element, as against an array without axes, is marked as a table.
+    """
+    items: tuple[Any, ...] = key if type(key) is tuple else (key,)
+    axes: cython.Py_ssize_t = len(view.shape)
+    axis: cython.Py_ssize_t = 0
+    used: cython.Py_ssize_t = 0
+    ellipses: cython.Py_ssize_t = 0
+    offset: cython.longlong = view.offset
+    length: cython.longlong
+    stride: cython.longlong
+    start: cython.longlong
+    stop: cython.longlong
+    step: cython.longlong
+    for item in items:
+        if type(item) is int or type(item) is slice or type(item) in _INTEGER_TYPES:
+            used += 1
+        elif item is Ellipsis:
+            ellipses += 1
+        elif item is not None:
+            return None
+    if used > axes or ellipses > 1 or axes + len(items) > 64:
+        return None
+    shape: list[Any] = []
+    strides: list[Any] = []
+    for item in items:
+        if item is None:
+            shape.append(1)
+            strides.append(0)
+        elif item is Ellipsis:
+            shape += view.shape[axis : axis + axes - used]
+            strides += view.strides[axis : axis + axes - used]
+            axis += axes - used
+        elif type(item) is slice:
+            length, stride = view.shape[axis], view.strides[axis]
+            part: slice = item
+            if part.step is None and _is_short(part.start) and _is_short(part.stop):
+                start, step = _bound(part.start, 0, length), 1
+                length = max(0, _bound(part.stop, length, length) - start)
+            else:
+                first, last, every = part.indices(length)
+                if not -_SHORT < every < _SHORT or not -_SHORT < stride < _SHORT:
+                    return None
+                start, stop, step = first, last, every
+                length = max(0, (stop - start + step - (1 if step > 0 else -1)) // step)
+            shape.append(length)
+            strides.append(stride * step if length else stride)
+            offset += start * stride if length else 0
+            axis += 1
+        else:
+            index = item if type(item) is int else int(item)
+            if not _is_short(index):
+                return None
+            start, length, stride = index, view.shape[axis], view.strides[axis]
+            if not -length <= start < length:
+                return None
+            offset += (start + length if start < 0 else start) * stride
+            axis += 1
+    while axis < axes:
+        shape.append(view.shape[axis])
+        strides.append(view.strides[axis])
+        axis += 1
+    if shape or ellipses:
+        return restrided(view, tuple(shape), tuple(strides), offset)
+    element = new_view(view.storage, view.code, (), (), offset)
+    element.table = True
+    return element
+
+
+@cython.cfunc
+@cython.inline
+def _is_short(bound: Any) -> cython.bint:
+    return bound is None or (type(bound) is int and _LEAST_INDEX < bound < _MOST_INDEX)
+
+
+@cython.cfunc
+@cython.inline
+def _bound(bound: Any, default: cython.longlong, length: cython.longlong) -> cython.longlong:
+    if bound is None:
+        return default
+    place: cython.longlong = bound
+    return max(0, place + length) if place < 0 else min(place, length)
+
+
+@cython.cfunc
+def restrided(
+    view: View, shape: tuple[Any, ...], strides: tuple[Any, ...], offset: cython.longlong
+) -> View:
+    if view.whole and offset == 0 and shape == view.shape and strides == view.strides:
+        return view
+    return new_view(view.storage, view.code, shape, strides, offset)
+
+
+@cython.cfunc
+def _assign(x: Handle, target: View, value: Any) -> cython.bint:
+    """False if there is no short path."""
+    tape: Tape = x.tape
+    source: View | None = None
+    y: Handle
+    key: cython.int = -1
+    if isinstance(value, Handle):
+        y = value
+        source = view_of(y)
+        if y.tape is not tape or source.code != target.code:
+            return False
+        if source.shape and source.shape != target.shape:
+            return False
+        same_start = source.storage is target.storage and source.offset == target.offset
+        if same_start and source.shape == target.shape and source.strides == target.strides:
+            return True  # the end of `x[1:] += y`
+    else:
+        key = _KEY_CODES.get(type(value), -1)
+        if key < 0:
+            return False
+    with tape.engine.lock:
+        if source is None:
+            source = _number(tape, value, key, target.code)
+            if source is None:
+                return False
+        tape.begin_effect()
+        write(tape, [target], [source])
+    return True
+
+
+@cython.cclass
+class Array(Handle):
+    __slots__ = ()
+
+    @property
+    def shape(self) -> Shape:
+        return view_of(self).shape
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        array: Any = self
+        array._set_shape(shape)
+
+    @property
+    def dtype(self) -> DType:
+        return DTYPES[view_of(self).code]
+
+    @property
+    def ndim(self) -> int:
+        return len(view_of(self).shape)
+
+    @property
+    def size(self) -> int:
+        return size_of(view_of(self).shape)
+
+    @property
+    def itemsize(self) -> int:
+        return ITEMSIZES[view_of(self).code]
+
+    @property
+    def device(self) -> "Device":
+        view_of(self)
+        return self.tape.engine.device
+
+    @property
+    def _steps(self) -> Strides:
+        """The strides, in elements."""
+        return view_of(self).strides
+
+    @property
+    def _offset(self) -> int:
+        return view_of(self).offset
+
+    @property
+    def _whole(self) -> bool:
+        """Whether this shows all of its storage, as that was made."""
+        return view_of(self).whole
+
+    @property
+    def _writeable(self) -> bool:
+        view_of(self)
+        return self.may_write
+
+    @_writeable.setter
+    def _writeable(self, value: Any) -> None:
+        self.may_write = value
+
+    @property
+    def _unpickled(self) -> Any:
+        """The state of an array that hasn't reached a device, or else None."""
+        return self.claim if self.seen is None else None
+
+    @_unpickled.setter
+    def _unpickled(self, state: Any) -> None:
+        self.seen, self.tape, self.claim, self.is_scalar = None, None, state, False
+
+    def _become(self, other: Handle) -> None:
+        array: Any = self
+        self.seen, self.claim, self.tape = view_of(other), other.claim, other.tape
+        self.may_write, self.is_scalar = other.may_write, other.is_scalar
+        array.__class__ = type(other)
+
+    def _alias(self, scalar: cython.bint = False) -> "DeviceArray":
+        """Another object for the same view."""
+        view = view_of(self)
+        return handle(self.tape, view, self.may_write, scalar)
+
+    def _read_only(self) -> "DeviceArray":
+        view = view_of(self)
+        return handle(self.tape, view, False, False)
+
+    def _restrided(self, shape: Any, strides: Any, move: Any = 0) -> "DeviceArray":
+        view = view_of(self)
+        return handle(
+            self.tape, restrided(view, shape, strides, view.offset + move), self.may_write, False
+        )
+
+    def _viewed(
+        self, dtype: Any, shape: Any, strides: Any, offset: Any, writeable: Any = True
+    ) -> "DeviceArray":
+        """Any view of the same storage. Strides and the offset count elements of `dtype`."""
+        own = view_of(self)
+        if CODES[dtype] == own.code:
+            return handle(self.tape, restrided(own, shape, strides, offset), writeable, False)
+        return handle(
+            self.tape, new_view(own.storage, CODES[dtype], shape, strides, offset), writeable, False
+        )
+
+    def __len__(self) -> int:
+        shape = view_of(self).shape
+        if not shape:
+            raise TypeError("len() of a 0-d array")
+        return shape[0]
+
+    def __getitem__(self, key: Any) -> "DeviceArray":
+        view = view_of(self)
+        part: View | None = None if self.is_scalar or host_scalar_threads else _indexed(view, key)
+        if part is None:
+            array: Any = self
+            return array._get(key)
+        if not part.table:
+            return handle(self.tape, part, self.may_write, False)
+        part.table = False
+        tape: Tape = self.tape
+        with tape.engine.lock:
+            tape.make_room()
+            return publish(
+                tape,
+                mapped(tape, CONVERSIONS[part.code][part.code], part.code, [part], (), (), True),
+            )
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        view = view_of(self)
+        array: Any = self
+        if type(key) is int and len(view.shape) > 1:
+            array._check_row_write(sys._getframe(0 if cython.compiled else 1))
+        part: View | None = _indexed(view, key) if self.may_write and not are_signalled() else None
+        if part is not None:
+            part.table = False
+        if part is None or not _assign(self, part, value):
+            array._set(key, value)
+
+    def __delitem__(self, key: Any) -> None:
+        raise ValueError("elements can't be deleted; gp.delete gives a copy without them")
+
+    def __pow__(self, other: Any) -> "DeviceArray":
+        if (type(other) is int or type(other) is float) and view_of(self).code >= _FLOAT16:
+            found = _operate_alone(POWERS[other], self) if other in POWERS else None
+            if found is not None:
+                return found
+        return _binary("power", self, other, False)
+
+    def __add__(self, other: Any) -> "DeviceArray":
+        return _binary("add", self, other, False)
+
+    def __radd__(self, other: Any) -> "DeviceArray":
+        return _binary("add", self, other, True)
+
+    def __iadd__(self, other: Any) -> "DeviceArray":
+        return _update("add", self, other)
+
+    def __sub__(self, other: Any) -> "DeviceArray":
+        return _binary("subtract", self, other, False)
+
+    def __rsub__(self, other: Any) -> "DeviceArray":
+        return _binary("subtract", self, other, True)
+
+    def __isub__(self, other: Any) -> "DeviceArray":
+        return _update("subtract", self, other)
+
+    def __mul__(self, other: Any) -> "DeviceArray":
+        return _binary("multiply", self, other, False)
+
+    def __rmul__(self, other: Any) -> "DeviceArray":
+        return _binary("multiply", self, other, True)
+
+    def __imul__(self, other: Any) -> "DeviceArray":
+        return _update("multiply", self, other)
+
+    def __truediv__(self, other: Any) -> "DeviceArray":
+        return _binary("divide", self, other, False)
+
+    def __rtruediv__(self, other: Any) -> "DeviceArray":
+        return _binary("divide", self, other, True)
+
+    def __itruediv__(self, other: Any) -> "DeviceArray":
+        return _update("divide", self, other)
+
+    def __floordiv__(self, other: Any) -> "DeviceArray":
+        return _binary("floor_divide", self, other, False)
+
+    def __rfloordiv__(self, other: Any) -> "DeviceArray":
+        return _binary("floor_divide", self, other, True)
+
+    def __ifloordiv__(self, other: Any) -> "DeviceArray":
+        return _update("floor_divide", self, other)
+
+    def __mod__(self, other: Any) -> "DeviceArray":
+        return _binary("remainder", self, other, False)
+
+    def __rmod__(self, other: Any) -> "DeviceArray":
+        return _binary("remainder", self, other, True)
+
+    def __imod__(self, other: Any) -> "DeviceArray":
+        return _update("remainder", self, other)
+
+    def __rpow__(self, other: Any) -> "DeviceArray":
+        return _binary("power", self, other, True)
+
+    def __ipow__(self, other: Any) -> "DeviceArray":
+        return _update("power", self, other)
+
+    def __and__(self, other: Any) -> "DeviceArray":
+        return _binary("bitwise_and", self, other, False)
+
+    def __rand__(self, other: Any) -> "DeviceArray":
+        return _binary("bitwise_and", self, other, True)
+
+    def __iand__(self, other: Any) -> "DeviceArray":
+        return _update("bitwise_and", self, other)
+
+    def __or__(self, other: Any) -> "DeviceArray":
+        return _binary("bitwise_or", self, other, False)
+
+    def __ror__(self, other: Any) -> "DeviceArray":
+        return _binary("bitwise_or", self, other, True)
+
+    def __ior__(self, other: Any) -> "DeviceArray":
+        return _update("bitwise_or", self, other)
+
+    def __xor__(self, other: Any) -> "DeviceArray":
+        return _binary("bitwise_xor", self, other, False)
+
+    def __rxor__(self, other: Any) -> "DeviceArray":
+        return _binary("bitwise_xor", self, other, True)
+
+    def __ixor__(self, other: Any) -> "DeviceArray":
+        return _update("bitwise_xor", self, other)
+
+    def __lshift__(self, other: Any) -> "DeviceArray":
+        return _binary("left_shift", self, other, False)
+
+    def __rlshift__(self, other: Any) -> "DeviceArray":
+        return _binary("left_shift", self, other, True)
+
+    def __ilshift__(self, other: Any) -> "DeviceArray":
+        return _update("left_shift", self, other)
+
+    def __rshift__(self, other: Any) -> "DeviceArray":
+        return _binary("right_shift", self, other, False)
+
+    def __rrshift__(self, other: Any) -> "DeviceArray":
+        return _binary("right_shift", self, other, True)
+
+    def __irshift__(self, other: Any) -> "DeviceArray":
+        return _update("right_shift", self, other)
+
+    def __eq__(self, other: Any) -> "DeviceArray":  # type: ignore[override]
+        return _binary("equal", self, other, False)
+
+    def __ne__(self, other: Any) -> "DeviceArray":  # type: ignore[override]
+        return _binary("not_equal", self, other, False)
+
+    def __lt__(self, other: Any) -> "DeviceArray":
+        return _binary("less", self, other, False)
+
+    def __le__(self, other: Any) -> "DeviceArray":
+        return _binary("less_equal", self, other, False)
+
+    def __gt__(self, other: Any) -> "DeviceArray":
+        return _binary("greater", self, other, False)
+
+    def __ge__(self, other: Any) -> "DeviceArray":
+        return _binary("greater_equal", self, other, False)
+
+    def __neg__(self) -> "DeviceArray":
+        return _unary("negative", self)
+
+    def __pos__(self) -> "DeviceArray":
+        return _unary("positive", self)
+
+    def __abs__(self) -> "DeviceArray":
+        return _unary("absolute", self)
+
+    def __invert__(self) -> "DeviceArray":
+        return _unary("invert", self)

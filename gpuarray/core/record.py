@@ -1,0 +1,430 @@
+"""The primitives that record: each checks its shapes, and appends instructions to a tape.
+
+What `apply`, `cast` and `copy` give is a step within a call. `result` makes it a caller's array.
+"""
+
+import os
+import struct
+import weakref
+from contextvars import ContextVar
+from typing import Any
+
+import cython
+
+from gpuarray import _layout
+from gpuarray.core.storage import (
+    ASSIGN,
+    CODES,
+    CONSTANT,
+    DTYPES,
+    ITEMSIZES,
+    MAP,
+    MEMORY,
+    RANGE,
+    REDUCE,
+    Instruction,
+    Storage,
+    View,
+    new_instruction,
+    new_storage,
+    new_view,
+    size_of,
+)
+from gpuarray.core.tape import Tape
+from gpuarray.kernels._expression import form_of
+from gpuarray.kernels._operations import CAST, COPY
+
+_FUSION_SETTING = os.environ.get("GPUARRAY_FUSION", "").strip()
+if _FUSION_SETTING not in ("", "0", "1"):
+    raise ValueError(f"GPUARRAY_FUSION is {_FUSION_SETTING!r}; set it to 0 or 1")
+fusing = ContextVar("gpuarray_fusing", default=_FUSION_SETTING != "0")
+_is_fusing = fusing.get
+
+# What makes an instance; the classes of arrays and of vectors; those of scalars, by dtype.
+classes: list[Any] = []
+tapes: Any = weakref.WeakSet()
+limit: list[Any] = [None]  # on each device's memory
+# By the codes of the source and the target.
+CONVERSIONS: list[Any] = [
+    [form_of(COPY if a is b else CAST, (a,), b) for b in DTYPES] for a in DTYPES
+]
+_TWO_WORDS = struct.Struct("qq").unpack
+_MOST_BYTES = cython.declare(cython.longlong, 2**62)
+_TABLE_ELEMENTS = cython.declare(cython.longlong, 1 << 16)
+
+
+@cython.cclass
+class Handle:
+    """A view, and a claim on its storage."""
+
+    __slots__ = ("claim", "is_scalar", "may_write", "seen", "tape")
+
+    seen: View  # None until an unpickled array has reached a device
+    claim: Any
+    tape: Tape  # None for a constant or a range
+    may_write: cython.bint
+    is_scalar: cython.bint
+
+
+@cython.cfunc
+def handle(tape: Tape | None, view: View, may_write: cython.bint, scalar: cython.bint) -> Handle:
+    x: Handle = classes[0](classes[3 + view.code if scalar else 2 if len(view.shape) == 1 else 1])
+    x.seen, x.claim, x.tape = view, view.storage.claim, tape
+    x.may_write, x.is_scalar = may_write, scalar
+    return x
+
+
+@cython.cfunc
+@cython.inline
+def view_of(x: Handle) -> View:
+    if x.seen is None:
+        array: Any = x
+        array._restore()
+    return x.seen
+
+
+@cython.cfunc
+def tape_for(device: Any) -> Tape:
+    engine = device._opened or device._engine
+    if engine.tape is None:
+        with engine.lock:
+            if engine.tape is None:
+                tape: Tape = Tape(engine)
+                tape.pool.set_limit(limit[0])
+                tapes.add(tape)
+                engine.tape = tape
+    found: Tape = engine.tape
+    return found
+
+
+@cython.cfunc
+def new_constant(code: cython.int, low: cython.longlong, high: cython.longlong) -> View:
+    storage: Storage = new_storage(CONSTANT, 0)
+    storage.low, storage.high = low, high
+    return new_view(storage, code, (), (), 0)
+
+
+def constant(value: Any, dtype: Any) -> Any:
+    """The number with these bytes. It is a kernel's argument."""
+    low, high = _TWO_WORDS(value.ljust(16, b"\0"))
+    return handle(None, new_constant(CODES[dtype], low, high), False, False)
+
+
+def iota(shape: Any, strides: Any, offset: Any = 0) -> Any:
+    """int64 values `offset + sum(index * stride)`, which cost no memory."""
+    view = new_view(new_storage(RANGE, 0), CODES[DTYPES[4]], tuple(shape), tuple(strides), offset)
+    return handle(None, view, False, False)
+
+
+def table(x: Handle) -> Any:
+    """The address of an array's first element, for an operation that reads at any distance."""
+    own = view_of(x)
+    view = new_view(own.storage, own.code, (), (), own.offset)
+    view.table = True
+    return handle(x.tape, view, False, False)
+
+
+@cython.cfunc
+def broadcast(a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
+    if a is b or not b:
+        return a
+    if not a or a == b:
+        return b
+    shape: tuple[Any, ...] = _layout.broadcast_shapes(a, b)
+    return shape
+
+
+@cython.cfunc
+def strides_for(shape: tuple[Any, ...], views: list[Any]) -> tuple[Any, ...]:
+    """A result's dense strides: in its operands' order, as for a ufunc."""
+    view: View
+    axis: cython.Py_ssize_t
+    step: cython.longlong
+    outer: cython.longlong
+    length: cython.longlong
+    if len(shape) < 2:
+        return (1,) if shape else ()
+    in_order: cython.bint = True
+    for view in views:
+        outer = _MOST_BYTES
+        for axis in range(len(view.shape)):
+            step, length = view.strides[axis], view.shape[axis]
+            if step and length != 1:
+                in_order &= abs(step) <= outer
+                outer = abs(step)
+    if not in_order:
+        layouts = []
+        for view in views:
+            layouts.append((view.shape, view.strides))
+        found: tuple[Any, ...] = _layout.dense_strides(
+            shape, _layout.result_order(shape, tuple(layouts))
+        )
+        return found
+    strides: list[Any] = [1] * len(shape)
+    step = 1
+    for axis in range(len(shape) - 1, 0, -1):
+        length = shape[axis]
+        step *= max(length, 1)
+        strides[axis - 1] = step
+    return tuple(strides)
+
+
+@cython.cfunc
+def new_array(
+    tape: Tape,
+    code: cython.int,
+    shape: tuple[Any, ...],
+    strides: tuple[Any, ...],
+    scalar: cython.bint,
+) -> Handle:
+    """One whose storage has neither memory nor an instruction yet."""
+    size: cython.longlong = size_of(shape)
+    itemsize: cython.longlong = ITEMSIZES[code]
+    nbytes: cython.longlong = size * itemsize if size < _MOST_BYTES >> 4 else _MOST_BYTES
+    view = new_view(new_storage(MEMORY, nbytes), code, shape, strides, 0)
+    view.whole = True
+    return handle(tape, view, True, scalar)
+
+
+@cython.cfunc
+def mapped(
+    tape: Tape,
+    form: Any,
+    code: cython.int,
+    views: list[Any],
+    shape: tuple[Any, ...],
+    strides: tuple[Any, ...] | None,
+    scalar: cython.bint,
+) -> Handle:
+    """Record an operation. The caller holds the lock, and arrays of all the views."""
+    view: View
+    operand: Storage
+    place: cython.Py_ssize_t
+    size: cython.longlong
+    copies: Any
+    x = new_array(
+        tape, code, shape, strides_for(shape, views) if strides is None else strides, scalar
+    )
+    target: View = x.seen
+    storage: Storage = target.storage
+    if storage.nbytes == 0:
+        storage.loan = tape.pool.allocate(0, False)
+        return x
+    size, copies = size_of(shape), None
+    for place in range(len(views)):
+        view = views[place]
+        operand = view.storage
+        if operand.kind != MEMORY:
+            continue
+        # If the array is written, this small copy is stored, and the large result still waits.
+        if (
+            size >= _TABLE_ELEMENTS
+            and operand.public
+            and view.shape
+            and size_of(view.shape) <= size // 4
+        ):
+            copy_ = converted(tape, view, view.code)
+            copies = copy_, copies  # their claims keep them on the tape
+            views[place] = copy_.seen
+        storage.volatile |= operand.volatile
+        if operand.loan is None and operand.depth:
+            storage.reach = max(storage.reach, operand.reach)
+            storage.depth = max(storage.depth, operand.depth)
+        else:
+            storage.reach = max(storage.reach, operand.nbytes)
+    storage.depth += 1
+    every = (target, views[0], views[1]) if len(views) == 2 else (target, *views)
+    tape.append(new_instruction(MAP, form, every, ()))
+    return x
+
+
+@cython.cfunc
+def converted(tape: Tape, view: View, code: cython.int) -> Handle:
+    return mapped(tape, CONVERSIONS[view.code][code], code, [view], view.shape, None, False)
+
+
+@cython.cfunc
+def publish(tape: Tape, x: Handle) -> Handle:
+    """Hand a new array to the caller. It stays pending unless it can't wait."""
+    view: View = x.seen
+    view.storage.public = True
+    if view.storage.volatile or not _is_fusing():
+        tape.settle(view.storage)
+        view.storage.volatile = False
+    return x
+
+
+@cython.cfunc
+def write(tape: Tape, targets: list[Any], values: list[Any]) -> None:
+    """Record assignments of views to views. The caller holds the lock, and has begun the effect."""
+    target: View
+    value: View
+    place: cython.Py_ssize_t
+    writes: list[Any] = []
+    waits: cython.bint = _is_fusing()
+    try:
+        for place in range(len(targets)):
+            target, value = targets[place], values[place]
+            if size_of(target.shape):
+                waits &= not (target.storage.shared is not None or value.storage.volatile)
+                writes.append(new_instruction(ASSIGN, None, (target, value), ()))
+                tape.append(writes[-1])
+        if writes and not (waits and tape.can_defer()):
+            tape.write_now(writes, True)
+    except BaseException:
+        tape.withdraw(writes)
+        raise
+
+
+def apply(device: Any, form: Any, operands: Any, shape: Any = ()) -> Any:
+    """An operation, broadcast over its operands' shapes and `shape`."""
+    tape, views = tape_for(device), []
+    sizes: tuple[Any, ...] = shape
+    for x in operands:
+        view = view_of(x)
+        views.append(view)
+        sizes = broadcast(sizes, view.shape)
+    with tape.engine.lock:
+        tape.make_room()
+        return mapped(tape, form, CODES[form.output], views, sizes, None, False)
+
+
+def cast(device: Any, x: Handle, dtype: Any) -> Any:
+    view, code = view_of(x), CODES[dtype]
+    return x if view.code == code else apply(device, CONVERSIONS[view.code][code], (x,))
+
+
+def copy(device: Any, x: Handle, shape: Any) -> Any:
+    """The present value of `x`, broadcast to `shape`."""
+    view = view_of(x)
+    return apply(device, CONVERSIONS[view.code][view.code], (x,), shape)
+
+
+def result(device: Any, x: Handle, strides: Any = None, scalar: cython.bint = False) -> Any:
+    """A new array with the value of `x`, and these dense strides or else those of a ufunc."""
+    tape, view = tape_for(device), view_of(x)
+    with tape.engine.lock:
+        if view.whole and not view.storage.public and (strides is None or strides == view.strides):
+            return publish(tape, handle(tape, view, True, scalar))
+        tape.make_room()
+        form = CONVERSIONS[view.code][view.code]
+        return publish(tape, mapped(tape, form, view.code, [view], view.shape, strides, scalar))
+
+
+def convert(x: Handle, dtype: Any, strides: Any, scalar: cython.bint = False) -> Any:
+    """A new array with the values of `x` in this dtype, and these dense strides."""
+    view, code = view_of(x), CODES[dtype]
+    tape: Tape = x.tape
+    with tape.engine.lock:
+        tape.make_room()
+        form = CONVERSIONS[view.code][code]
+        return publish(tape, mapped(tape, form, code, [view], view.shape, strides, scalar))
+
+
+def assign(targets: Any, values: Any) -> None:
+    """Write each value to its target, in order, as if all the values were computed first.
+
+    The targets are writeable. Each value has its target's dtype, and broadcasts to its shape.
+    The values are then spent. If this fails, nothing is written.
+    """
+    first: Handle = targets[0]
+    view_of(first)
+    tape: Tape = first.tape
+    with tape.engine.lock:
+        tape.begin_effect()
+        copies, views = [], []
+        for x in values:
+            view = view_of(x)
+            if len(targets) > 1 and view.storage.public:
+                copy_ = converted(tape, view, view.code)
+                copies.append(copy_)
+                view = copy_.seen
+            views.append(view)
+        write(tape, [view_of(x) for x in targets], views)
+
+
+def reduce(
+    device: Any, x: Handle, reduction: Any, divisor: Any = 1, like: Handle | None = None
+) -> Any:
+    """Reduce an array that isn't empty. Its loads are aligned for `like`, if that is given."""
+    tape, view = tape_for(device), view_of(x)
+    reducer, kept, dtype = reduction
+    code: cython.int = CODES[reducer.input]
+    phase = view.offset if like is None else view_of(like).offset
+    shape: tuple[Any, ...] = ()
+    strides: tuple[Any, ...] = ()
+    if kept:
+        axes = sorted(kept)
+        shape = tuple([view.shape[axis] for axis in axes])
+        strides = _layout.dense_strides(shape, [axes.index(axis) for axis in kept])
+    with tape.engine.lock:
+        tape.begin_effect()
+        if view.code != code or view.storage.kind != MEMORY:
+            x = converted(tape, view, code)
+            view = x.seen
+        total = new_array(tape, CODES[dtype], shape, strides, False)
+        target: View = total.seen
+        target.storage.volatile = view.storage.volatile
+        tape.append(new_instruction(REDUCE, reduction, (target, view), (divisor, phase)))
+        return publish(tape, total)
+
+
+def definition(x: Handle) -> Any:
+    """The form and the operands of a whole array that is pending and element-wise, or None."""
+    view: View = view_of(x)
+    operand: View
+    if not (view.whole and view.storage.writer):
+        return None
+    tape: Tape = x.tape
+    with tape.engine.lock:
+        instruction: Instruction | None = tape.definition(view.storage)
+        if instruction is None:
+            return None
+        operands = []
+        for operand in instruction.views[1:]:
+            operands.append(handle(tape, operand, False, False))
+        return instruction.operation, operands
+
+
+def whole_of(x: Handle) -> Any:
+    """The pending array that `x` is a view of, if that has a `definition`, or else `x`."""
+    view: View = view_of(x)
+    if not view.storage.writer:
+        return x
+    tape: Tape = x.tape
+    with tape.engine.lock:
+        instruction: Instruction | None = tape.definition(view.storage)
+        return x if instruction is None else handle(tape, instruction.views[0], False, False)
+
+
+def constant_bytes(x: Handle) -> Any:
+    """Those of a constant, or else None."""
+    view = view_of(x)
+    if view.storage.kind != CONSTANT:
+        return None
+    return struct.pack("qq", view.storage.low, view.storage.high)[: ITEMSIZES[view.code]]
+
+
+def is_iota(x: Handle) -> Any:
+    return view_of(x).storage.kind == RANGE
+
+
+def is_pending(x: Handle) -> Any:
+    """Whether the array's storage has no memory yet."""
+    storage = view_of(x).storage
+    return storage.kind == MEMORY and storage.loan is None
+
+
+def will_reuse(x: Handle) -> None:
+    """Say that the next kernel to compute `x` won't be the last, so that it may store it."""
+    view_of(x).storage.used = True
+
+
+def notes(x: Handle) -> Any:
+    """A dict for what is known about the values of the array's storage. A write replaces it."""
+    storage = view_of(x).storage
+    if storage.shared is not None or storage.kind != MEMORY:  # other code writes without notice
+        return {}
+    if storage.notes is None:
+        storage.notes = {}
+    return storage.notes

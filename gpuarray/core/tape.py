@@ -1,0 +1,512 @@
+"""A device's recorded instructions, and when they run. The caller holds the device's lock.
+
+A finaliser or a signal handler may record and cut in the middle of any Python code here. So each
+walk has a stamp, and starts again if another has begun since.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import cython
+
+from gpuarray.core.pool import Loan, Pool
+from gpuarray.core.replay import Plan, Replayer, Run
+from gpuarray.core.storage import (
+    KEPT,
+    MAP,
+    MEMORY,
+    REDUCE,
+    UNCLAIMED,
+    WANTED,
+    Instruction,
+    Storage,
+    View,
+    claims,
+)
+from gpuarray.runtime import _recording
+from gpuarray.runtime._recording import recordings
+
+# From this length on, the tape is cut where it was last time in a loop's turn, or at twice it.
+MOST_INSTRUCTIONS = 256
+# Every cut walks over what earlier ones left. If many leave more than this, it is stored.
+MOST_LEFT = 96
+_CROWDED_CUTS = 256
+# Pending work may keep alive this many bytes, or this many times its largest buffer...
+RETAINED_BYTES = 256 << 20
+RETAINED_LARGEST = 4
+# ...but no more buffers than a full kernel could read, and no more than a share of the memory
+# that other arrays leave.
+RETAINED_BUFFERS = 64
+RETAINED_SHARE = 1 / 4
+NEGLIGIBLE_BYTES = 256 << 10  # such buffers reach the limit on their number first
+_UNCOUNTED_ALLOCATIONS = 16  # of those, between two looks at the budget
+_DEEPEST_SPARED = 32
+
+# Marks on a storage, beside its flags, from the later instructions of a walk.
+_READ = cython.declare(cython.int, 32)  # one that is alive reads it
+_NEEDED = cython.declare(cython.int, 64)  # one that is chosen uses it
+_WRITTEN = cython.declare(cython.int, 128)  # one that is chosen writes it
+_HELD = cython.declare(cython.int, 256)
+_SPENT = cython.declare(cython.int, 512)  # it is a step of the call whose write is being run
+
+_PACKAGE = str(Path(_recording.__file__).parents[1] / "_")[:-1]
+_frame = sys._getframe
+
+
+@cython.final
+@cython.cclass
+class Tape:
+    __weakref__: Any
+    engine: Any
+    pool = cython.declare(Pool, visibility="readonly")
+    replayer: Replayer
+    rules: dict[Any, Any]  # of promotion, for array.py
+    # The same 16 bytes, which turn a number into its words.
+    scratch: Any
+    floats: cython.float[:]
+    doubles: cython.double[:]
+    bits: cython.longlong[:]
+    slots: list[Any]  # for reading a number, that no thread is using
+    instructions: list[Any]
+    stalled: cython.bint  # some instruction is
+    _recorded: cython.longlong
+    _stamp: cython.longlong
+    _unfinished: Run | None
+    _sites: set[Any]  # the places in the program of the writes and reductions since the last cut
+    _effects: cython.Py_ssize_t  # how many of those may be waiting
+    _owed: cython.double
+    _length: cython.Py_ssize_t
+    _rhythm: cython.longlong  # a hash of the last few operations
+    _phase: cython.longlong  # what that was at the last cut for length
+    _retained: cython.double
+    _retained_count: cython.Py_ssize_t
+    _retained_largest: cython.longlong
+    _uncounted: cython.int
+    _crowded: cython.int
+
+    def __init__(self, engine: Any) -> None:
+        self.engine, self.pool = engine, Pool(engine.queue, engine.capabilities)
+        self.replayer = Replayer(engine, self.pool)
+        self.scratch = scratch = memoryview(bytearray(16))
+        self.slots = []
+        self.floats, self.doubles, self.bits = (
+            scratch.cast("f"),
+            scratch.cast("d"),
+            scratch.cast("q"),
+        )
+        self.rules, self.instructions, self._sites, self._unfinished = {}, [], set(), None
+        self._recorded = self._stamp = self._rhythm = self._phase = self._effects = 0
+        self._retained = self._retained_count = self._retained_largest = self._uncounted = 0
+        self._owed, self._length, self.stalled, self._crowded = 0, MOST_INSTRUCTIONS, False, 0
+
+    def start(self) -> None:
+        """Run the writes and the reductions, before other code uses the queue."""
+        with self.engine.lock:
+            self.start_effects()
+
+    # Recording
+
+    @cython.cfunc
+    def make_room(self) -> None:
+        """Before an element-wise instruction."""
+        length: cython.Py_ssize_t = len(self.instructions)
+        if length >= self._length and (self._rhythm == self._phase or length >= 2 * self._length):
+            self._phase = self._rhythm
+            self.sweep()
+            if len(self.instructions) > MOST_LEFT:
+                self._relieve(True)
+
+    @cython.cfunc
+    def begin_effect(self) -> None:
+        """Before a call's writes or its reduction. If the program was here before, a loop has made
+        a turn. Cutting there gives each turn one structure, and lets the device start on it."""
+        site = _site()
+        if site in self._sites:
+            self.start_effects()
+            self._look_after_cut()
+        self.make_room()
+        self._sites.add(site)
+
+    @cython.cfunc
+    def append(self, instruction: Instruction) -> None:
+        view: View
+        place: cython.Py_ssize_t
+        mark: cython.Py_ssize_t = hash(instruction.operation)
+        self._recorded += 1
+        instruction.number, instruction.owes = self._recorded, 0
+        for place in range(instruction.targets):
+            view = instruction.views[place]
+            view.storage.writer, view.storage.notes = self._recorded, None
+            instruction.owes += view.storage.nbytes
+        self._owed += instruction.owes
+        self._rhythm = (self._rhythm & 0xFFFFFFFFFF) << 5 ^ (mark >> 4) % 1021
+        if instruction.kind != MAP:
+            self._effects += 1
+            instruction.line = _recording.users_line() if recordings else None
+        self.instructions.append(instruction)
+
+    @cython.cfunc
+    def can_defer(self) -> cython.bint:
+        """Whether the writes recorded so far are sure to find their memory later."""
+        return not self.stalled and self._owed <= self.pool.room()
+
+    @cython.cfunc
+    def write_now(self, writes: list[Any], spend: cython.bint) -> None:
+        """Run the instructions that were just appended. On failure, the caller withdraws them."""
+        instruction: Instruction
+        view: View
+        wanted = []
+        for instruction in writes:
+            for view in instruction.views[: instruction.targets]:
+                wanted.append(view.storage)
+        self._flush(wanted, writes, spend)
+
+    @cython.cfunc
+    def withdraw(self, writes: list[Any]) -> None:
+        self.instructions[:] = [other for other in self.instructions if other not in writes]
+
+    @cython.cfunc
+    def definition(self, storage: Storage) -> Instruction | None:
+        """The element-wise instruction that a storage waits for, if its operands are unchanged."""
+        instruction: Instruction
+        view: View
+        self._finish()
+        for instruction in reversed(self.instructions) if storage.writer else ():
+            if instruction.number <= storage.writer:
+                if instruction.number < storage.writer or instruction.kind != MAP:
+                    return None
+                for view in instruction.views[1:]:
+                    if view.storage.writer > instruction.number:
+                        return None
+                return instruction
+        return None
+
+    # Cutting
+
+    @cython.cfunc
+    def settle(self, storage: Storage) -> None:
+        if storage.writer:
+            self._flush([storage], None, False)
+
+    @cython.cfunc
+    def settle_all(self, storages: list[Any]) -> None:
+        self._flush(storages, None, False)
+
+    @cython.cfunc
+    def start_effects(self) -> None:
+        """Run the writes and the reductions. One that fails raises when something needs it."""
+        self._sites.clear()
+        if self._effects:
+            try:
+                self._run([], True, None)
+            except (MemoryError, RuntimeError):
+                self._stall()
+
+    @cython.cfunc
+    def pending(self, spare_tables: cython.bint) -> list[Any]:
+        """The storages that arrays show and that wait for an instruction.
+
+        A table is much larger than all that it is computed from, and may not even fit.
+        """
+        instruction: Instruction
+        view: View
+        storage: Storage
+        found = []
+        for instruction in self.instructions:
+            view = instruction.views[0]
+            storage = view.storage
+            if claims(storage) > UNCLAIMED and (storage.public or spare_tables):
+                is_table = storage.nbytes > max(NEGLIGIBLE_BYTES, 4 * min(storage.reach, 1 << 60))
+                shallow = instruction.kind == MAP and storage.depth <= _DEEPEST_SPARED
+                if not (spare_tables and is_table and shallow):
+                    found.append(storage)
+        return found
+
+    @cython.cfunc
+    def readers(self, storage: Storage) -> list[Any]:
+        """The storages whose instructions read this one."""
+        instruction: Instruction
+        view: View
+        self.sweep()
+        found = []
+        for instruction in self.instructions:
+            for view in instruction.views[instruction.targets :]:
+                if view.storage is storage:
+                    view = instruction.views[0]
+                    found.append(view.storage)
+                    break
+        return found
+
+    @cython.cfunc
+    def outline(self, storage: Storage) -> tuple[Any, ...]:
+        """The structure and the data of the cut that a storage needs, which doesn't run."""
+        self._finish()
+        chosen = None
+        while chosen is None:
+            chosen = self._choose([storage], False, None)
+        structure, self.replayer.storages = self.replayer.encode(chosen), []
+        return structure, self.replayer.data()
+
+    @cython.cfunc
+    def sweep(self) -> None:
+        """Drop the instructions whose results nothing can see any more."""
+        if self.instructions:
+            self._choose([], False, None)
+        else:
+            self._retained = self._retained_count = self._owed = self._effects = 0
+
+    @cython.cfunc
+    def allocate(self, nbytes: cython.longlong, alone: cython.bint) -> Loan:
+        """Memory outside any plan. The recorded work may be keeping some, or have first call."""
+        self._uncounted += 1
+        large: cython.bint = nbytes > NEGLIGIBLE_BYTES
+        scarce: cython.bint = self._owed + nbytes > self.pool.room()
+        if self.instructions and (large or scarce or self._uncounted > _UNCOUNTED_ALLOCATIONS):
+            self._uncounted = 0
+            self.sweep()
+            # Who updates an array in place expects that to keep no other array alive.
+            if scarce or self._retained > NEGLIGIBLE_BYTES:
+                self.start_effects()
+            self._look_after_cut()
+        try:
+            return self.pool.allocate(nbytes, alone)
+        except MemoryError:
+            room = self.pool.room()
+            self.sweep()  # the pool has collected the garbage
+            if self.pool.room() <= room:
+                raise
+        return self.pool.allocate(nbytes, alone)
+
+    @cython.cfunc
+    def _flush(self, wanted: list[Any], writes: list[Any] | None, spend: cython.bint) -> None:
+        """Put storages in memory. Other work runs with them, but can't make them fail."""
+        instruction: Instruction
+        self._sites.clear()
+        others: cython.bint = self._effects > (0 if writes is None else len(writes))
+        spent = writes if spend else None
+        try:
+            self._run(wanted, True, spent)
+        except (MemoryError, RuntimeError):
+            if not others or self._unfinished is not None:
+                raise
+        else:
+            self._look_after_cut()
+            return
+        for instruction in writes or ():
+            instruction.stalled = True
+        self.start_effects()  # earlier writes have first call on the memory
+        self._run(wanted, False, spent)
+
+    @cython.cfunc
+    def _stall(self) -> None:
+        instruction: Instruction
+        for instruction in self.instructions:
+            if instruction.kind != MAP:
+                instruction.stalled = self.stalled = True
+
+    @cython.cfunc
+    def _look_after_cut(self) -> None:
+        if len(self.instructions) > MOST_LEFT and not self._effects:
+            self._crowded += 1
+        if self._crowded > _CROWDED_CUTS and self._length == MOST_INSTRUCTIONS:
+            self._relieve(True)
+        elif self.instructions and self._retains_too_much():
+            self.sweep()
+            if self._retains_too_much():
+                self._relieve(False)
+
+    @cython.cfunc
+    def _retains_too_much(self) -> cython.bint:
+        if self._retained_count == 0:
+            return False
+        budget: cython.double = max(RETAINED_BYTES, RETAINED_LARGEST * self._retained_largest)
+        budget = min(budget, RETAINED_SHARE * (max(0, self.pool.room()) + self._retained))
+        return self._retained > budget or self._retained_count > RETAINED_BUFFERS
+
+    @cython.cfunc
+    def _relieve(self, for_length: cython.bint) -> None:
+        """Store pending arrays, to shorten the tape or to free what they read."""
+        self._sites.clear()
+        self._crowded = 0
+        try:
+            self._run(self.pending(True), True, None)
+            if for_length and len(self.instructions) > MOST_LEFT:
+                self._run(self.pending(False), True, None)
+        except (MemoryError, RuntimeError):
+            self.start_effects()
+        self._length = max(MOST_INSTRUCTIONS, 2 * len(self.instructions))
+
+    @cython.cfunc
+    def _run(self, wanted: list[Any], effects: cython.bint, spent: list[Any] | None) -> None:
+        storage: Storage
+        plan: Plan | None
+        while True:
+            self._finish()
+            chosen = self._choose(wanted, effects, spent)
+            if chosen is None:
+                continue
+            if not chosen:
+                break
+            stamp = self._stamp
+            structure = self.replayer.encode(chosen)
+            plan = self.replayer.find(structure)
+            if stamp != self._stamp:
+                continue
+            if plan is None:
+                self.replayer.learn(structure)
+                continue
+            run = self.replayer.prepare(plan, chosen)
+            if stamp == self._stamp:
+                self._unfinished = run
+                self._finish()
+                return
+        for storage in wanted:  # its last writer was withdrawn
+            storage.writer = 0
+
+    @cython.cfunc
+    def _finish(self) -> None:
+        """Once a run has launched anything, it must end before another starts. Safe to repeat."""
+        run: Run | None = self._unfinished
+        if run is None:
+            return
+        try:
+            while run.launched < len(run.kernels) and self._unfinished is run:
+                self.replayer.launch_next(run)
+        except BaseException:
+            if run.launched == 0 and not run.receipt:
+                self._unfinished = None
+            raise
+        if self._unfinished is run:
+            self._commit(run)
+            self._unfinished = None
+
+    @cython.cfunc
+    def _commit(self, run: Run) -> None:
+        instruction: Instruction
+        storage: Storage
+        view: View
+        position: cython.Py_ssize_t
+        place: cython.Py_ssize_t
+        for number, slot in run.plan.homes:
+            storage = run.storages[number]
+            storage.loan = run.loans[slot]
+        staying = run.plan.staying
+        for position in range(len(run.instructions)):
+            instruction = run.instructions[position]
+            if staying and position in staying:
+                view = instruction.views[0]
+                view.storage.used |= staying[position]
+                continue
+            for place in range(instruction.targets):
+                view = instruction.views[place]
+                if view.storage.writer == instruction.number:
+                    view.storage.writer = 0
+            self._owed -= instruction.owes
+            instruction.owes, instruction.done = 0, True
+        count, left, effects = len(self.instructions), [], 0
+        for instruction in self.instructions[:count]:
+            if not instruction.done:
+                left.append(instruction)
+                effects += instruction.kind != MAP
+        if self._unfinished is run:
+            self.instructions[:count] = left
+            self._effects = effects + len(self.instructions) - len(left)
+            self.stalled &= effects > 0
+
+    @cython.cfunc
+    def _choose(
+        self, wanted: list[Any], effects: cython.bint, spent: list[Any] | None
+    ) -> list[Any] | None:
+        """The instructions that `wanted` needs, and with `effects` the writes and the reductions.
+
+        It drops dead instructions, and marks the storages. None if it must start again.
+        """
+        instruction: Instruction
+        storage: Storage
+        view: View
+        marks: cython.int
+        place: cython.Py_ssize_t
+        position: cython.Py_ssize_t
+        taken: cython.bint
+        spends: cython.bint
+        self._stamp += 1
+        stamp: cython.longlong = self._stamp
+        count: cython.Py_ssize_t = len(self.instructions)
+        instructions: list[Any] = self.instructions[:count]
+        self._retained = self._retained_count = self._retained_largest = 0
+        owed: cython.double = 0
+        alive: list[Any] = []
+        chosen: list[Any] = []
+        for storage in wanted:
+            storage.marks = self._marks(storage) | WANTED | _NEEDED | _HELD | KEPT
+        for position in range(count - 1, -1, -1):
+            instruction, marks = instructions[position], 0
+            for place in range(instruction.targets):
+                view = instruction.views[place]
+                marks |= self._marks(view.storage)
+            if not marks & (_HELD | _READ) or instruction.done:
+                continue
+            alive.append(instruction)
+            owed += instruction.owes
+            taken = marks & _NEEDED != 0
+            taken |= effects and instruction.kind != MAP and not instruction.stalled
+            spends = marks & _SPENT != 0 or (spent is not None and instruction in spent)
+            for place in range(instruction.targets, len(instruction.views)):
+                view = instruction.views[place]
+                storage = view.storage
+                if storage.kind == MEMORY:
+                    taken |= self._marks(storage) & _WRITTEN != 0
+                    if (
+                        spends
+                        and not (storage.public or storage.marks & _READ)
+                        and storage.loan is None
+                    ):
+                        storage.marks = storage.marks & ~(_HELD | KEPT) | _SPENT
+                    storage.marks |= _READ
+            for place in range(len(instruction.views)):
+                view = instruction.views[place]
+                if view.storage.kind != MEMORY:
+                    continue
+                if not taken:
+                    view.storage.marks |= KEPT
+                elif place < instruction.targets and instruction.kind not in (MAP, REDUCE):
+                    view.storage.marks |= _NEEDED | _WRITTEN
+                else:
+                    view.storage.marks |= _NEEDED
+            if taken:
+                chosen.append(instruction)
+        alive.reverse()
+        chosen.reverse()
+        if stamp != self._stamp:
+            return None
+        self._owed = owed
+        if len(alive) < count:
+            self.instructions[:count] = alive
+        return chosen
+
+    @cython.cfunc
+    @cython.inline
+    def _marks(self, storage: Storage) -> cython.int:
+        if storage.stamp != self._stamp:
+            storage.stamp, storage.number, storage.marks = self._stamp, -1, 0
+            if claims(storage) > UNCLAIMED or storage.shared is not None:
+                storage.marks = _HELD | KEPT
+            elif storage.loan is not None:
+                self._retained += storage.nbytes
+                self._retained_count += 1
+                self._retained_largest = max(self._retained_largest, storage.nbytes)
+        return storage.marks
+
+
+@cython.cfunc
+def _site() -> Any:
+    """A hash of the running calls, up to the caller of the user's function."""
+    frame, site = _frame(), 0
+    outside: cython.int = 0
+    while frame is not None and outside < 2:
+        code = frame.f_code
+        site = hash((site, id(code), frame.f_lasti))
+        outside += not code.co_filename.startswith(_PACKAGE)
+        frame = frame.f_back
+    return site

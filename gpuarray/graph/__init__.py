@@ -1,1 +1,0 @@
-"""Layouts, storage, nodes, and the choice of what runs when. Private."""
