@@ -15,11 +15,11 @@ CACHE_VARIABLES = "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"
 
 def seconds(call, wait, calls=1, repeats=9):
     """The median time of one call, warm, when `calls` of them are queued before each wait."""
-    times = []
+    times, latest = [], [None]  # gpuarray doesn't compute a result that nothing keeps
     for _ in range(repeats + 1):
         start = time.perf_counter()
         for _ in range(calls):
-            call()
+            latest[0] = call()
         wait()
         times.append((time.perf_counter() - start) / calls)
     return statistics.median(times[1:])

@@ -45,7 +45,9 @@ def shares(routines, arrays, copy):
     gp.reset_stats()
     before, result = gp.stats().bytes_in_use, {}
     for name, (moved, call) in routines.items():
+        launches = gp.stats().launches
         time = seconds(lambda call=call: call(*arrays), gp.synchronize, QUEUED, repeats=5)
+        assert gp.stats().launches - launches >= 6 * QUEUED, f"calls of {name} were merged"
         result[name] = f"{100 * moved * arrays[0].nbytes / time / copy:.0f}"
     return result, gp.stats().peak_bytes - before
 
@@ -63,6 +65,7 @@ def bandwidth_table(n):
 
 def peer_table(n, clblast_path):
     names, arrays = ["axpy", "hadamard", "dot", "nrm2", "iamax"], vectors(n, np.float32)
+    read = ["dot", "nrm2"]
 
     def row(label, calls, wait):
         def cell(call):
@@ -70,13 +73,19 @@ def peer_table(n, clblast_path):
                 return f"{1e6 * seconds(call, wait, repeats=1 if n > 1 << 26 else 9):.0f}"
             return " / ".join(f"{1e6 * seconds(call, wait, k):.0f}" for k in (QUEUED, 1))
 
-        return [label, *(cell(calls[name]) if name in calls else "" for name in names)]
+        def as_float(call):
+            repeats = 1 if wait is no_wait and n > 1 << 26 else 99
+            return f"{1e6 * seconds(lambda: float(call()), no_wait, repeats=repeats):.0f}"
+
+        cells = [cell(calls[name]) if name in calls else "" for name in names]
+        gives_numbers = label != "CLBlast"
+        return [label, *cells, *(as_float(calls[name]) if gives_numbers else "" for name in read)]
 
     own = {name: lambda name=name: ROUTINES[name][1](*arrays) for name in names}
     rows = [row("gpuarray", own, gp.synchronize)]
     rows += [row(*peer) for peer in peers([array.get() for array in arrays], clblast_path)]
     print(f"float32, microseconds per call: {QUEUED} calls and one wait / one call and a wait\n")
-    print_table(["library", *names], rows)
+    print_table(["library", *names, *(f"float({name})" for name in read)], rows)
 
 
 def main():

@@ -1,1 +1,1 @@
-"""The public functions by family: they check arguments and build nodes. Private."""
+"""The public functions by family: they check arguments and call the primitives. Private."""

@@ -1,4 +1,4 @@
-"""Nodes for rows of the operation table, with NumPy's promotion."""
+"""Expressions for rows of the operation table, with NumPy's promotion."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,7 +12,7 @@ from gpuarray._dtypes import DType
 from gpuarray.kernels import _reducers
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import ELEMENTWISE, WHERE, Op, small_power
-from gpuarray.ops._operands import Operand, as_node, constant, promotion_key
+from gpuarray.ops._operands import Operand, as_expr, constant, promotion_key
 from gpuarray.primitives import POWERS, DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._device import Device
@@ -33,7 +33,7 @@ def compute(
     form = _resolve(name, keys, dtype, casting, device._capabilities.float64)
     if name in COMPARISONS and form.inputs[0].kind in "iu":
         return _compare_integers(device, form, *terms)
-    operands = tuple([as_node(device, t, d) for t, d in zip(terms, form.inputs, strict=True)])
+    operands = tuple([as_expr(device, t, d) for t, d in zip(terms, form.inputs, strict=True)])
     if name == "power":
         return _power(device, form, operands, terms[1])
     return primitives.apply(device, form, operands)
@@ -64,8 +64,8 @@ def apply_op(device: Device, op: Op, output: DType, *operands: DeviceArray) -> D
 def select(
     device: Device, condition: Operand, chosen: Operand, other: Operand, dtype: DType
 ) -> DeviceArray:
-    choices = as_node(device, chosen, dtype), as_node(device, other, dtype)
-    return apply_op(device, WHERE, dtype, as_node(device, condition, dt.BOOL), *choices)
+    choices = as_expr(device, chosen, dtype), as_expr(device, other, dtype)
+    return apply_op(device, WHERE, dtype, as_expr(device, condition, dt.BOOL), *choices)
 
 
 def masked_write(
@@ -73,7 +73,7 @@ def masked_write(
 ) -> tuple[DeviceArray, DeviceArray]:
     """A target and a value for writing `chosen` where `condition` holds, and no other byte."""
     device = view.device
-    value = as_node(device, chosen, view.dtype)
+    value = as_expr(device, chosen, view.dtype)
     if view.dtype is dt.BOOL and not (view._whole and primitives.is_pending(view)):
         # Loading a bool makes its byte 0 or 1, which a view of another dtype would show.
         view = view._viewed(dt.UINT8, view.shape, view._steps, view._offset)
@@ -105,7 +105,7 @@ def _compare_integers(device: Device, form: Form, a: Operand, b: Operand) -> Dev
             sign = 1 if number > 0 else -1
             answer = rule(sign, 0) if number is a else rule(0, sign)
             return primitives.copy(device, constant(answer, dt.BOOL), getattr(other, "shape", ()))
-    x, y = as_node(device, a, form.inputs[0]), as_node(device, b, form.inputs[1])
+    x, y = as_expr(device, a, form.inputs[0]), as_expr(device, b, form.inputs[1])
     if x.dtype is y.dtype:
         return primitives.apply(device, form, (x, y))
     # int64 against uint64: a negative operand is the lesser, and the rest are unsigned.
@@ -140,7 +140,7 @@ def _power(
     return primitives.apply(device, form, operands)
 
 
-def _has_negative(device: Device, node: DeviceArray) -> bool:
+def _has_negative(device: Device, expr: DeviceArray) -> bool:
     """This waits for the device: the alternative is a wrong number."""
-    least = primitives.reduce(device, node, _reducers.fold("minimum", node.dtype), (), node.dtype)
+    least = primitives.reduce(device, expr, _reducers.fold("minimum", expr.dtype), (), expr.dtype)
     return bool(primitives.download(least) < 0)

@@ -165,7 +165,7 @@ def checked_for(dtype: DType, value: Any) -> Any:
     return element[()]
 
 
-def as_node(device: Device, value: Operand, dtype: DType) -> DeviceArray:
+def as_expr(device: Device, value: Operand, dtype: DType) -> DeviceArray:
     if isinstance(value, DeviceArray):
         return primitives.cast(device, value, dtype)
     return constant(value, dtype)
@@ -177,14 +177,14 @@ def warn_if_imaginary_lost(source: DType, target: DType) -> None:
         warn(message, np.exceptions.ComplexWarning)
 
 
-def new_result(device: Device, node: DeviceArray, operands: Sequence[object]) -> DeviceArray:
-    """A pending array for `node`, laid out like the operands. Without axes it is a scalar."""
-    shape = node.shape
+def new_result(device: Device, expr: DeviceArray, operands: Sequence[object]) -> DeviceArray:
+    """A pending array for `expr`, laid out like the operands. Without axes it is a scalar."""
+    shape = expr.shape
     if len(shape) < 2:
-        return primitives.result(device, node, (1,) if shape else (), scalar=not shape)
+        return primitives.result(device, expr, (1,) if shape else (), scalar=not shape)
     views = (value for value in operands if isinstance(value, DeviceArray))
     order = _layout.result_order(shape, tuple((view.shape, view._steps) for view in views))
-    return primitives.result(device, node, _layout.dense_strides(shape, order))
+    return primitives.result(device, expr, _layout.dense_strides(shape, order))
 
 
 def writeable_view(name: str, label: str, target: object) -> DeviceArray:

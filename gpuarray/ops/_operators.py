@@ -33,8 +33,8 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
     if type(other) not in PYTHON_NUMBERS:
         other = _uploading.operand(name, device, other)
     a, b = x, other
-    node = compute(device, name, b, a) if reflected else compute(device, name, a, b)
-    return _operands.new_result(device, node, (other, x) if reflected else (x, other))
+    expr = compute(device, name, b, a) if reflected else compute(device, name, a, b)
+    return _operands.new_result(device, expr, (other, x) if reflected else (x, other))
 
 
 def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
@@ -49,9 +49,9 @@ def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
     view = _operands.writeable_view(name, "out", x)
     device = _operands.common_device(name, (x, other))
     other = _uploading.operand(name, device, other)
-    node = compute(device, name, view, other)
-    _operands.check_output(name, view, node.shape, node.dtype, "same_kind")
-    _operands.assign(device, view, node)
+    expr = compute(device, name, view, other)
+    _operands.check_output(name, view, expr.shape, expr.dtype, "same_kind")
+    _operands.assign(device, view, expr)
     return x
 
 

@@ -169,5 +169,5 @@ def test_refusals_match_numpy(call):
 def test_vector_products_fuse_their_operands_and_stay_on_the_device(product):
     a, x = twin((20, 20)).device, twin(20).device
     with counted() as work:
-        product(a, x)
+        gp.evaluate(product(a, x))
     assert (work.launches, work.bytes_to_host, work.bytes_to_device) == (1, 0, 0)

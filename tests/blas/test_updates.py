@@ -129,10 +129,13 @@ def test_a_coefficient_that_is_an_element_of_the_target_is_read_first():
 def test_each_update_is_one_launch_without_memory_or_a_wait():
     x, y = gp.asarray(np.ones(10_000)), gp.asarray(np.ones(10_000))
     alpha = x.dot(y)
-    with counted() as counts:
-        gp.axpy(alpha, x, y)
-        gp.axpby(2, x[::-1], alpha, y)
-        gp.swap(x[::2], x[1::2])
-        gp.scal(alpha, x)
-        gp.blas.copy(x, y)
-    assert (counts.launches, counts.extra_bytes, counts.bytes_to_host) == (5, 0, 0)
+    for update in (
+        lambda: gp.axpy(alpha, x, y),
+        lambda: gp.axpby(2, x[::-1], alpha, y),
+        lambda: gp.swap(x[::2], x[1::2]),
+        lambda: gp.scal(alpha, x),
+        lambda: gp.blas.copy(x, y),
+    ):
+        with counted() as counts:
+            update()
+        assert (counts.launches, counts.extra_bytes, counts.bytes_to_host) == (1, 0, 0)

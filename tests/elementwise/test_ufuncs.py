@@ -29,11 +29,12 @@ def test_numpy_has_no_other_element_wise_ufunc():
         assert vars(gp)[name].__name__ == getattr(np, name).__name__
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")
 @pytest.mark.parametrize("name", NAMES)
 def test_promotion_is_numpys(name):
-    """The arrays are empty, so nothing is compiled."""
+    """The results are never needed, so nothing is compiled for them."""
     ours, theirs = getattr(gp, name), getattr(np, name)
-    arrays = [(gp.empty(0, dtype), np.empty(0, dtype)) for dtype in ALL]
+    arrays = [(gp.asarray(host), host) for host in (np.ones(1, dtype) for dtype in ALL)]
     scalars = [(value, value) for value in (True, 3, 2.5, 1j, np.float32(3), np.uint8(3))]
     calls = [*product(arrays, repeat=ours.nin)]
     if ours.nin == 2:

@@ -42,9 +42,9 @@ class _Matrices(NamedTuple):
 
 def sum_of_products(device: Device, x: DeviceArray, y: DeviceArray, dtype: DType) -> DeviceArray:
     """Reduce over the last axis. float16 products are exact in float32, and round once."""
-    node = _multiply(device, (x, y), dtype)
-    return _folds.reduce_node(
-        device, node, _reducers.fold("add", node.dtype), range(node.ndim - 1), dtype, like=x
+    expr = _multiply(device, (x, y), dtype)
+    return _folds.reduce_expr(
+        device, expr, _reducers.fold("add", expr.dtype), range(expr.ndim - 1), dtype, like=x
     )
 
 
@@ -70,12 +70,12 @@ def contract(
         ):
             return product
         return _defer(device, product, dtype, axes)
-    nodes = map(aligned, views, labels, repeat(order))
-    node = _multiply(device, [*nodes], dtype)
+    exprs = map(aligned, views, labels, repeat(order))
+    expr = _multiply(device, [*exprs], dtype)
     if order == output:
-        return _defer(device, node, dtype, axes)
+        return _defer(device, expr, dtype, axes)
     kept, remaining = _kept(order, layout)
-    return aligned(_add_up(device, node, kept, dtype), remaining, output)
+    return aligned(_add_up(device, expr, kept, dtype), remaining, output)
 
 
 def aligned(view: DeviceArray, labels: Labels, order: Labels) -> DeviceArray:
@@ -190,23 +190,23 @@ def _kept(order: Labels, output: Labels) -> tuple[tuple[int, ...], Labels]:
     return tuple(map(order.index, output)), tuple(label for label in order if label in output)
 
 
-def _multiply(device: Device, nodes: Sequence[DeviceArray], dtype: DType) -> DeviceArray:
+def _multiply(device: Device, exprs: Sequence[DeviceArray], dtype: DType) -> DeviceArray:
     wide = dt.accumulator(dtype)
-    product = primitives.cast(device, nodes[0], wide)
-    for node in nodes[1:]:
+    product = primitives.cast(device, exprs[0], wide)
+    for expr in exprs[1:]:
         product = primitives.apply(
-            device, _TIMES[wide], (product, primitives.cast(device, node, wide))
+            device, _TIMES[wide], (product, primitives.cast(device, expr, wide))
         )
     return product
 
 
-def _add_up(device: Device, node: DeviceArray, kept: Sequence[int], dtype: DType) -> DeviceArray:
-    return _folds.reduce_node(device, node, _reducers.fold("add", node.dtype), kept, dtype)
+def _add_up(device: Device, expr: DeviceArray, kept: Sequence[int], dtype: DType) -> DeviceArray:
+    return _folds.reduce_expr(device, expr, _reducers.fold("add", expr.dtype), kept, dtype)
 
 
-def _defer(device: Device, node: DeviceArray, dtype: DType, axes: Sequence[int]) -> DeviceArray:
-    node = primitives.cast(device, node, dtype)
-    return primitives.result(device, node, _layout.dense_strides(node.shape, axes))
+def _defer(device: Device, expr: DeviceArray, dtype: DType, axes: Sequence[int]) -> DeviceArray:
+    expr = primitives.cast(device, expr, dtype)
+    return primitives.result(device, expr, _layout.dense_strides(expr.shape, axes))
 
 
 def _contract_matrices(

@@ -62,14 +62,14 @@ def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Order = "fro") -> Dev
     return norm(x, ord, (-2, -1), keepdims)
 
 
-def euclidean_norm(device: Device, node: DeviceArray, kept: Sequence[int]) -> DeviceArray:
-    """The 2-norm over all axes but `kept`, of an inexact `node`."""
-    dtype = dt.real_counterpart(node.dtype)
+def euclidean_norm(device: Device, expr: DeviceArray, kept: Sequence[int]) -> DeviceArray:
+    """The 2-norm over all axes but `kept`, of an inexact `expr`."""
+    dtype = dt.real_counterpart(expr.dtype)
     if dtype is not dt.FLOAT16:
-        return _folds.reduce_node(device, node, _reducers.norm(node.dtype), kept, dtype)
+        return _folds.reduce_expr(device, expr, _reducers.norm(expr.dtype), kept, dtype)
     # Its squares are well within the range of float32, so they need no scaling.
-    squares = compute(device, "square", primitives.cast(device, node, dt.FLOAT32))
-    return _folds.reduce_node(device, squares, _reducers.root_of_sum(dt.FLOAT32), kept, dtype)
+    squares = compute(device, "square", primitives.cast(device, expr, dt.FLOAT32))
+    return _folds.reduce_expr(device, squares, _reducers.root_of_sum(dt.FLOAT32), kept, dtype)
 
 
 def _inexact(name: str, x: Any) -> DeviceArray:

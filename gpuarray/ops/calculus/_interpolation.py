@@ -57,10 +57,10 @@ def interp(
         parts = [
             _line(x, xs, part(ys), list(map(part, ends))) for part in (_views.real, _views.imag)
         ]
-        node = apply_op(device, FROM_PARTS, device._capabilities.fit(dt.COMPLEX128), *parts)
+        expr = apply_op(device, FROM_PARTS, device._capabilities.fit(dt.COMPLEX128), *parts)
     else:
-        node = _line(x, xs, ys, ends)
-    return _operands.new_result(device, node, ())
+        expr = _line(x, xs, ys, ends)
+    return _operands.new_result(device, expr, ())
 
 
 def _line(x: DeviceArray, xs: DeviceArray, ys: DeviceArray, ends: list[Any]) -> DeviceArray:
@@ -72,7 +72,7 @@ def _line(x: DeviceArray, xs: DeviceArray, ys: DeviceArray, ends: list[Any]) -> 
         primitives.table(xs),
         primitives.table(_sources.ascontiguousarray(ys, dtype)),
         _operands.constant(len(xs), dt.INT64),
-        *(_operands.as_node(device, value, dtype) for value in (*ends, x)),
+        *(_operands.as_expr(device, value, dtype) for value in (*ends, x)),
     )
 
 

@@ -59,10 +59,10 @@ def assemble(
     if on_host:
         pieces = [_uploaded(device, piece, dtype) for piece in pieces]
     if _fuses(device, size, pieces) and all(_can_wait(p, shape, strides) for p in pieces):
-        node = _operands.constant(0, dtype)
+        expr = _operands.constant(0, dtype)
         for piece in pieces:
-            node = laid_over(device, node, piece, shape, strides)
-        return primitives.result(device, primitives.copy(device, node, shape), strides)
+            expr = laid_over(device, expr, piece, shape, strides)
+        return primitives.result(device, primitives.copy(device, expr, shape), strides)
     result = primitives.allocate(device, dtype, shape, strides)
     _write(result, pieces)
     return result._alias()
@@ -115,7 +115,7 @@ def _view_of(piece: Piece) -> DeviceArray:
 
 
 def _uniform(piece: Piece) -> DeviceArray | None:
-    """The one value of a scalar or a pending fill, as a node that broadcasts to the box."""
+    """The one value of a scalar or a pending fill, as an expression that broadcasts to the box."""
     if isinstance(piece.source, np.ndarray):
         return _number(piece.source)
     x = piece.source

@@ -1,4 +1,4 @@
-"""Boxes within a dense array, and the nodes that tell whether an element is in one."""
+"""Boxes within a dense array, and the expressions that tell whether an element is in one."""
 
 import struct
 from functools import lru_cache

@@ -242,11 +242,11 @@ def arange(
     if dtype is not numpys:  # the difference of two rounded elements would lose its digits
         delta = _operands.constant(step, dtype)
     moved = compute(device, "multiply", primitives.cast(device, index, wide), delta)
-    node = primitives.cast(device, compute(device, "add", base, moved), dtype)
+    expr = primitives.cast(device, compute(device, "add", base, moved), dtype)
     if dtype.kind in "fc":
         given = select(device, index, second, first, dtype)
-        node = select(device, compute(device, "less", index, 2), given, node, dtype)
-    return _operands.new_result(device, node, ())
+        expr = select(device, compute(device, "less", index, 2), given, expr, dtype)
+    return _operands.new_result(device, expr, ())
 
 
 def host_number(name: str, value: Any) -> Any:
@@ -287,7 +287,7 @@ def _filled(
     device._capabilities.check_size(math.prod(shape) * dtype.itemsize)
     if not _operands.is_host_scalar(value):
         value = asarray(value, dtype, device=device)
-    node = _operands.as_node(device, value, dtype)
-    if node.shape and not _layout.broadcasts_to(node.shape, shape):
-        raise ValueError(f"{name}: could not broadcast shape {node.shape} into shape {shape}")
-    return primitives.result(device, primitives.copy(device, node, shape), strides)
+    expr = _operands.as_expr(device, value, dtype)
+    if expr.shape and not _layout.broadcasts_to(expr.shape, shape):
+        raise ValueError(f"{name}: could not broadcast shape {expr.shape} into shape {shape}")
+    return primitives.result(device, primitives.copy(device, expr, shape), strides)

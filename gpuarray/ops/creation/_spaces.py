@@ -65,18 +65,18 @@ def linspace(
     underflow = (step == 0).any()
     index = index_along(shape, 0)
     count = primitives.cast(device, index, exact)
-    node = compute(device, "multiply", count, step if intervals > 0 else span)
+    expr = compute(device, "multiply", count, step if intervals > 0 else span)
     if isinstance(underflow, DeviceArray) or underflow:
         fraction = compute(device, "divide", count, intervals)
         scaled = compute(device, "multiply", fraction, span)
-        node = select(device, underflow, scaled, node, exact)
-    node = compute(device, "add", node, first)
+        expr = select(device, underflow, scaled, expr, exact)
+    expr = compute(device, "add", expr, first)
     if endpoint and num > 1:
         at_end = compute(device, "equal", index, num - 1)
-        node = select(device, at_end, last, node, exact)
+        expr = select(device, at_end, last, expr, exact)
     if wanted.kind in "iu":
-        node = compute(device, "floor", node)
-    result = _operands.new_result(device, primitives.cast(device, node, wanted), (span,))
+        expr = compute(device, "floor", expr)
+    result = _operands.new_result(device, primitives.cast(device, expr, wanted), (span,))
     result = _along(result, axis)
     return (result, step) if retstep else result
 
@@ -141,11 +141,11 @@ def geomspace(
         direction = np.sign(first)
         logarithms = [np.log10(end / direction) for end in (first, last)]
     result = logspace(logarithms[0], logarithms[1], num, endpoint, device=device) * direction
-    node, index = result, index_along(result.shape, 0)
+    expr, index = result, index_along(result.shape, 0)
     for place, end in [(num - 1 if endpoint else -1, last), (0, first)]:
-        node = select(device, compute(device, "equal", index, place), end, node, exact)
-    node = _operands.as_node(device, node, exact if wanted is None else wanted)
-    return _along(_operands.new_result(device, node, (result,)), axis)
+        expr = select(device, compute(device, "equal", index, place), end, expr, exact)
+    expr = _operands.as_expr(device, expr, exact if wanted is None else wanted)
+    return _along(_operands.new_result(device, expr, (result,)), axis)
 
 
 def _ends(name: str, device: Device, *values: Any) -> list[Any]:

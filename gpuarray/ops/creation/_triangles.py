@@ -99,16 +99,16 @@ def _band(device: Device, comparison: str, k: int, shape: Shape) -> DeviceArray:
 
 def _ones_where(comparison: str, k: int, model: DeviceArray) -> DeviceArray:
     device = model.device
-    node = primitives.cast(device, _band(device, comparison, k, model.shape), model.dtype)
-    return primitives.result(device, node, model._steps)
+    expr = primitives.cast(device, _band(device, comparison, k, model.shape), model.dtype)
+    return primitives.result(device, expr, model._steps)
 
 
 def _kept_where(comparison: str, k: int, x: DeviceArray) -> DeviceArray:
     device = x.device
     # A vector stands for a square matrix that has it in every row.
     band = _band(device, comparison, k, x.shape[-2:] if x.ndim > 1 else x.shape * 2)
-    node = select(device, band, x, 0, x.dtype)
+    expr = select(device, band, x, 0, x.dtype)
     # The band counts as an operand in C order.
     layouts = (band.shape, _layout.dense_strides(band.shape)), (x.shape, x._steps)
-    strides = _layout.dense_strides(node.shape, _layout.result_order(node.shape, layouts))
-    return primitives.result(device, node, strides)
+    strides = _layout.dense_strides(expr.shape, _layout.result_order(expr.shape, layouts))
+    return primitives.result(device, expr, strides)

@@ -97,14 +97,14 @@ def clip(
     common = _operands.promoted(operands) if dtype is None else device._capabilities.permit(dtype)
     if casting == "unsafe":
         fit_for_targets("clip", device, common, targets)
-    node = _operands.as_node(device, a, a.dtype)
+    expr = _operands.as_expr(device, a, a.dtype)
     if not limits:
-        node = _compute.compute(device, "maximum", node, node, dtype=common, casting=casting)
+        expr = _compute.compute(device, "maximum", expr, expr, dtype=common, casting=casting)
     for name, limit in limits.items():
         # The second operand wins a tie, so a zero in a keeps its sign.
         bound = limit
-        node = _compute.compute(device, name, bound, node, dtype=common, casting=casting)
-    return deliver("clip", device, [node], operands, targets, mask, casting, order)[0]
+        expr = _compute.compute(device, name, bound, expr, dtype=common, casting=casting)
+    return deliver("clip", device, [expr], operands, targets, mask, casting, order)[0]
 
 
 def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> DeviceArray:
@@ -125,11 +125,11 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
         raise TypeError("select: every condition must be boolean")
     choices = [_uploading.operand("select", device, choice) for choice in (*choicelist, default)]
     dtype = _operands.result_type(device, choices)
-    node = _operands.as_node(device, choices[-1], dtype)
+    expr = _operands.as_expr(device, choices[-1], dtype)
     for condition, choice in zip(conditions[::-1], choices[-2::-1], strict=True):
         mask, chosen = condition, choice
-        node = _compute.select(device, mask, chosen, node, dtype)
-    return _operands.new_result(device, node, ())
+        expr = _compute.select(device, mask, chosen, expr, dtype)
+    return _operands.new_result(device, expr, ())
 
 
 def piecewise(

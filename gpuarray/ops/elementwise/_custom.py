@@ -101,8 +101,8 @@ class elementwise:
             if form is None:
                 form = self._forms[key] = self._form(device, terms, casting)
             pairs = zip(terms, form.inputs, strict=True)
-            nodes = tuple([_operands.as_node(device, term, dtype) for term, dtype in pairs])
-            return [primitives.apply(device, form, nodes)]
+            exprs = tuple([_operands.as_expr(device, term, dtype) for term, dtype in pairs])
+            return [primitives.apply(device, form, exprs)]
 
         return evaluate(name, build, arguments, targets_of(name, out, 1), where, casting, order)[0]
 

@@ -98,7 +98,7 @@ def reduce_in_order(
         first: Operand = _elements_at(table, axis, _operands.constant(0, dt.INT64))
     else:
         first = start
-    total = _operands.as_node(device, first, found)
+    total = _operands.as_expr(device, first, found)
     for begin in range(int(start is None), max(length, 2), _MOST_STEPS):
         if begin > 1:
             primitives.flush(total)
@@ -193,6 +193,6 @@ def _folded(
     """`bounds` are the last four arguments of the function in skeletons/fold_ends.cl."""
     view = table
     device = view.device
-    numbers = (_operands.as_node(device, n, dt.INT64) for n in (view._steps[axis], *bounds))
+    numbers = (_operands.as_expr(device, n, dt.INT64) for n in (view._steps[axis], *bounds))
     operands = total, primitives.table(view), _lines(view, axis), *numbers
     return primitives.apply(device, fold_ends(op, view.dtype, total.dtype), operands)

@@ -40,76 +40,76 @@ def evaluate(
     casting: Any,
     order: Any,
 ) -> list[DeviceArray]:
-    """A whole call. `build` makes the results' nodes from the arguments' and the mask's."""
+    """A whole call. `build` makes the results' expressions from the arguments' and the mask's."""
     device = _operands.common_device(name, (*arguments, *targets, where))
     operands = [_uploading.operand(name, device, argument) for argument in arguments]
     mask = None if where is True else _uploading.mask_operand(name, device, where)
     terms = list(operands)
-    nodes = build(device, terms, None if mask is None else mask)
-    return deliver(name, device, nodes, operands, targets, mask, casting, order)
+    exprs = build(device, terms, None if mask is None else mask)
+    return deliver(name, device, exprs, operands, targets, mask, casting, order)
 
 
 def deliver(
     name: str,
     device: Device,
-    nodes: list[DeviceArray],
+    exprs: list[DeviceArray],
     operands: Sequence[Operand],
     targets: tuple[Any, ...],
     mask: Operand | None = None,
     casting: Any = "same_kind",
     order: Any = "K",
 ) -> list[DeviceArray]:
-    """Write each node to its target, or else make it a new array."""
+    """Write each expression to its target, or else make it a new array."""
     layout = "K" if order == "K" else _layout_letter(order, operands)
     if not targets:
-        return [_new(device, node, operands, mask, layout) for node in nodes]
+        return [_new(device, expr, operands, mask, layout) for expr in exprs]
     views: list[DeviceArray] = []
     values: list[DeviceArray] = []
-    for node, target in zip(nodes, targets, strict=True):
+    for expr, target in zip(exprs, targets, strict=True):
         if target is not None:
-            view, value = _assignment(name, device, target, node, mask, casting)
+            view, value = _assignment(name, device, target, expr, mask, casting)
             views.append(view)
             values.append(value)
     shape = views[0].shape
     if views[-1].shape != shape:
         raise ValueError(f"{name}: the outputs have shapes {shape} and {views[-1].shape}")
     results = [
-        _new(device, primitives.copy(device, node, shape), operands, mask, layout)
+        _new(device, primitives.copy(device, expr, shape), operands, mask, layout)
         if target is None
         else target
-        for node, target in zip(nodes, targets, strict=True)
+        for expr, target in zip(exprs, targets, strict=True)
     ]
     primitives.assign(views, values)
     return results
 
 
 def _assignment(
-    name: str, device: Device, target: Any, node: DeviceArray, mask: Operand | None, casting: Any
+    name: str, device: Device, target: Any, expr: DeviceArray, mask: Operand | None, casting: Any
 ) -> tuple[DeviceArray, DeviceArray]:
     view = _operands.writeable_view(name, "out", target)
-    _operands.check_output(name, view, node.shape, node.dtype, casting)
-    _operands.warn_if_imaginary_lost(node.dtype, view.dtype)
+    _operands.check_output(name, view, expr.shape, expr.dtype, casting)
+    _operands.warn_if_imaginary_lost(expr.dtype, view.dtype)
     if mask is None:
-        return view, primitives.cast(device, node, view.dtype)
-    view, node = masked_write(view, mask, node)
-    _operands.check_output(name, view, node.shape, node.dtype, casting)
-    return view, node
+        return view, primitives.cast(device, expr, view.dtype)
+    view, expr = masked_write(view, mask, expr)
+    _operands.check_output(name, view, expr.shape, expr.dtype, casting)
+    return view, expr
 
 
 def _new(
     device: Device,
-    node: DeviceArray,
+    expr: DeviceArray,
     operands: Sequence[Operand],
     mask: Operand | None,
     layout: str,
 ) -> DeviceArray:
     if mask is not None:  # NumPy leaves the other elements undefined
-        node = select(device, mask, node, False, node.dtype)
-    if layout == "K" or not node.shape:
-        return _operands.new_result(device, node, (*operands, mask))
-    axes = range(len(node.shape))
-    strides = _layout.dense_strides(node.shape, axes[::-1] if layout == "F" else axes)
-    return primitives.result(device, node, strides)
+        expr = select(device, mask, expr, False, expr.dtype)
+    if layout == "K" or not expr.shape:
+        return _operands.new_result(device, expr, (*operands, mask))
+    axes = range(len(expr.shape))
+    strides = _layout.dense_strides(expr.shape, axes[::-1] if layout == "F" else axes)
+    return primitives.result(device, expr, strides)
 
 
 def _layout_letter(order: Any, operands: Sequence[Operand]) -> str:

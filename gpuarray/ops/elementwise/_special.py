@@ -52,6 +52,6 @@ def apply_special(
         raise TypeError(f"{name}: cannot cast {x.dtype} to {found} with casting rule {casting!r}")
 
     def build(device: Device, terms: list[Operand], mask: Operand | None) -> list[DeviceArray]:
-        return [apply_op(device, SPECIAL[name], found, _operands.as_node(device, terms[0], found))]
+        return [apply_op(device, SPECIAL[name], found, _operands.as_expr(device, terms[0], found))]
 
     return evaluate(name, build, (x,), targets, where, casting, order)[0]

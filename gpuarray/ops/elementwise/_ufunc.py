@@ -94,7 +94,7 @@ class ufunc:
             return [compute(device, name, *terms, dtype=wanted, casting=casting)]
 
         if exact := self._exact(arguments, targets, where, dtype, casting):
-            results = evaluate(name, _as_nodes, exact, targets, where, casting, order)
+            results = evaluate(name, _as_exprs, exact, targets, where, casting, order)
         else:
             results = evaluate(name, build, arguments, targets, where, casting, order)
         return results[0] if self.nout == 1 else tuple(results)
@@ -123,9 +123,9 @@ class ufunc:
             for own, target in zip(loop[self.nin :], targets, strict=False):
                 fit_for_targets(self.__name__, device, dt.canonical(own), [target])
         *inputs, first, second = (device._capabilities.fit(dt.canonical(d)) for d in loop)
-        nodes = [_operands.as_node(device, t, d) for t, d in zip(terms, inputs, strict=True)]
+        exprs = [_operands.as_expr(device, t, d) for t, d in zip(terms, inputs, strict=True)]
         pairs = zip(PAIRS[self.__name__], (first, second), strict=True)
-        return [apply_op(device, op, output, *nodes) for op, output in pairs]
+        return [apply_op(device, op, output, *exprs) for op, output in pairs]
 
     def resolve_dtypes(self, dtypes: tuple[Any, ...], /, **options: Any) -> tuple[DType, ...]:
         """The dtypes that NumPy's ufunc would compute in, for these inputs and outputs."""
@@ -228,7 +228,7 @@ class ufunc:
         return name
 
 
-def _as_nodes(device: Device, terms: list[Any], mask: Operand | None) -> list[DeviceArray]:
+def _as_exprs(device: Device, terms: list[Any], mask: Operand | None) -> list[DeviceArray]:
     return terms
 
 

@@ -35,13 +35,13 @@ def transform_axis(
     if outer * inner == 0:
         memory = primitives.scratch(device, wanted, (0,))
     else:
-        node, strides = _stored_lines(view, given, order, (outer, view.shape[axis], inner))
+        expr, strides = _stored_lines(view, given, order, (outer, view.shape[axis], inner))
         read = min(view.shape[axis], n // 2 + 1 if forms[0] is Form.HALF else n)
         source = Lines(read, strides[0], strides[1], strides[2], forms[0], inverse)
         target = dense_lines(length, inner)._replace(form=forms[1], conjugate=inverse)
         transform = Transform(dtype, n, outer, inner, source, target, n, scale)
         run = _by_convolution if _fourier.small_factors(n) is None else _in_passes
-        memory = primitives.fitting(device, lambda facts: run(facts, transform, node))
+        memory = primitives.fitting(device, lambda facts: run(facts, transform, expr))
     return memory._viewed(wanted, shape, _layout.dense_strides(shape, order), 0)
 
 

@@ -52,8 +52,8 @@ def set_item(x: DeviceArray, key: Any, value: Any) -> None:
         if is_element and source.ndim:
             raise ValueError(f"could not broadcast shape {source.shape} into a single element")
         source = _places.fitted(source, view.shape)
-    node = _operands.as_node(device, source, view.dtype)
-    _operands.assign(device, view, node)
+    expr = _operands.as_expr(device, source, view.dtype)
+    _operands.assign(device, view, expr)
 
 
 def assigned_value(name: str, x: DeviceArray, value: Any) -> Operand:
@@ -108,8 +108,8 @@ def _fill_masked(parts: Key, mask: DeviceArray, source: Operand) -> None:
         source = source[(slice(None),) * parts.place + (0, ...)]
         source = source[(slice(None),) * pick.axis + (None,) * pick.span + (...,)]
     mask = mask._restrided(mask.shape + (1,) * after, mask._steps + (0,) * after)
-    target, node = masked_write(view, mask, source)
-    _operands.assign(device, target, node)
+    target, expr = masked_write(view, mask, source)
+    _operands.assign(device, target, expr)
 
 
 def _lone_mask(parts: Key) -> DeviceArray | None:

@@ -83,7 +83,7 @@ def totals(
     empty = not size or 0 in shape
     form = _uniform("add", dt.UINT32 if weights is None else _bin_dtype(dtype))
     work = None if empty else _combine.into_bins(form, shape, size, dtype, device._capabilities)
-    values = _operands.as_node(device, 1 if weights is None else weights, form.output)
+    values = _operands.as_expr(device, 1 if weights is None else weights, form.output)
     if work is not None:
         return _binned(device, "add", work, [bins, values], size, dtype)
     wide = dt.INT64 if weights is None else form.output
@@ -121,7 +121,7 @@ def combine_at(name: str, a: Any, indices: Any, b: Any = None) -> None:
     term = given[0] if given else 0
     if form.inputs[-1].kind in "iu" and _operands.is_host_scalar(term):
         term = np.asarray(term).astype(form.inputs[-1]).item()  # -1 wraps if it is unsigned
-    values = _operands.as_node(device, term, form.inputs[-1])
+    values = _operands.as_expr(device, term, form.inputs[-1])
     if name == "power" and form.output.kind == "i":
         compute(device, name, values, values)  # which refuses a negative exponent
     if places is None:
@@ -177,10 +177,10 @@ def _combine_places(form: Form, places: Places, values: DeviceArray) -> None:
         bins = _binned(device, name, work, elements, size, wide.output)
         new = bins._restrided(view.shape, _layout.dense_strides(view.shape))
         old = primitives.cast(device, view, wide.output)
-        node = primitives.apply(device, wide, (old, new))
+        expr = primitives.apply(device, wide, (old, new))
         if name == "add" and wide.output.kind in "fc":  # an empty bin would turn -0 into 0
-            node = select(device, new, node, old, wide.output)
-        _operands.assign(device, view, node)
+            expr = select(device, new, expr, old, wide.output)
+        _operands.assign(device, view, expr)
     elif facts.kernel_shape == "gpu" and working is view.dtype:
         _update(_uniform(name, working), view, places.shape, places.distances(), own, parallel=True)
     elif facts.kernel_shape == "gpu" and size <= _WIDENED_PER_VALUE * prod(places.shape):
@@ -219,7 +219,7 @@ def _update(
     elif parallel and _combine.has_atomics(form, facts):
         work = _combine.atomically(form, shape, facts)
     else:
-        keys, data = (_flattened(device, node, shape) for node in (places, values))
+        keys, data = (_flattened(device, expr, shape) for expr in (places, values))
         order = _sorting.argsort(keys._alias(), stable=True)
         places, values = primitives.gather(keys, order), primitives.gather(data, order)
         shape = keys.shape
@@ -244,9 +244,9 @@ def _binned(
     return primitives.reduce(device, rows, reducer, (1,), dtype)
 
 
-def _flattened(device: Device, node: DeviceArray, shape: Shape) -> DeviceArray:
+def _flattened(device: Device, expr: DeviceArray, shape: Shape) -> DeviceArray:
     view = primitives.result(
-        device, primitives.copy(device, node, shape), _layout.dense_strides(shape)
+        device, primitives.copy(device, expr, shape), _layout.dense_strides(shape)
     )
     return view._restrided((prod(shape),), (1,))
 

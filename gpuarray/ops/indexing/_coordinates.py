@@ -81,8 +81,8 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
     total: Any = 0
     for axis, (index, size, how) in enumerate(zip(indices, sizes, modes, strict=True)):
         step = prod(sizes[inner] for inner in axes[axes.index(axis) + 1 :])
-        node = _distances.in_range(device, index, size, how)
-        total = compute(device, "add", compute(device, "multiply", node, step), total)
+        expr = _distances.in_range(device, index, size, how)
+        total = compute(device, "add", compute(device, "multiply", expr, step), total)
     return _operands.new_result(device, total, indices)
 
 

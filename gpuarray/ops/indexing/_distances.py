@@ -1,4 +1,4 @@
-"""Nodes that turn indices into distances in memory."""
+"""Expressions that turn indices into distances in memory."""
 
 import struct
 from functools import lru_cache

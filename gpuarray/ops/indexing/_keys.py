@@ -20,7 +20,7 @@ _PLAIN_BOUNDS = {int, type(None)}
 class Pick(NamedTuple):
     """A mask over `span` axes of a view, or integers that count through them in C order."""
 
-    array: Index | DeviceArray  # a node is a range of positions
+    array: Index | DeviceArray  # an expression is a range of positions
     axis: int = 0
     span: int = 1
     mode: str = "raise"  # or "wrap", "clip", or "trust" for those known to be from 0 and in range

@@ -28,8 +28,8 @@ def read(view: DeviceArray, mask: DeviceArray) -> DeviceArray:
     free = selection.listed and not primitives.is_pending(view)  # a gather then costs no kernel
     if (once and not free) or not selection.count:
         return selection.compact(view)
-    node = _distances.gathered(view, selection.positions())
-    result = primitives.result(device, node, (1,))
+    expr = _distances.gathered(view, selection.positions())
+    result = primitives.result(device, expr, (1,))
     _sources.put(result, (selection.identity, view._steps))
     return result
 

@@ -55,7 +55,7 @@ class Places:
         self.shape = frame.shape
         self._picks = picks if 0 in frame.picked else self._checked(picks)
         self._indices = [
-            in_range(self.device, self._node(pick.array), size, pick.mode)
+            in_range(self.device, self._expr(pick.array), size, pick.mode)
             for pick, size in zip(self._picks, frame.sizes, strict=True)
         ]
         self._keys = self._along_picks(view._steps)
@@ -73,16 +73,16 @@ class Places:
         else:
             axes = range(len(shape))[::-1] if order == "F" else None
             strides = _layout.dense_strides(shape, axes)
-        node = primitives.gather(view, self.distances())
-        return primitives.result(self.device, node, strides, scalar=not shape)
+        expr = primitives.gather(view, self.distances())
+        return primitives.result(self.device, expr, strides, scalar=not shape)
 
     def write(self, value: Operand) -> None:
         """Assign `value`. Where a place is picked several times, the last value stays."""
         device, view = self.device, self.view
-        node = _operands.as_node(device, fitted(value, self.shape), view.dtype)
+        expr = _operands.as_expr(device, fitted(value, self.shape), view.dtype)
         if 0 in self.shape:
             return
-        varies = prod(node.shape[::-1][self._frame.trailing :][: len(self._frame.picked)]) > 1
+        varies = prod(expr.shape[::-1][self._frame.trailing :][: len(self._frame.picked)]) > 1
         scatter, lost = ByElement("scatter", self.shape, 2), None
         if varies and not self._distinct:
             if device._capabilities.kernel_shape == "gpu":
@@ -92,7 +92,7 @@ class Places:
         places = self.addresses()
         if lost is not None:
             places = select(device, lost, -1, places, dt.INT64)
-        primitives.consume(scatter, [places, node], [view])
+        primitives.consume(scatter, [places, expr], [view])
 
     def distances(self) -> DeviceArray:
         """From the view's first element."""
@@ -141,7 +141,7 @@ class Places:
             checked.append(Pick(index, axis, span, mode, label))
         return checked
 
-    def _node(self, index: Any) -> DeviceArray:
+    def _expr(self, index: Any) -> DeviceArray:
         if _is_iota(index):
             return index  # type: ignore[no-any-return]
         view = _uploading.array_operand("indexing", self.device, index)
@@ -210,10 +210,10 @@ def read_rows(view: DeviceArray, index: DeviceArray) -> DeviceArray:
         (bounds,) = _bounds.tight_enough([index], [range(-size, size)])
         if bounds.low >= 0 and bounds.high < size:
             device._capabilities.check_size(prod(shape) * view.dtype.itemsize)
-            node = gathered(view, index)
+            expr = gathered(view, index)
             layouts = ((shape, index._steps),)
             order = _layout.result_order(shape, layouts) if len(shape) > 1 else None
-            return primitives.result(device, node, _layout.dense_strides(shape, order))
+            return primitives.result(device, expr, _layout.dense_strides(shape, order))
     return Places(view, [Pick(index)], 0).read()
 
 

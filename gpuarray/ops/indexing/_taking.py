@@ -84,14 +84,14 @@ def choose(
         view: Any = options[0]
         moves = compute(device, "multiply", which, view._steps[0])
         within = primitives.iota(view.shape[1:], view._steps[1:])
-        node = primitives.gather(view, compute(device, "add", moves, within))
+        expr = primitives.gather(view, compute(device, "add", moves, within))
     else:
         dtype = fit_for_targets("choose", device, _operands.promoted(options), [out])
-        node = _operands.as_node(device, options[0], dtype)
+        expr = _operands.as_expr(device, options[0], dtype)
         for number, option in enumerate(options):
             chosen = compute(device, "equal", which, number)
-            node = select(device, chosen, option, node, dtype)
-    result = _operands.new_result(device, node, ())
+            expr = select(device, chosen, option, expr, dtype)
+    result = _operands.new_result(device, expr, ())
     return deliver("choose", result, out)
 
 

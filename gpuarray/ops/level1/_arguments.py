@@ -60,7 +60,7 @@ def scalar(name: str, label: str, value: Any, dtype: DType | None = None) -> Ope
 
 
 def coefficient(device: Device, value: Operand, dtype: DType) -> DeviceArray:
-    return _operands.as_node(device, value, dtype)
+    return _operands.as_expr(device, value, dtype)
 
 
 def is_host_zero(value: Operand) -> bool:
@@ -80,8 +80,8 @@ def unless_zero(
     return select(device, value, full, dropped(), full.dtype)
 
 
-def scaled(device: Device, value: Operand, node: DeviceArray) -> DeviceArray:
-    return compute(device, "multiply", coefficient(device, value, node.dtype), node)
+def scaled(device: Device, value: Operand, expr: DeviceArray) -> DeviceArray:
+    return compute(device, "multiply", coefficient(device, value, expr.dtype), expr)
 
 
 def _is_complex(value: Operand) -> bool:

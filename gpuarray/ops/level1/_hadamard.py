@@ -46,8 +46,8 @@ def hadamard(
             device, "add", product, scaled(device, beta, primitives.cast(device, old, wide))
         )
 
-    node = unless_zero(device, beta, with_old, lambda: product)
+    expr = unless_zero(device, beta, with_old, lambda: product)
     if out is None or view is None:
-        return _operands.new_result(device, node, factors)
-    _operands.assign(device, view, node)
+        return _operands.new_result(device, expr, factors)
+    _operands.assign(device, view, expr)
     return out

@@ -13,7 +13,7 @@ from gpuarray.kernels._operations import MAGNITUDE_SUM
 from gpuarray.ops._compute import apply_op, compute
 from gpuarray.ops.algebra._products import sum_of_products
 from gpuarray.ops.level1._arguments import vectors
-from gpuarray.ops.reductions._folds import deliver, reduce_node, result_target
+from gpuarray.ops.reductions._folds import deliver, reduce_expr, result_target
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device
 
@@ -56,13 +56,13 @@ def nrm2(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
     device, (view,) = vectors("nrm2", {"x": x}, others=(out,))
     dtype = dt.real_counterpart(view.dtype)
     target = _target("nrm2", out, dtype)
-    node = view
+    expr = view
     if view.dtype is dt.FLOAT16:  # its squares are well within the range of float32
-        node = compute(device, "square", primitives.cast(device, node, dt.FLOAT32))
+        expr = compute(device, "square", primitives.cast(device, expr, dt.FLOAT32))
         reducer = _reducers.root_of_sum(dt.FLOAT32)
     else:
         reducer = _reducers.norm(view.dtype)
-    return deliver(reduce_node(device, node, reducer, (), dtype), out, target)
+    return deliver(reduce_expr(device, expr, reducer, (), dtype), out, target)
 
 
 def asum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
@@ -75,7 +75,7 @@ def asum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
     dtype = dt.real_counterpart(view.dtype)
     target = _target("asum", out, dtype)
     reducer = _reducers.fold("add", dt.accumulator(dtype))
-    return deliver(reduce_node(device, _sizes(device, view), reducer, (), dtype), out, target)
+    return deliver(reduce_expr(device, _sizes(device, view), reducer, (), dtype), out, target)
 
 
 def sum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
@@ -87,7 +87,7 @@ def sum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
     device, (view,) = vectors("sum", {"x": x}, others=(out,))
     target = _target("sum", out, view.dtype)
     reducer = _reducers.fold("add", dt.accumulator(view.dtype))
-    return deliver(reduce_node(device, view, reducer, (), view.dtype), out, target)
+    return deliver(reduce_expr(device, view, reducer, (), view.dtype), out, target)
 
 
 def iamax(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
@@ -131,8 +131,8 @@ def _search(
     if view.shape == (0,):
         raise ValueError(f"{name}: x is empty, so it has no extreme element")
     reducer = _reducers.search(dt.accumulator(dt.real_counterpart(view.dtype)), highest=highest)
-    node = _sizes(device, view) if absolute or view.dtype.kind == "c" else view
-    return deliver(reduce_node(device, node, reducer, (), dt.INT64), out, target)
+    expr = _sizes(device, view) if absolute or view.dtype.kind == "c" else view
+    return deliver(reduce_expr(device, expr, reducer, (), dt.INT64), out, target)
 
 
 def _sizes(device: Device, view: DeviceArray) -> DeviceArray:

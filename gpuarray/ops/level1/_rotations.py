@@ -26,7 +26,7 @@ def rot(x: Vector, y: Vector, c: Any, s: Any, /) -> tuple[Vector, Vector]:
     c, s = scalar("rot", "c", c, real), scalar("rot", "s", s, dtype)
     a, b = views
     cosine, sine = coefficient(device, c, real), coefficient(device, s, dtype)
-    ca, cb = (apply_op(device, REAL_TIMES, dtype, cosine, node) for node in (a, b))
+    ca, cb = (apply_op(device, REAL_TIMES, dtype, cosine, expr) for expr in (a, b))
     sb = compute(device, "multiply", sine, b)
     sa = compute(device, "multiply", compute(device, "conjugate", sine), a)
     primitives.assign(views, (compute(device, "add", ca, sb), compute(device, "subtract", cb, sa)))
@@ -109,5 +109,5 @@ def _construct(op: Op, given: Mapping[str, Any], count: int) -> tuple[DeviceArra
     if op is ROTMG and dtype.kind == "c":
         raise TypeError(f"rotmg: the inputs have dtype {dtype}, but it is real only; use rotg")
     inputs = [coefficient(device, value, dtype) for value in values]
-    node = apply_op(device, op, dtype, primitives.iota((count,), (1,)), *inputs)
-    return _operands.new_result(device, node, ()), bool(dtypes)
+    expr = apply_op(device, op, dtype, primitives.iota((count,), (1,)), *inputs)
+    return _operands.new_result(device, expr, ()), bool(dtypes)

@@ -113,7 +113,7 @@ def bisect(table: DeviceArray, values: _operands.Operand, right: bool) -> Device
     """How many of a sorted vector precede each value, or with `right` don't follow it."""
     device, dtype = table.device, _search_dtype(table, values)
     view = table.astype(dtype, copy=False)
-    node = apply_op(
+    expr = apply_op(
         device,
         BISECT,
         dt.INT64,
@@ -121,16 +121,16 @@ def bisect(table: DeviceArray, values: _operands.Operand, right: bool) -> Device
         _operands.constant(view.shape[0], dt.INT64),
         _operands.constant(view._steps[0], dt.INT64),
         _operands.constant(right, dt.BOOL),
-        _operands.as_node(device, values, dtype),
+        _operands.as_expr(device, values, dtype),
     )
-    return _operands.new_result(device, node, ())
+    return _operands.new_result(device, expr, ())
 
 
 def precedes(a: DeviceArray, b: DeviceArray) -> DeviceArray:
     """Like `a < b` for one dtype, but NaN comes after every number."""
     device, (a, b) = a.device, _order_keys.comparable(a, b)
-    node = apply_op(device, PRECEDES, dt.BOOL, a, b)
-    return _operands.new_result(device, node, (a, b))
+    expr = apply_op(device, PRECEDES, dt.BOOL, a, b)
+    return _operands.new_result(device, expr, (a, b))
 
 
 def _search_dtype(table: DeviceArray, values: _operands.Operand) -> DType:

@@ -82,9 +82,9 @@ def sum_both(
             y, axis, dtype, None, keepdims
         )
     device = x.device
-    nodes = (primitives.cast(device, each, dtype) for each in (x, y))
-    node = apply_op(device, FROM_PARTS, dt.canonical(np.result_type(dtype, 1j)), *nodes)
-    paired = _operands.new_result(device, node, (x, y))
+    exprs = (primitives.cast(device, each, dtype) for each in (x, y))
+    expr = apply_op(device, FROM_PARTS, dt.canonical(np.result_type(dtype, 1j)), *exprs)
+    paired = _operands.new_result(device, expr, (x, y))
     return parts(_folds.sum(paired, axis, keepdims=keepdims))
 
 

@@ -177,9 +177,9 @@ def arrays(name: str, *arguments: Any) -> list[DeviceArray]:
     return [_uploading.array_operand(name, device, argument) for argument in arguments]
 
 
-def reduce_node(
+def reduce_expr(
     device: Device,
-    node: DeviceArray,
+    expr: DeviceArray,
     reducer: Reducer,
     kept: Sequence[int],
     dtype: DType,
@@ -187,9 +187,9 @@ def reduce_node(
     like: DeviceArray | None = None,
 ) -> DeviceArray:
     """Reduce to `kept`, the result's axes from outermost in memory. No elements give `empty`."""
-    if 0 not in node.shape:
-        return primitives.reduce(device, node, reducer, kept, dtype, 1, like)
-    shape = tuple(node.shape[axis] for axis in sorted(kept))
+    if 0 not in expr.shape:
+        return primitives.reduce(device, expr, reducer, kept, dtype, 1, like)
+    shape = tuple(expr.shape[axis] for axis in sorted(kept))
     filled = primitives.copy(device, _operands.constant(empty, dtype), shape)
     return primitives.result(device, filled, _layout.dense_strides(shape))
 
@@ -323,14 +323,14 @@ class Call:
         if initial is None:
             return self._deliver(self._fold(op, found, found, identity))
         wide = dt.accumulator(found)
-        start = _operands.as_node(device, initial, found)
-        node = primitives.cast(device, start, wide)
+        start = _operands.as_expr(device, initial, found)
+        expr = primitives.cast(device, start, wide)
         # The operations without an identity give the same for any number of `start`s.
         folded = self._fold(op, found, wide, start if identity is None else identity)
         if self.count:
-            node = compute(device, op, node, folded)
-        node = primitives.copy(device, primitives.cast(device, node, found), folded.shape)
-        return self._deliver(primitives.result(device, node, folded._steps))
+            expr = compute(device, op, expr, folded)
+        expr = primitives.copy(device, primitives.cast(device, expr, found), folded.shape)
+        return self._deliver(primitives.result(device, expr, folded._steps))
 
     def mean(self, dtype: DTypeLike | None) -> DeviceArray:
         device, own = self.device, self.view.dtype
@@ -348,16 +348,16 @@ class Call:
         total = self._fold("add", found, dt.accumulator(found), 0)
         count: _operands.Operand = self.count
         if self.mask is not None:
-            ones = _operands.as_node(device, self.mask, dt.INT64)
+            ones = _operands.as_expr(device, self.mask, dt.INT64)
             ones = primitives.copy(device, ones, self.view.shape)
             counts = self._reduce(ones, _reducers.fold("add", dt.INT64), dt.INT64)
             count = counts
         if found.kind in "biu" and not device._capabilities.float64:
             divisor = count if self.mask is None else counts._alias()
             return self._deliver((Doubles.of(device, total._alias()) / divisor).astype(found))
-        node = compute(device, "divide", total, count)
+        expr = compute(device, "divide", total, count)
         return self._deliver(
-            primitives.result(device, primitives.cast(device, node, found), total._steps)
+            primitives.result(device, primitives.cast(device, expr, found), total._steps)
         )
 
     def search(self, *, highest: bool) -> DeviceArray:
@@ -374,9 +374,9 @@ class Call:
 
     def finish(self, reducer: Reducer, dtype: DType, divisor: int = 1) -> DeviceArray:
         """Reduce all of an array that isn't empty, and deliver the result."""
-        node = self.view
+        expr = self.view
         return self._deliver(
-            primitives.reduce(self.device, node, reducer, self.kept, dtype, divisor)
+            primitives.reduce(self.device, expr, reducer, self.kept, dtype, divisor)
         )
 
     def _count(self, reducer: Reducer, dtype: DType) -> DeviceArray:
@@ -388,16 +388,16 @@ class Call:
         return _operands.new_result(self.device, count, ())
 
     def _fold(self, op: str, dtype: DType, result: DType, neutral: Any) -> DeviceArray:
-        node = primitives.cast(self.device, self.view, dtype)
+        expr = primitives.cast(self.device, self.view, dtype)
         if self.mask is not None:
-            node = select(self.device, self.mask, node, neutral, dtype)
+            expr = select(self.device, self.mask, expr, neutral, dtype)
         reducer = _reducers.fold(op, dt.accumulator(dtype))
-        return self._reduce(node, reducer, result, _identity(op, dtype) or 0)
+        return self._reduce(expr, reducer, result, _identity(op, dtype) or 0)
 
     def _reduce(
-        self, node: DeviceArray, reducer: Reducer, dtype: DType, empty: Any = 0
+        self, expr: DeviceArray, reducer: Reducer, dtype: DType, empty: Any = 0
     ) -> DeviceArray:
-        return reduce_node(self.device, node, reducer, self.kept, dtype, empty)
+        return reduce_expr(self.device, expr, reducer, self.kept, dtype, empty)
 
     def _deliver(self, result: DeviceArray) -> DeviceArray:
         if self.keepdims:

@@ -109,11 +109,11 @@ def _in_one_pass(call: Call, wide: DType, freedom: float, final: DType) -> Devic
         reducer = _reducers.divided(_reducers.deviations(wide), root=root)
         return call.finish(reducer, final, int(freedom))
     squares = call._reduce(call.view, _reducers.deviations(wide), wide)
-    node = compute(device, "divide", squares, freedom)
+    expr = compute(device, "divide", squares, freedom)
     if root:
-        node = compute(device, "sqrt", node)
-    node = primitives.cast(device, node, final)
-    return call._deliver(primitives.result(device, node, squares._steps))
+        expr = compute(device, "sqrt", expr)
+    expr = primitives.cast(device, expr, final)
+    return call._deliver(primitives.result(device, expr, squares._steps))
 
 
 def _in_two_passes(call: Call, x: DeviceArray, mean: Any, ddof: float) -> DeviceArray:

@@ -59,12 +59,12 @@ def draw(
     key, start = _key_and_start(bits)
     operands = [(_on_device(device, value, wanted), wanted) for value, wanted in parameters]
     strides = _layout.dense_strides(shape)
-    nodes = [_operands.as_node(device, v, wanted) for v, wanted in operands]
+    exprs = [_operands.as_expr(device, v, wanted) for v, wanted in operands]
     if rejects:
-        nodes = [_stored(device, node, shape) if node.shape else node for node in nodes]
+        exprs = [_stored(device, expr, shape) if expr.shape else expr for expr in exprs]
     stream = _operands.constant(key, dt.UINT64), primitives.iota(shape, strides, start)
-    node = apply_op(device, _sampler(function, len(nodes), rejects), dtype, *stream, *nodes)
-    view = primitives.result(device, node, strides)
+    expr = apply_op(device, _sampler(function, len(exprs), rejects), dtype, *stream, *exprs)
+    view = primitives.result(device, expr, strides)
     if rejects:
         primitives.flush(view)
     return view._alias(scalar=not shape)
@@ -100,8 +100,8 @@ def start_of_permutation(
     stream = _operands.constant(key, dt.UINT64), _operands.constant(start, dt.INT64)
     sizes = (_operands.constant(size, dt.UINT64) for size in (count, side))
     places = primitives.iota((taken,), (1,))
-    node = apply_op(device, _sampler("permutation", 3), dt.INT64, *stream, places, *sizes)
-    view = primitives.result(device, node, (1,))
+    expr = apply_op(device, _sampler("permutation", 3), dt.INT64, *stream, places, *sizes)
+    view = primitives.result(device, expr, (1,))
     _bounds.declare(view, _bounds.Bounds(0, count - 1, distinct=True))
     return view._alias()
 
@@ -119,10 +119,10 @@ def _on_device(device: Device, value: Any, dtype: DType) -> _operands.Operand:
     return operand
 
 
-def _stored(device: Device, node: DeviceArray, shape: Shape) -> DeviceArray:
+def _stored(device: Device, expr: DeviceArray, shape: Shape) -> DeviceArray:
     """A dense copy, so that neither the expression nor its layout needs another kernel."""
     dense = primitives.result(
-        device, primitives.copy(device, node, shape), _layout.dense_strides(shape)
+        device, primitives.copy(device, expr, shape), _layout.dense_strides(shape)
     )
     primitives.flush(dense)
     return dense

@@ -123,22 +123,22 @@ def fold_dtype(op: str, x: DeviceArray, dtype: DTypeLike | None, out: DeviceArra
     return found
 
 
-def scan(device: Device, op: str, node: DeviceArray, axis: int | None, target: DeviceArray) -> None:
-    """Write the running fold of `node` to `target`, which has its dtype, and its shape or size."""
-    if 0 in node.shape:
+def scan(device: Device, op: str, expr: DeviceArray, axis: int | None, target: DeviceArray) -> None:
+    """Write the running fold of `expr` to `target`, which has its dtype, and its shape or size."""
+    if 0 in expr.shape:
         return
-    wide = dt.accumulator(node.dtype)
+    wide = dt.accumulator(expr.dtype)
     inexact = _INEXACT_REDUCERS.get(op) if wide.kind in "fc" else None
     reducer = inexact(wide) if inexact else _reducers.fold(op, wide)
     strides = target._steps
     if (
-        axis is None and wide.kind in "fc" and node.ndim > 1
+        axis is None and wide.kind in "fc" and expr.ndim > 1
     ):  # its order mustn't depend on what is fused in
-        node = node.reshape(-1)
+        expr = expr.reshape(-1)
     if axis is None:
-        strides = tuple(stride * strides[0] for stride in _layout.dense_strides(node.shape))
-    work = Scan(reducer, node.shape, axis, node.dtype, strides, primitives.address(target))
-    primitives.consume(work, [primitives.cast(device, node, wide)], [target])
+        strides = tuple(stride * strides[0] for stride in _layout.dense_strides(expr.shape))
+    work = Scan(reducer, expr.shape, axis, expr.dtype, strides, primitives.address(target))
+    primitives.consume(work, [primitives.cast(device, expr, wide)], [target])
 
 
 def _cumulative(
@@ -184,15 +184,15 @@ def _running(
         if target is not None and direct
         else primitives.allocate(device, found, shape, _layout.dense_strides(shape, order))
     )
-    node = view
+    expr = view
     if skip_nan and view.dtype.kind in "fc":
-        node = select(device, compute(device, "isnan", node), neutral, node, view.dtype)
-    node = primitives.cast(device, node, found)
+        expr = select(device, compute(device, "isnan", expr), neutral, expr, view.dtype)
+    expr = primitives.cast(device, expr, found)
     if initial and axis is not None:
         rest = result._restrided(view.shape, result._steps, result._steps[axis])
-        scan(device, op, node, axis, rest)
+        scan(device, op, expr, axis, rest)
         first = result._restrided((*shape[:axis], 1, *shape[axis + 1 :]), result._steps)
         _operands.assign(device, first, _operands.constant(neutral, found))
     else:
-        scan(device, op, node, axis, result)
+        scan(device, op, expr, axis, result)
     return out if direct and out is not None else _folds.deliver(result, out, target)

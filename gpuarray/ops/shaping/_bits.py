@@ -62,8 +62,8 @@ def unpackbits(
     rows = primitives.iota(shape, (*view._steps[:axis], 0, *view._steps[axis + 1 :]))
     along = compute(device, "multiply", compute(device, "right_shift", index, 3), view._steps[axis])
     byte = primitives.gather(view, compute(device, "add", rows, along))
-    node = apply_op(device, _BIT, dt.UINT8, index, _operands.constant(flipped, dt.INT64), byte)
-    return primitives.result(device, node, _layout.dense_strides(shape, order))
+    expr = apply_op(device, _BIT, dt.UINT8, index, _operands.constant(flipped, dt.INT64), byte)
+    return primitives.result(device, expr, _layout.dense_strides(shape, order))
 
 
 def _arguments(name: str, a: Any, axis: int | None, bitorder: str) -> tuple[DeviceArray, int, int]:

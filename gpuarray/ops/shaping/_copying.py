@@ -41,5 +41,5 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
         return
     mask = _uploading.mask_operand("copyto", device, where)
     _operands.check_output("copyto", view, getattr(mask, "shape", ()), view.dtype, casting)
-    target, node = masked_write(view, mask, fitted(source, view.shape))
-    _operands.assign(device, target, node)
+    target, expr = masked_write(view, mask, fitted(source, view.shape))
+    _operands.assign(device, target, expr)

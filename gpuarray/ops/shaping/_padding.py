@@ -95,17 +95,17 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> De
 def _with_constants(x: DeviceArray, widths: _Pairs, values: Any, order: str) -> DeviceArray:
     device, (shape, strides) = x.device, _padded_layout(x, widths, order)
     pairs = [[_operands.checked_for(x.dtype, v) for v in pair] for pair in _pairs(values, x)]
-    node = _operands.as_node(device, pairs[0][0] if pairs else 0, x.dtype)
+    expr = _operands.as_expr(device, pairs[0][0] if pairs else 0, x.dtype)
     # In a corner, the later axis wins.
     for axis, (first, last) in enumerate(pairs if np.ndim(values) else ()):
         index = index_along(shape, axis, -widths[axis][0])
         for test, limit, value in ("less", 0, first), ("greater_equal", x.shape[axis], last):
             beyond = compute(device, test, index, limit)
-            node = select(device, beyond, value, node, x.dtype)
+            expr = select(device, beyond, value, expr, x.dtype)
     if x.size:
         corner = tuple(before for before, _ in widths)
-        node = laid_over(device, node, Piece(x, x.shape, corner), shape, strides)
-    return primitives.result(device, primitives.copy(device, node, shape), strides)
+        expr = laid_over(device, expr, Piece(x, x.shape, corner), shape, strides)
+    return primitives.result(device, primitives.copy(device, expr, shape), strides)
 
 
 def _with_copies(x: DeviceArray, widths: _Pairs, mode: str, order: str) -> DeviceArray:
