@@ -72,12 +72,25 @@ def words_of(count: Any) -> Any:
 
 @cython.final
 @cython.cclass
+class Struct:
+    """The words of a launch."""
+
+    words: cython.longlong[:]
+    array: Any
+    room: cython.Py_ssize_t
+
+    def __init__(self, room: Any) -> None:
+        self.words = self.array = words_of(room)
+        self.room = room
+
+
+@cython.final
+@cython.cclass
 class Driver:
     """The caller holds the device's lock."""
 
     engine: Any
-    words: cython.longlong[:]  # the next launch's struct
-    _words: Any
+    _spare: Struct | None
     _direct: cython.bint
     _queue: cython.size_t
     _set: cython.size_t
@@ -88,7 +101,7 @@ class Driver:
 
     def __init__(self, engine: Any) -> None:
         self.engine, self._queue, self._since_checkpoint = engine, engine.queue.int_ptr, 0
-        self.words = self._words = words_of(256)
+        self._spare = None
         self._unflushed = _MOST_UNFLUSHED_GROUPS if engine.capabilities.kind == "gpu" else 0
         addresses = _addresses() if cython.compiled else []
         self._direct = len(addresses) == len(_CALLED)
@@ -96,9 +109,11 @@ class Driver:
             self._set, self._enqueue, self._flush = addresses
 
     @cython.cfunc
-    def reserve(self, count: cython.Py_ssize_t) -> None:
-        if count > len(self._words):
-            self.words = self._words = words_of(count)
+    def borrow(self, count: cython.Py_ssize_t) -> Struct:
+        """For one launch. A signal handler that launches meanwhile gets another."""
+        spare: Struct | None = self._spare
+        self._spare = None
+        return spare if spare is not None and spare.room >= count else Struct(count)
 
     @cython.cfunc
     def launch(
@@ -106,6 +121,7 @@ class Driver:
         kernel: Any,
         name: Any,
         blocks: list[Any],
+        struct: Struct,
         count: cython.Py_ssize_t,
         groups: cython.longlong,
         size: cython.longlong,
@@ -114,15 +130,18 @@ class Driver:
         line: Any,
         receipt: list[Any],
     ) -> None:
-        """Enqueue with `count` words. `receipt` gains an item if and only if that happened."""
+        """Enqueue with `count` words, unless `receipt` has an item. It gains one if and only if
+        that happens."""
         block: Block
+        if receipt:
+            return
         whole: cython.bint = at_once == 0 or groups <= at_once
         # pyopencl then meets any error again, and names it.
         if (
             self._direct
             and whole
             and not recordings
-            and self._call(kernel, blocks, count, groups, size)
+            and self._call(kernel, blocks, struct, count, groups, size)
         ):
             receipt.append(None)
             counters.launches += 1
@@ -132,10 +151,11 @@ class Driver:
                 buffers.append(block.buffer)
             grid = Grid(name, groups, size, groups_at_once=at_once)
             self.engine.launch(
-                kernel, grid, buffers, self._words[:count].tobytes(), receipt, moved, line
+                kernel, grid, buffers, struct.array[:count].tobytes(), receipt, moved, line
             )
             if groups > self._unflushed:
                 self.engine.queue.flush()
+        self._spare = struct
         self._since_checkpoint += 1
         if self._since_checkpoint >= _LAUNCHES_PER_CHECKPOINT:
             self._since_checkpoint = 0
@@ -146,6 +166,7 @@ class Driver:
         self,
         kernel: Any,
         blocks: list[Any],
+        struct: Struct,
         count: cython.Py_ssize_t,
         groups: cython.longlong,
         size: cython.size_t,
@@ -170,7 +191,7 @@ class Driver:
                 handle, index, cython.sizeof(cython.size_t), cython.address(block.handle)
             )
             index += 1
-        status |= set_argument(handle, index, 8 * count, cython.address(self.words[0]))
+        status |= set_argument(handle, index, 8 * count, cython.address(struct.words[0]))
         if status:
             return False
         with cython.nogil:

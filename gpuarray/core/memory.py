@@ -81,7 +81,7 @@ def read(x: Handle) -> Any:
             if source.storage.kind == CONSTANT:
                 tape.bits[0], tape.bits[1] = source.storage.low, source.storage.high
                 return np.frombuffer(tape.scratch, dtype, 1).item()
-            if source.storage.loan is not None and not source.storage.writer:
+            if source.storage.loan is not None:
                 view = source
         tape.settle(view.storage)
         block = block_of(view.storage)
@@ -146,11 +146,12 @@ def launch(source: Any, kernel: Any, arrays: Any) -> None:
         built = tape.engine.programs.kernel(source, kernel.name, 8 * len(fields))
         blocks = [block_of(view_of(x).storage) for x in arrays]
         driver = tape.replayer.driver
-        driver.reserve(len(fields))
-        for place in range(len(fields)):
-            driver.words[place] = fields[place]
+        count = len(fields)
+        struct = driver.borrow(count)
+        for place in range(count):
+            struct.words[place] = fields[place]
         groups, size, at_once = kernel.groups, kernel.group_size, kernel.groups_at_once
-        driver.launch(built, kernel.name, blocks, len(fields), groups, size, at_once, 0, None, [])
+        driver.launch(built, kernel.name, blocks, struct, count, groups, size, at_once, 0, None, [])
 
 
 def outline(x: Handle) -> Any:

@@ -180,8 +180,7 @@ class Run:
     storages: list[Any]
     loans: list[Any]  # by slot
     kernels: list[Any]
-    launched: cython.Py_ssize_t
-    receipt: list[Any]  # of the next launch
+    receipts: list[Any]  # a list for each launch, which is empty until it is enqueued
 
 
 @cython.final
@@ -316,7 +315,7 @@ class Replayer:
         place: cython.Py_ssize_t
         run: Run = Run.__new__(Run)
         run.plan, run.instructions, run.storages = plan, instructions, self.storages
-        run.loans, run.kernels, run.receipt, run.launched = [], [], [], 0
+        run.loans, run.kernels, run.receipts = [], [], []
         self.storages = []
         for storage in run.storages:
             run.loans.append(storage.loan)
@@ -326,45 +325,45 @@ class Replayer:
         programs = self.engine.programs
         for call in plan.calls:
             run.kernels.append(programs.kernel(call.source, call.name, 8 * call.count))
+            run.receipts.append([])
         for place in range(len(sizes)):
             run.loans.append(self.pool.allocate(sizes[place], plan.allocations[place][1]))
         return run
 
     @cython.cfunc
-    def launch_next(self, run: Run) -> None:
+    def launch(self, run: Run, index: cython.Py_ssize_t) -> None:
+        """If another cut has replaced the numbers meanwhile, it has made this launch first."""
         loan: Loan
         word: cython.Py_ssize_t
         slot: cython.longlong
         number: cython.longlong
-        if not run.receipt:
-            call: Call = run.plan.calls[run.launched]
-            instruction: Instruction = run.instructions[call.position]
-            driver: Driver = self.driver
-            driver.reserve(call.count)
-            for word in range(call.count):
-                number, slot = call.words[3 * word], call.words[3 * word + 1]
-                number = self._constants[number] if slot == -2 else self._numbers[number]
-                if slot >= 0:
-                    loan = run.loans[slot]
-                    number += loan.block.origin >> call.words[3 * word + 2]
-                driver.words[word] = number
-            blocks: list[Any] = []
-            for slot in call.slots:
-                loan = run.loans[slot] if slot >= 0 else self._tickets
-                blocks.append(loan.block)
-            driver.launch(
-                run.kernels[run.launched],
-                call.name,
-                blocks,
-                call.count,
-                self._numbers[call.groups],
-                call.size,
-                self._numbers[call.at_once],
-                self._numbers[call.moved],
-                instruction.line,
-                run.receipt,
-            )
-        run.launched, run.receipt = run.launched + 1, []
+        call: Call = run.plan.calls[index]
+        instruction: Instruction = run.instructions[call.position]
+        struct = self.driver.borrow(call.count)
+        for word in range(call.count):
+            number, slot = call.words[3 * word], call.words[3 * word + 1]
+            number = self._constants[number] if slot == -2 else self._numbers[number]
+            if slot >= 0:
+                loan = run.loans[slot]
+                number += loan.block.origin >> call.words[3 * word + 2]
+            struct.words[word] = number
+        blocks: list[Any] = []
+        for slot in call.slots:
+            loan = run.loans[slot] if slot >= 0 else self._tickets
+            blocks.append(loan.block)
+        self.driver.launch(
+            run.kernels[index],
+            call.name,
+            blocks,
+            struct,
+            call.count,
+            self._numbers[call.groups],
+            call.size,
+            self._numbers[call.at_once],
+            self._numbers[call.moved],
+            instruction.line,
+            run.receipts[index],
+        )
 
     @cython.cfunc
     @cython.inline

@@ -201,7 +201,7 @@ class Tape:
             try:
                 self._run([], True, None)
             except (MemoryError, RuntimeError):
-                self._stall()
+                self._start_singly()
 
     @cython.cfunc
     def pending(self, spare_tables: cython.bint) -> list[Any]:
@@ -299,10 +299,19 @@ class Tape:
         self._run(wanted, False, spent)
 
     @cython.cfunc
-    def _stall(self) -> None:
+    def _start_singly(self) -> None:
+        """Run the writes and the reductions in order, and stall those that fail."""
         instruction: Instruction
+        waiting = []
         for instruction in self.instructions:
-            if instruction.kind != MAP:
+            if instruction.kind != MAP and not instruction.stalled:
+                instruction.stalled = self.stalled = True
+                waiting.append(instruction)
+        for instruction in waiting:
+            instruction.stalled = False
+            try:
+                self._run([], True, None)
+            except (MemoryError, RuntimeError):
                 instruction.stalled = self.stalled = True
 
     @cython.cfunc
@@ -367,14 +376,15 @@ class Tape:
     @cython.cfunc
     def _finish(self) -> None:
         """Once a run has launched anything, it must end before another starts. Safe to repeat."""
+        index: cython.Py_ssize_t
         run: Run | None = self._unfinished
         if run is None:
             return
         try:
-            while run.launched < len(run.kernels) and self._unfinished is run:
-                self.replayer.launch_next(run)
+            for index in range(len(run.kernels)):
+                self.replayer.launch(run, index)
         except BaseException:
-            if run.launched == 0 and not run.receipt:
+            if run.kernels and not run.receipts[0]:
                 self._unfinished = None
             raise
         if self._unfinished is run:
@@ -389,8 +399,9 @@ class Tape:
         position: cython.Py_ssize_t
         place: cython.Py_ssize_t
         for number, slot in run.plan.homes:
-            storage = run.storages[number]
-            storage.loan = run.loans[slot]
+            if self._unfinished is run:
+                storage = run.storages[number]
+                storage.loan = run.loans[slot]
         staying = run.plan.staying
         for position in range(len(run.instructions)):
             instruction = run.instructions[position]

@@ -71,7 +71,9 @@ def walk(part: Part) -> Walk:
     expression = expression_of(part.steps, part.outputs)
     leader = len(expression.inputs) if part.leader is None else part.leader
     shifts = [0] * len(part.layouts)
-    axes = _axes.in_memory_order(_axes.broadcast_axes(part.shape, part.layouts), [leader])
+    axes = _axes.broadcast_axes(part.shape, part.layouts)
+    # The stride of an axis of length 1 means nothing, and could keep its neighbours from sorting.
+    axes = _axes.in_memory_order([axis for axis in axes if axis.size != 1] or axes, [leader])
     outer, inner = _axes.split_inner(_axes.forwards(axes, leader, shifts), len(part.layouts))
     return Walk(expression, outer, inner, shifts)
 

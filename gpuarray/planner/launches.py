@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
+from gpuarray.kernels._integers import greatest
 from gpuarray.kernels._map import plan_map
 from gpuarray.kernels._operations import GATHER
 from gpuarray.kernels._parts import Part
@@ -53,26 +54,39 @@ def schedule(cut: Cut, kernels: list[Kernel], buffers: Buffers, device: Capabili
     slots = {s: s for s in range(storages) if cut.flags[s] & IN_MEMORY}
     kept = {buffers.homes[s] for s in range(storages) if cut.flags[s] & (KEPT | EXPORTED)}
     last = {buffer: turn for turn, kernel in enumerate(kernels) for buffer in _buffers(kernel)}
-    free: list[int] = []  # buffers whose slots can be taken over
+    sizes = {slot: buffers.nbytes[buffer] for buffer, slot in slots.items()}
+    free: list[int] = []  # slots that can be taken over
+    alone: set[int] = set()
 
-    def allocate(nbytes: int, alone: bool) -> int:
-        result.allocations.append((nbytes, alone))
-        return storages + len(result.allocations) - 1
+    def allocate(nbytes: int) -> int:
+        slot = storages + sum(other >= storages for other in sizes)
+        sizes[slot] = nbytes
+        return slot
+
+    def slot_for(buffer: int) -> int:
+        """A result takes a slot of its own size. A temporary takes one of about its size, and
+        widens it if it is new."""
+        nbytes = buffers.nbytes[buffer]
+        for slot in free:
+            room = sizes[slot]
+            near = (room <= 2 * nbytes) & (nbytes <= (2 * room if slot >= storages else room))
+            if room == nbytes if buffer in kept else near:
+                free.remove(slot)
+                sizes[slot] = greatest(room, nbytes)
+                return slot
+        return allocate(nbytes)
 
     for turn, kernel in enumerate(kernels):
         used = _buffers(kernel)
         read = (x.storage for part in kernel.parts[:1] for x in part.inputs if x.storage >= 0)
         assert all(buffer in slots for buffer in read), "a kernel would read what nothing wrote"
-        for buffer in used:
-            if buffer not in slots:
-                nbytes = buffers.nbytes[buffer]
-                spare = next((b for b in free if buffers.nbytes[b] == nbytes), None)
-                slots[buffer] = allocate(nbytes, False) if spare is None else slots[spare]
-                free = [b for b in free if b != spare]
+        slots |= {buffer: slot_for(buffer) for buffer in used if buffer not in slots}
         plan = _plan(kernel, device)
-        scratch = [allocate(plan.scratch_bytes, True)] if plan.scratch_bytes else []
+        scratch = [allocate(plan.scratch_bytes)] if plan.scratch_bytes else []
+        alone.update(scratch)
         result.calls += _calls(kernel, plan, slots, scratch)
-        free += (buffer for buffer in used if last[buffer] == turn and buffer not in kept)
+        free += (slots[buffer] for buffer in used if last[buffer] == turn and buffer not in kept)
+    result.allocations = [(n, slot in alone) for slot, n in sizes.items() if slot >= storages]
     for storage, buffer in enumerate(buffers.homes[:storages]):
         if buffer in kept and slots.get(buffer, storage) != storage:
             result.homes.append((storage, slots[buffer]))

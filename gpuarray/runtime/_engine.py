@@ -5,8 +5,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import starmap
-from operator import call
+from itertools import chain, compress, starmap
+from operator import call, not_
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -126,52 +126,47 @@ class Engine:
         nbytes: int,
         line: Line | None,
     ) -> None:
-        """Enqueue a kernel. `receipt` gains its event if and only if it was enqueued.
+        """Enqueue a kernel, unless `receipt` has an item. It gains one if and only if that happens.
 
-        A profile reports `nbytes` as what it moves, at this `line` or else the running one.
+        A profile reports `nbytes` as what it moves, at this `line` or else the running one. Its
+        kernels run on a queue that gives times, in this queue's order.
         """
-        kernel.set_args(*buffers, arguments)
-        size, most = grid.group_size, grid.groups_at_once
-        if recordings or 0 < most < grid.groups:
-            self._launch_in_pieces(kernel, grid, receipt, nbytes, line)
-        else:
-            # No Python code runs between the enqueue and the append, so no KeyboardInterrupt can.
-            whole = self.queue, kernel, (grid.groups * size,), (size,)
-            receipt.extend(starmap(cl.enqueue_nd_range_kernel, (whole,)))
-            counters.launches += 1
+        queue, after = self.queue, None
+        if timed := bool(recordings):
+            if self._timed_queue is None:
+                timing = cl.command_queue_properties.PROFILING_ENABLE
+                self._timed_queue = cl.CommandQueue(self.context, self.queue.device, timing)
+            queue, after = self._timed_queue, [self.marker()]
+        calls: list[tuple[Any, ...]] = [(kernel.set_arg, *pair) for pair in enumerate(buffers)]
+        calls.append((kernel._set_arg_buf, len(buffers), arguments))  # type: ignore[attr-defined]
+        size, most = grid.group_size, grid.groups_at_once or grid.groups
+        for first in range(0, grid.groups, most):
+            items = min(most, grid.groups - first) * size
+            offsets = (first * size,) if first else None
+            calls.append(
+                (cl.enqueue_nd_range_kernel, queue, kernel, (items,), (size,), offsets, after)
+            )
+            if timed or most < grid.groups:  # so that a display gets its turn between the pieces
+                calls.append((queue.flush,))
+        # No Python code runs from the look at the receipt to its last item. So no interrupt parts
+        # them, and no signal handler can launch the kernel in between.
+        remaining = iter(calls)
+        due = chain.from_iterable(compress([remaining], map(not_, [receipt])))
+        try:
+            receipt.extend(filter(None, starmap(call, due)))
+        finally:
+            if timed and receipt:
+                cl.enqueue_barrier(self.queue, wait_for=[event for event in receipt if event])
+        if next(remaining, None) is None:
+            counters.launches += len(receipt)
+            for event in receipt if timed else ():
+                _recording.add("kernel", grid.name, nbytes // len(receipt), event, line)
 
     def checkpoint(self) -> None:
         """Wait for the work before the last checkpoint."""
         earlier, self._checkpoint = self._checkpoint, self.marker()
         if earlier is not None:
             earlier.wait()
-
-    def _launch_in_pieces(
-        self, kernel: cl.Kernel, grid: Grid, receipt: list[Event], nbytes: int, line: Line | None
-    ) -> None:
-        """Each piece is flushed, so that a display gets its turn between them. For a profile they
-        run on a queue that gives times, in this queue's order."""
-        queue, after, start = self.queue, None, len(receipt)
-        if timed := bool(recordings):
-            if self._timed_queue is None:
-                timing = cl.command_queue_properties.PROFILING_ENABLE
-                self._timed_queue = cl.CommandQueue(self.context, self.queue.device, timing)
-            queue, after = self._timed_queue, [self.marker()]
-        size, most = grid.group_size, grid.groups_at_once or grid.groups
-        calls: list[tuple[Any, ...]] = []
-        for first in range(0, grid.groups, most):
-            items = min(most, grid.groups - first) * size
-            piece = queue, kernel, (items,), (size,), (first * size,), after
-            calls += (cl.enqueue_nd_range_kernel, *piece), (queue.flush,)
-        try:
-            receipt.extend(filter(None, starmap(call, calls)))  # with no Python code in between
-        finally:
-            events = receipt[start:]
-            if timed:
-                cl.enqueue_barrier(self.queue, wait_for=events)
-        counters.launches += len(events)
-        for event in events if timed else ():
-            _recording.add("kernel", grid.name, nbytes // len(events), event, line)
 
     def upload(self, buffer: Buffer, offset: int, host: NDArray[Any]) -> None:
         """Copy a contiguous host array to `offset` bytes into `buffer`; a large one to its start.

@@ -7,7 +7,6 @@ from collections import OrderedDict
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pyopencl as cl
 
 from gpuarray.runtime import _binaries, _exit, _recording
@@ -67,11 +66,11 @@ class Programs:
         if kernel is None:
             _exit.allow_imports()
             try:
-                kernel = _create_kernel(program, name, argument_bytes)
+                kernel = cl.Kernel(program, name)
             except (OSError, sqlite3.Error, pickle.UnpicklingError, EOFError):
                 # pyopencl keeps its Python wrappers in a database, which is damaged or read-only.
                 cl._PYOPENCL_NO_CACHE = True
-                kernel = _create_kernel(program, name, argument_bytes)
+                kernel = cl.Kernel(program, name)
             self._check_fit(kernel, argument_bytes)
             kernels[name] = kernel
         return kernel
@@ -136,11 +135,3 @@ class Programs:
                 filters.remove(_IGNORE_LOGS)
         counters.compiles += 1
         return program
-
-
-def _create_kernel(program: cl.Program, name: str, argument_bytes: int) -> cl.Kernel:
-    kernel = cl.Kernel(program, name)
-    # Declared types save pyopencl 20 microseconds of guessing at each launch.
-    buffers = [None] * (kernel.num_args - 1)
-    kernel.set_scalar_arg_dtypes([*buffers, np.dtype((np.void, argument_bytes))])
-    return kernel

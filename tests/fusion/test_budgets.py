@@ -161,3 +161,19 @@ def test_a_scalar_updated_in_place_soon_needs_no_new_kernels():
         turns.append({source for source, _ in kernels})
     assert set().union(*turns[6:]) <= set().union(*turns[:6])
     assert float(bias) == expected
+
+
+@pytest.mark.parametrize("growing", [False, True])
+def test_temporaries_of_different_sizes_share_memory(growing):
+    def chain(xp, v):
+        for _ in range(40):
+            v = xp.sqrt(xp.concatenate([v, v[:3]]) ** 2 + 1 if growing else v**2 + 1)
+            v = (v[1:] + v[:-1]) / 2
+        return v
+
+    host = np.arange(2.0**17)
+    x = gp.asarray(host)
+    with counted() as counts:
+        gp.evaluate(found := chain(gp, x))
+    assert counts.extra_bytes <= 4.1 * x.nbytes
+    assert_equal(found, chain(np, host))

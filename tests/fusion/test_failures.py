@@ -5,6 +5,7 @@ import itertools
 import signal
 import sys
 import time
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -163,6 +164,40 @@ def test_an_interrupt_at_each_call_and_return_in_turn(action):
     assert failing > 5 and gp.stats().bytes_in_use == in_use
 
 
+@pytest.mark.parametrize("action", ACTIONS)
+@pytest.mark.parametrize("profiled", [False, True])
+def test_a_signal_handler_that_computes_at_each_call_in_turn(action, profiled):
+    _, after = before_and_after(action)
+    other, answers = gp.asarray([2, 0, 1]), []
+
+    def handler():
+        answers.append(gp.sort(other).tolist() if len(answers) % 2 else int((other * 3).sum()))
+
+    for _ in range(2):  # so that no later run has kernels to build
+        arrays = scene(gp)
+        action(arrays)
+        gp.evaluate(*arrays.values())
+        handler()
+    for point in itertools.count():
+        arrays, events, earlier = scene(gp), itertools.count(), len(answers)
+
+        def hook(frame, event, argument, events=events, point=point):
+            if event == "call" and next(events) == point // 2:
+                handler()
+
+        with gp.profile() if profiled else nullcontext():
+            sys.setprofile(hook)
+            try:
+                action(arrays)
+                gp.evaluate(*arrays.values())
+            finally:
+                sys.setprofile(None)
+        assert values_of(arrays) == after, f"at call {point // 2}"
+        if len(answers) == earlier:
+            break
+    assert point > 4 and all(answer in (9, [0, 1, 2]) for answer in answers)
+
+
 def test_a_write_whose_readers_do_not_fit_does_not_happen():
     x = gp.asarray(np.ones(1 << 16))
     reader = x + 1
@@ -200,6 +235,20 @@ def test_a_later_array_takes_no_memory_that_a_write_was_promised():
     with pytest.raises(MemoryError):
         filling.append(gp.empty_like(x))
     assert_equal(x, np.full(1 << 17, 2.0**17 - 1))
+
+
+def test_work_that_does_not_fit_costs_no_write_its_memory():
+    host = np.arange(2.0**16)
+    x, p = gp.asarray(host), gp.asarray(np.ones(1000))
+    gp.memory_limit(bytes_charged() + 8 * x.nbytes)
+    x[1:] = x[:-1] + 1
+    large, filling = gp.broadcast_to(p[:, None, None] + p[:, None], (1000, 1000, 2)).sum(2), []
+    with pytest.raises(MemoryError):
+        for _ in range(9):
+            filling.append(gp.asarray(host))
+    assert_equal(x, host)
+    with pytest.raises(MemoryError):
+        large.get()
 
 
 def test_work_that_does_not_fit_blocks_no_other_array():

@@ -122,3 +122,18 @@ def test_a_fold_has_the_same_bits_however_it_is_grouped(name):
     for got, want in zip(together, expected, strict=False):
         assert_same_bits(got, want)
     assert_same_bits(others[2], stored.get() - expected[2][..., None])
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.sum(axis=1, keepdims=True) * 2,
+        lambda x: x.T.max(axis=1, keepdims=True) + 1,
+        lambda x: x.sum(axis=2).T[:, None, :] + 1,
+        lambda x: x.transpose(1, 2, 0).sum(axis=1, keepdims=True)[::-1, :, None] - 1,
+    ],
+)
+def test_a_step_after_a_reduction_in_any_layout(function, order):
+    host = np.asarray(small_values((30, 100, 40), np.int32), order=order)
+    assert_same_bits(function(gp.asarray(host)), function(host))

@@ -5,6 +5,7 @@ HYPOTHESIS_PROFILE=thorough pytest tests/fusion/test_state_machine.py
 """
 
 import gc
+import itertools
 import operator
 
 import numpy as np
@@ -59,6 +60,7 @@ TURNS = [
     lambda k: (slice(k, 2 * k), slice(9, 9 + k)),
     lambda k: (slice(k, k + 12, 2), slice(7, 19, 2)),
     lambda k: (slice(k + 5, k, -1), slice(4, 9)),
+    lambda k: (slice(k, 36 - k), slice(0, 36 - 2 * k)),
 ]
 BODIES = ["assign", "add", "dot", "expression", "pending"]
 
@@ -337,10 +339,8 @@ def without_conditions(function):
         (tasks._Finder, "_is_overwritten", lambda *_: False),
         (tasks._Finder, "_must_store", lambda _, value: value.required or value.instruction.kind),
         (overlap, "conflict", lambda *_: False),
-        (overlap, "meet", without_conditions(overlap.meet)),
-        (views, "complement", without_conditions(views.complement)),
     ],
-    ids=["overwritten", "readers", "overlap", "if apart", "if a box"],
+    ids=["overwritten", "readers", "overlap"],
 )
 def test_the_machine_notices_a_missing_rule(monkeypatch, default_device, owner, rule_name, broken):
     monkeypatch.setattr(owner, rule_name, broken)
@@ -352,3 +352,12 @@ def test_the_machine_notices_a_missing_rule(monkeypatch, default_device, owner, 
     with serial, pytest.raises(AssertionError):
         run_state_machine_as_test(SideBySide, settings=quick)
     gc.collect()  # so that none of its work is left for a later test
+
+
+@pytest.mark.parametrize(("owner", "name"), [(overlap, "meet"), (views, "complement")])
+def test_its_loops_notice_a_missing_condition(monkeypatch, default_device, owner, name):
+    monkeypatch.setattr(owner, name, without_conditions(getattr(owner, name)))
+    with default_device._masked(kernel_shape="cpu-loops"), pytest.raises(AssertionError):
+        for body, turn in itertools.product(BODIES, range(len(TURNS))):
+            test_every_loop_agrees(turn, body)
+    gc.collect()

@@ -218,3 +218,8 @@ def test_keys_that_compare_equal_keep_their_own_meaning():
     for first in 1, 2:
         start[...] = first
         assert_equal(x[start:, 1], host[first:, 1])
+
+
+def test_steps_that_are_never_taken_can_be_of_any_size():
+    far = np.s_[:: 2**31 - 1]
+    assert gp.arange(1, 9)[far][far][far][::-1].tolist() == [1]

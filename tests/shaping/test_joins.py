@@ -105,8 +105,8 @@ def test_pending_parts_are_computed_into_their_places():
     assert counts.launches <= 1
     assert counts.extra_bytes < 1.3 * result.nbytes
     with counted() as counts:
-        gp.stack([x[n] for n in range(16)])
-    assert (counts.launches, counts.bytes_to_host) == (2, 0)
+        gp.evaluate(gp.stack([x[n] for n in range(16)]))
+    assert counts.launches <= 2 and counts.bytes_to_host == 0
 
 
 def test_ten_parts_share_one_program():

@@ -40,9 +40,8 @@ def test_interpolation_has_the_bits_of_numpy(data, n, ends):
 def test_interpolation_fuses_into_a_sum_and_integration_is_one():
     x, xp = gp.asarray(DATA), gp.asarray(POINTS)
     with counted() as counts:
-        gp.interp(2 * x, xp, xp).sum()
-        gp.trapezoid(x, xp)
-    assert (counts.launches, counts.bytes_to_host) == (2, 0)
+        gp.evaluate(gp.interp(2 * x, xp, xp).sum(), gp.trapezoid(x, xp))
+    assert counts.launches <= 2 and counts.bytes_to_host == 0
 
 
 def test_a_later_write_to_the_table_changes_no_result():

@@ -126,7 +126,7 @@ def sliced(part: slice, size: int, stride: int) -> tuple[int, int, int]:
     chosen = range(start, stop, step)
     length = len(chosen)
     # A step that is never taken can be too large for a kernel's argument.
-    taken = length > 1 or (length and abs(chosen.step) < 2**31)
+    taken = length > 1 or (length and abs(stride * chosen.step) < 2**40)
     return length, stride * chosen.step if taken else stride, chosen.start * stride if length else 0
 
 
