@@ -91,7 +91,7 @@ def profile() -> Iterator[Profile]:
 
     >>> x = gp.asarray([1, 2], gp.float32)
     >>> with gp.profile() as p:
-    ...     total = float((x * x).sum())
+    ...     total = float((2 * x).sum())
     >>> [(row.name, row.nbytes) for row in p.rows if row.kind == "kernel"]
     [('sum_of_multiply', 12)]
     """

@@ -26,7 +26,16 @@ from gpuarray.core.record import (
     view_of,
     write,
 )
-from gpuarray.core.storage import CODES, DTYPES, ITEMSIZES, View, new_view, size_of
+from gpuarray.core.storage import (
+    CODES,
+    DTYPES,
+    ITEMSIZES,
+    UNCLAIMED,
+    View,
+    claims,
+    new_view,
+    size_of,
+)
 from gpuarray.core.tape import Tape
 
 if TYPE_CHECKING:
@@ -203,8 +212,21 @@ def _operate(
         found = mapped(tape, rule.form, rule.output, views, shape, None, not shape)
         if not in_place:
             return publish(tape, found)
-        write(tape, [own], [found.seen])
+        if _is_replaceable(own) and own.strides == found.seen.strides:
+            publish(tape, found)
+            x.seen, x.claim = found.seen, found.claim
+        else:
+            write(tape, [own], [found.seen])
         return x
+
+
+@cython.cfunc
+def _is_replaceable(view: View) -> cython.bint:
+    """Whether one array alone shows a pending value that has notes. An update then gives that
+    array a new storage, so the notes still hold for the old one, as `x[mask] += 1` needs."""
+    storage = view.storage
+    alone: cython.bint = view.whole and claims(storage) == UNCLAIMED + 1
+    return alone and storage.loan is None and bool(storage.notes)
 
 
 @cython.cfunc

@@ -301,7 +301,9 @@ def test_a_failure_never_leaves_half_of_an_overlapping_swap(step):
     assert failing > 0 and matrix.tolist() == swapped
 
 
-def test_no_interrupt_is_swallowed_and_none_leaks():
+def test_no_interrupt_is_swallowed_and_none_leaks(request):
+    callbacks, gc.callbacks[:] = gc.callbacks[:], []  # Hypothesis has one, which swallows some
+    request.addfinalizer(lambda: gc.callbacks.extend(callbacks))
     x, rng = gp.ones(1000), np.random.default_rng(0)
 
     def turn():

@@ -57,3 +57,25 @@ def test_a_sparse_mask_of_a_long_array():
     x, mask = gp.asarray(host), host == 3
     x[gp.asarray(mask)] *= 2
     assert_equal(x, np.where(mask, 6, host))
+
+
+def test_an_update_in_place_is_one_pass_without_a_scatter():
+    host = small_values(5000, np.int64)
+    x, mask = gp.asarray(host), gp.asarray(host > 2)
+    x[mask] += 1
+    gp.synchronize()
+    with gp.profile() as p:
+        x[mask] += 1
+    assert [row.name[:3] for row in p.rows if row.kind == "kernel"] == ["map"]
+    assert_equal(x, host + 2 * (host > 2))
+
+
+def test_views_of_a_selection_see_its_updates():
+    x, mask = gp.arange(6), gp.asarray([True, False] * 3)
+    gp.evaluate(x, x[mask])
+    for viewed in True, False:
+        chosen = same = x[mask]
+        view, reader = chosen[1:] if viewed else None, chosen + 1
+        chosen += 10
+        assert (same.tolist(), reader.tolist()) == ([10, 12, 14], [1, 3, 5])
+        assert view is None or view.tolist() == [12, 14]

@@ -40,4 +40,11 @@ def test_a_table_and_a_device_scalar_give_a_table_on_the_host(apply):
 
 
 def test_a_device_scalar_is_a_value_to_replace():
-    assert TABLE.b.replace(gp.arange(6.0).max(), 0).tolist() == [4, 8, 0, 0]
+    def replaced(value):
+        try:
+            return TABLE.b.replace(value, 0).tolist()
+        except TypeError:  # as older versions of pandas do for any 0-d array
+            return "refused"
+
+    assert replaced(gp.arange(6.0).max()) == replaced(np.asarray(5.0))
+    assert replaced(np.asarray(5.0)) in ([4, 8, 0, 0], "refused")
