@@ -88,10 +88,13 @@ def reduce(
     divisor: int = 1,
     like: "DeviceArray | None" = None,
 ) -> "DeviceArray":
-    """Reduce a non-empty array. `kept` lists the result's axes, outermost in memory first."""
-    total: DeviceArray = _record.reduce(
-        device, x, _reduction(reducer, tuple(kept), dtype), divisor, like
-    )
+    """Reduce a non-empty array. `kept` lists the result's axes, outermost in memory first.
+
+    If `x` is computed from `like` element for element, the loads are laid out for that.
+    """
+    itemsize = max(reducer.input.itemsize, 0 if like is None else like.itemsize)
+    reduction = _reduction(reducer, tuple(kept), dtype, itemsize)
+    total: DeviceArray = _record.reduce(device, x, reduction, divisor, like)
     return total
 
 

@@ -348,7 +348,7 @@ def reduce(
 ) -> Any:
     """Reduce an array that isn't empty. Its loads are aligned for `like`, if that is given."""
     tape, view = tape_for(device), view_of(x)
-    reducer, kept, dtype = reduction
+    reducer, kept, dtype, _ = reduction
     code: cython.int = CODES[reducer.input]
     phase = view.offset if like is None else view_of(like).offset
     shape: tuple[Any, ...] = ()

@@ -78,7 +78,7 @@ class Tape:
     _owed: cython.double
     _length: cython.Py_ssize_t
     _rhythm: cython.longlong  # a hash of the last few operations
-    _phase: cython.longlong  # what that was at the last cut for length
+    _phase: cython.longlong  # what that was at the last cut for length, or -1 after a read
     _retained: cython.double
     _retained_count: cython.Py_ssize_t
     _retained_largest: cython.longlong
@@ -96,7 +96,8 @@ class Tape:
             scratch.cast("q"),
         )
         self.rules, self.instructions, self._sites, self._unfinished = {}, [], set(), None
-        self._recorded = self._stamp = self._rhythm = self._phase = self._effects = 0
+        self._recorded = self._stamp = self._rhythm = self._effects = 0
+        self._phase = -1
         self._retained = self._retained_count = self._retained_largest = self._uncounted = 0
         self._owed, self._length, self.stalled, self._crowded = 0, MOST_INSTRUCTIONS, False, 0
 
@@ -111,7 +112,8 @@ class Tape:
     def make_room(self) -> None:
         """Before an element-wise instruction."""
         length: cython.Py_ssize_t = len(self.instructions)
-        if length >= self._length and (self._rhythm == self._phase or length >= 2 * self._length):
+        in_step: cython.bint = self._phase in (self._rhythm, -1)
+        if length >= self._length and (in_step or length >= 2 * self._length):
             self._phase = self._rhythm
             self.sweep()
             if len(self.instructions) > MOST_LEFT:
@@ -283,6 +285,7 @@ class Tape:
         """Put storages in memory. Other work runs with them, but can't make them fail."""
         instruction: Instruction
         self._sites.clear()
+        self._phase = -1  # so that a program is cut at the same places in each of its runs
         others: cython.bint = self._effects > (0 if writes is None else len(writes))
         spent = writes if spend else None
         try:

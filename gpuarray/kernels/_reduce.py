@@ -50,6 +50,7 @@ class Reduction(NamedTuple):
     reducer: Reducer
     kept: tuple[int, ...]  # the axes of the dense result, outermost first
     dtype: DType  # of the result
+    itemsize: int  # of the widest elements that the call itself loads
 
 
 class Order(NamedTuple):
@@ -97,7 +98,7 @@ class Order(NamedTuple):
 
 
 def order_of(reduction: Reduction, shape: Shape, strides: Strides, phase: int) -> Order:
-    reducer, kept, _ = reduction
+    reducer, kept, _, itemsize = reduction
     axes = [Axis(size, (strides[d], d)) for d, size in enumerate(shape)]
     moving = [axes[d] for d in range(len(shape)) if d not in kept and shape[d] != 1]
     if not reducer.positional:
@@ -106,7 +107,7 @@ def order_of(reduction: Reduction, shape: Shape, strides: Strides, phase: int) -
     lines = _axes.merged(Axis(shape[d], (strides[d],)) for d in kept)
     inside = bool(lines) and (not moving or _axes.is_inside(lines[-1], moving[-1], [0]))
     rounds = reducer.input.kind in "fc" and not reducer.positional
-    lanes = _GPU_PACK_BYTES // reducer.input.itemsize if rounds else 0
+    lanes = _GPU_PACK_BYTES // itemsize if rounds else 0
     columns, skew = (lines[-1].size * inside, lines[-1].strides[0]) if lines else (0, 0)
     columns = least(columns, _GPU_ADJACENT_COLUMNS)
     mask = (lanes or _GPU_PACK_BYTES) - 1

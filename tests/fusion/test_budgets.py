@@ -177,3 +177,14 @@ def test_temporaries_of_different_sizes_share_memory(growing):
         gp.evaluate(found := chain(gp, x))
     assert counts.extra_bytes <= 4.1 * x.nbytes
     assert_equal(found, chain(np, host))
+
+
+def test_a_second_run_of_a_long_chain_compiles_nothing(default_device):
+    x = gp.asarray(np.arange(700, dtype=np.float32), device=default_device._masked())
+    for _ in range(2):
+        with counted() as counts:
+            total = 0.0
+            for n in range(700):
+                total += abs(x[n])
+            assert float(total) == 699 * 350
+    assert counts.compiles == 0

@@ -75,7 +75,8 @@ def asum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
     dtype = dt.real_counterpart(view.dtype)
     target = _target("asum", out, dtype)
     reducer = _reducers.fold("add", dt.accumulator(dtype))
-    return deliver(reduce_expr(device, _sizes(device, view), reducer, (), dtype), out, target)
+    total = reduce_expr(device, _sizes(device, view), reducer, (), dtype, like=view)
+    return deliver(total, out, target)
 
 
 def sum(x: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
