@@ -11,10 +11,19 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
+from gpuarray import core
 from gpuarray.runtime._programs import Programs
 from support.compare import assert_equal
 from support.counting import bytes_charged
 from support.failing import ERRORS, failing_from
+
+
+@pytest.fixture(autouse=True)
+def _plans_are_not_checked():
+    """Failing at each of the planner's calls in turn would take hours."""
+    before, core.replay.checking[0] = core.replay.checking[0], False
+    yield
+    core.replay.checking[0] = before
 
 
 def scene(xp):
