@@ -223,6 +223,8 @@ class _Finder:
         copies = max(sum(use.task is task for use in value.uses) for task in tasks)
         if copies > _MOST_COPIES or (copies > 1 and copies * form.cost > _MOST_COPIED_COST):
             return True
+        if copies > 1 and value.outlives and value.costly:
+            return True
         if not (value.outlives or len(tasks) > 1):
             return False
         target = value.target

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from gpuarray.kernels._expression import Form, form_of
-from gpuarray.kernels._operations import COPY, LOAD
+from gpuarray.kernels._operations import COPY, COSTLY, LOAD
 from gpuarray.planner import views
 from gpuarray.planner.instructions import (
     ASSIGN,
@@ -41,6 +41,7 @@ class Statement:
     # These count all that is pending below it.
     weight: int = 0  # the operations and the loads, in the units of Op.cost
     computes: bool = False  # it is more than a copy
+    costly: bool = False  # it calls a function such as exp
     reads: int = 0  # bytes
     repeats: bool = False  # a kernel has computed it before, or a part of it that has no name
     frees: bool = False  # it alone keeps as much memory as it would take
@@ -87,7 +88,7 @@ def _value_form(instruction: Instruction, cut: Cut) -> Any:
 def _measure(value: Statement, form: Form, cut: Cut) -> None:
     own = value.target.storage
     value.computes = form.op is not COPY
-    value.weight = form.cost * value.computes
+    value.weight, value.costly = form.cost * value.computes, form.op.cost >= COSTLY
     value.repeats = value.instruction.kind == MAP and bool(cut.flags[own] & USED)
     seen: set[object] = set()
     for x, source in zip(value.instruction.operands, value.sources, strict=True):
@@ -107,6 +108,7 @@ def _measure(value: Statement, form: Form, cut: Cut) -> None:
         else:
             value.weight += source.weight
             value.computes |= source.computes
+            value.costly |= source.costly
             value.reads += source.reads
             value.repeats |= nameless and source.repeats and source.computes
             value.frees |= nameless and source.frees

@@ -137,3 +137,11 @@ def test_a_fold_has_the_same_bits_however_it_is_grouped(name):
 def test_a_step_after_a_reduction_in_any_layout(function, order):
     host = np.asarray(small_values((30, 100, 40), np.int32), order=order)
     assert_same_bits(function(gp.asarray(host)), function(host))
+
+
+def test_a_costly_array_that_is_read_at_two_places_is_computed_once():
+    host = small_values(5000, np.float32) / 8
+    y = gp.exp(gp.asarray(host))
+    gp.evaluate((y[1:] + y[:-1]).sum())
+    assert gp.explain(y).startswith("0 kernels")
+    assert_close(y, np.exp(host), FUNCTION_ERROR)
