@@ -85,6 +85,22 @@ def _stencils(xp: Any, x: Any) -> Any:
     return x
 
 
+def _boundaries(xp: Any, x: Any) -> Any:
+    x[1:-1] += x[2:] - x[:-2]
+    x[0], x[-1] = 1, 2
+
+
+def _elements_in_order(xp: Any, x: Any) -> Any:
+    x[:9] += 1
+    x[20:25] = x[3:8] * 2
+    x[1] = x[22]
+
+
+def _softmax(xp: Any, x: Any) -> Any:
+    powers = xp.exp(x - x.max(1, keepdims=True))
+    return powers / powers.sum(1, keepdims=True)
+
+
 def _sum_and_store(xp: Any, x: Any) -> Any:
     y = xp.sqrt(x * x + 1)
     return y.sum(), y.max(), y
@@ -126,6 +142,8 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
         "map_two_outputs": call(lambda xp, x: xp.divmod(x, 7), Input(700, np.int32)),
         "map_many_operands": call(_many_operands, (40, 9)),
         "stencils": call(_stencils, (9, 40)),
+        "boundaries": call(_boundaries, 1500),
+        "elements_in_order": call(_elements_in_order, 40),
         "gather": call(lambda xp, x, places: x[places] + 1, 50, _places(600, 50)),
         "searchsorted": call(lambda xp, x: xp.searchsorted(xp.arange(-2, 3), x), 300),
         "interp": call(lambda xp, x, y: xp.interp(x, xp.arange(-2, 3), y), 300, 5),
@@ -145,6 +163,8 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
         "sum_rows": call(lambda xp, x: x.sum(1), Input((5, 300), complex)),
         "sum_columns": call(lambda xp, x: x.sum(0), (40, 70)),
         "sum_and_store": call(_sum_and_store, 900),
+        "sums_together": call(lambda xp, x: (x.sum(1) / 2 + x.min(1), x.argmax(1)), (7, 200)),
+        "softmax": call(_softmax, (5, 90)),
         "max_of_axes": call(lambda xp, x: x[:, 1:].max((0, 2)), Input((4, 6, 70), np.int32)),
         "argmax": call(lambda xp, x: x.argmax(), 70_001),
         "var": call(lambda xp, x: x.var(), 20_001),

@@ -18,6 +18,7 @@ TESTS = Path(__file__).parents[1]
 # OpenCL doesn't. Oclgrind would report that, so it checks all but races there.
 RACY = "single pass"
 RACY_WORK = ["cumsum_split", "sum_split", "sum_columns"]
+SUFFIX = re.compile(r"_(\d+|edge\d+|final)\b")  # which tells a kernel's parts apart
 DEVICES = {
     "gpu": {"kernel_shape": "gpu", "compute_units": 2},
     "weak gpu": {
@@ -102,6 +103,7 @@ def test_every_kernel_is_clean_and_right_in_every_shape(tmp_path_factory):
 def missed_by(kernels):
     """The templates that none of `kernels` was made from, and the fixed names that none has."""
     used = {line.strip() for source, _ in kernels for line in source.splitlines()}
+    used |= {SUFFIX.sub("", line) for line in used}
     templates = {
         file.name: file.read_text().partition("\n\n")[2]
         for folder in ("skeletons", "reducers")
@@ -121,7 +123,7 @@ def missed_by(kernels):
     ("right", "wrong", "report"),
     [
         ("barrier(CLK_LOCAL_MEM_FENCE);", "", "data race"),
-        ("result[output] =", "result[output + 1] =", "Invalid write"),
+        ("$write_results", "result0[1] = 0;", "Invalid write"),
     ],
 )
 def test_a_planted_fault_fails(right, wrong, report, tmp_path):
