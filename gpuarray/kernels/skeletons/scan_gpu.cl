@@ -153,8 +153,8 @@ void $name(
                 store_within_$Result(out0, $step, pack * LANES - ($head), length, results);
             }
         }
-        rejoin();
         if (LEVELS) break;
+        rejoin();
     }
     if (!writing && active && member == 0) parts[line * args.splits + split].whole = carried;
 }
