@@ -139,7 +139,9 @@ def query(device: cl.Device) -> Capabilities:
         kind = "gpu"
     elif device.type & cl.device_type.CPU:
         kind = "cpu"
-        shape = "cpu-items" if "Intel" in device.platform.vendor else "cpu-loops"
+        # Mesa's CPU device emulates a GPU, and gets some of the long loops of a CPU's shape wrong.
+        if "Mesa" not in device.platform.vendor:
+            shape = "cpu-items" if "Intel" in device.platform.vendor else "cpu-loops"
     return Capabilities(
         name=device.name.strip(),
         kind=kind,

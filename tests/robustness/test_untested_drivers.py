@@ -101,6 +101,7 @@ def test_the_checks_catch_what_forced_inlining_does_on_rusticl(copy):
         "static inline",
         "static inline __attribute__((always_inline))",
     )
+    plant(copy, "runtime/_capabilities.py", '"Mesa" not in device.platform.vendor', "True")
     error = lines_of(copy, "attempt(x.sum)")[-1]
     assert "rusticl" in error and "check of sum_split in float32: it gave" in error
 
