@@ -1,6 +1,5 @@
 """DeviceArray. The core has its operators and its plain indexing, and `ops` the other methods."""
 
-import operator
 import sys
 from collections.abc import Collection, Iterator
 from types import FrameType, GenericAlias, ModuleType
@@ -303,32 +302,8 @@ class DeviceArray(NumericMethods):
             key = np.unravel_index(range(self.size)[key], self.shape) if self.ndim != 1 else key
         return self[key].item()
 
-    def _number(self) -> Any:
-        if self.shape:
-            raise TypeError(f"only a 0-d array converts to a number, not shape {self.shape}")
-        return primitives.read(self)
-
-    def __bool__(self) -> bool:
-        if self.shape and self.size != 1:
-            raise ValueError(
-                f"the truth value of an array of {self.size} elements is ambiguous; "
-                "use x.any() or x.all()"
-            )
-        return bool(primitives.read(self))
-
-    def __int__(self) -> int:
-        return int(self._number())
-
-    def __float__(self) -> float:
-        return float(self._number())
-
     def __complex__(self) -> complex:
         return complex(self._number())
-
-    def __index__(self) -> int:
-        if self.dtype.kind not in "iu":
-            raise TypeError(f"only an integer array can be an index, not one of {self.dtype}")
-        return operator.index(self._number())
 
     def __round__(self, ndigits: int | None = None, /) -> Any:
         number = self.dtype.type(self._number())

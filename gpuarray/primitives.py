@@ -17,6 +17,7 @@ from gpuarray import _layout
 from gpuarray._dtypes import DType, Shape
 from gpuarray.core import array as _array
 from gpuarray.core import memory as _memory
+from gpuarray.core import reading as _reading
 from gpuarray.core import record as _record
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import COPY, GATHER
@@ -38,6 +39,7 @@ _Result = TypeVar("_Result")
 
 # Element-wise work. The core's functions have the details.
 constant: Callable[[bytes, DType], "DeviceArray"] = _record.constant
+scalar: Callable[[Device, DType, Any], "DeviceArray"] = _record.scalar
 iota: Callable[..., "DeviceArray"] = _record.iota  # shape, strides, offset=0
 table: Callable[["DeviceArray"], "DeviceArray"] = _record.table
 apply: Callable[..., "DeviceArray"] = _record.apply  # device, form, operands, shape=()
@@ -54,7 +56,7 @@ allocate: Callable[..., "DeviceArray"] = (
     _memory.allocate
 )  # device, dtype, shape, strides, alone=False
 lock_of: Callable[["DeviceArray"], AbstractContextManager[Any]] = _memory.lock_of  # as `atomic`
-read: Callable[["DeviceArray"], Any] = _memory.read
+read: Callable[["DeviceArray"], Any] = _reading.read
 launch: Callable[[str, Launch, Sequence["DeviceArray"]], None] = _memory.launch
 export: Callable[["DeviceArray"], Buffer] = _memory.export
 adopt: Callable[..., "DeviceArray"] = _memory.adopt  # foreign, shown, dtype, n, offset, inc
@@ -189,6 +191,8 @@ def upload(device: Device, host: NDArray[Any], dtype: DType, order: str = "K") -
 def download(x: "DeviceArray") -> NDArray[Any]:
     """A host copy of `x`, with its axes in the same order in memory."""
     shape, dtype = x.shape, x.dtype
+    if (number := _record.number_of(x)) is not None:
+        return np.array(number, dtype)
     axes = _layout.copy_order(shape, x._steps) if len(shape) > 1 else None
     host = np.empty(shape if axes is None else [shape[a] for a in axes], dtype)
     if host.size:

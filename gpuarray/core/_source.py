@@ -7,7 +7,20 @@ import re
 from hashlib import sha256
 from pathlib import Path
 
-MODULES = ("pool", "storage", "driver", "replay", "tape", "record", "array", "memory")
+MODULES = (
+    "pool",
+    "storage",
+    "driver",
+    "replay",
+    "batch",
+    "earning",
+    "tape",
+    "known",
+    "record",
+    "reading",
+    "array",
+    "memory",
+)
 _OWN_IMPORT = re.compile(r"^from gpuarray\.core\.\w+ import (\([^)]*\)|.*)$", re.MULTILINE)
 
 

@@ -13,6 +13,18 @@ import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape, Strides
+from gpuarray.core.known import (
+    FLOAT16,
+    KEY_CODES,
+    KEYS,
+    cached,
+    constant_of,
+    exact_function,
+    keep_current,
+    operand_as,
+    result_as,
+)
+from gpuarray.core.reading import read
 from gpuarray.core.record import (
     CONVERSIONS,
     Handle,
@@ -20,8 +32,9 @@ from gpuarray.core.record import (
     classes,
     converted,
     handle,
+    known_scalar,
     mapped,
-    new_constant,
+    number_of,
     publish,
     view_of,
     write,
@@ -45,21 +58,8 @@ if TYPE_CHECKING:
 # Threads for which an element is NumPy's scalar. It is empty for almost all programs.
 host_scalar_threads: set[Any] = set()
 _plain_form: list[Any] = []
-# What promotion sees of a number: the code of a dtype, or a later one for a weak Python number.
-_KEYS: tuple[Any, ...] = (*DTYPES, int, float, complex)
-_KEY_CODES: dict[Any, Any] = {getattr(key, "type", key): code for code, key in enumerate(_KEYS)}
-_KEY_CODES[bool] = CODES[dt.BOOL]
-_NO_OPERAND = cython.declare(cython.int, len(_KEYS))
+_NO_OPERAND = cython.declare(cython.int, len(KEYS))
 _INTEGER_TYPES: frozenset[Any] = frozenset([int, *[dtype.type for dtype in dt.INTEGERS]])
-_RANGES: list[Any] = [
-    (0, 1),
-    *[(np.iinfo(d).min, min(np.iinfo(d).max, 2**63 - 1)) for d in dt.INTEGERS],
-]
-_FLOAT16 = cython.declare(cython.int, CODES[dt.FLOAT16])
-_FLOAT32 = cython.declare(cython.int, CODES[dt.FLOAT32])
-_FLOAT64 = cython.declare(cython.int, CODES[dt.FLOAT64])
-_COMPLEX64 = cython.declare(cython.int, CODES[dt.COMPLEX64])
-_COMPLEX128 = cython.declare(cython.int, CODES[dt.COMPLEX128])
 # pow(x, 2) is slower than x * x, and rounds differently.
 POWERS: dict[Any, Any] = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
 _LEAST_INDEX, _MOST_INDEX = -(2**62), 2**62
@@ -100,6 +100,7 @@ def are_signalled() -> cython.bint:
 @cython.cclass
 class _Rule:
     form: Any  # None if there is no short path
+    exact: Any  # the host's function for known scalars, or None
     first: cython.int
     second: cython.int
     output: cython.int
@@ -112,50 +113,20 @@ class _Rule:
         if self.form is not None:
             self.first, self.second = CODES[self.form.inputs[0]], CODES[self.form.inputs[-1]]
             self.output = CODES[self.form.output]
+            self.exact = exact_function(self.form, capabilities)
 
 
 @cython.cfunc
 def _rule_for(tape: Tape, name: Any, first: cython.int, second: cython.int) -> _Rule:
     rules: list[Any] | None = tape.rules.get(name)
     if rules is None:
-        rules = tape.rules[name] = [None] * (len(_KEYS) * (len(_KEYS) + 1))
+        rules = tape.rules[name] = [None] * (len(KEYS) * (len(KEYS) + 1))
     place: cython.Py_ssize_t = first * (_NO_OPERAND + 1) + second
     if rules[place] is None:
-        keys = (_KEYS[first],) if second == _NO_OPERAND else (_KEYS[first], _KEYS[second])
+        keys = (KEYS[first],) if second == _NO_OPERAND else (KEYS[first], KEYS[second])
         rules[place] = _Rule(name, keys, tape.engine.capabilities)
     rule: _Rule = rules[place]
     return rule
-
-
-@cython.cfunc
-def _number(tape: Tape, number: Any, key: cython.int, code: cython.int) -> View | None:
-    """A constant, unless the conversion needs care or has an error to name."""
-    real: cython.double
-    imag: cython.double = 0
-    is_complex: cython.bint = key in (_COMPLEX64, _COMPLEX128, _NO_OPERAND - 1)
-    if code < _FLOAT16:
-        if key >= _FLOAT16 and key != _NO_OPERAND - 3:
-            return None
-        low, high = _RANGES[code]
-        number = int(number)
-        return new_constant(code, number, 0) if low <= number <= high else None
-    single: cython.bint = code in (_FLOAT32, _COMPLEX64)
-    # By way of a double, one of NumPy's integers could be rounded twice.
-    if code == _FLOAT16 or (single and 0 < key < _FLOAT16) or (is_complex and code < _COMPLEX64):
-        return None
-    if is_complex:
-        real, imag = float(number.real), float(number.imag)
-    elif key == _NO_OPERAND - 3 and not -1e300 < number < 1e300:
-        return None
-    else:
-        real = float(number)
-    if single:
-        if not (abs(real) < 3e38 and abs(imag) < 3e38):
-            return None
-        tape.floats[0], tape.floats[1] = real, imag
-    else:
-        tape.doubles[0], tape.doubles[1] = real, imag
-    return new_constant(code, tape.bits[0], tape.bits[1])
 
 
 @cython.cfunc
@@ -163,10 +134,8 @@ def _operate(
     name: Any, x: Handle, other: Any, reflected: cython.bint, in_place: cython.bint
 ) -> Any:
     """`x` with an array or a number. None if there is no short path."""
-    own: View = view_of(x)
-    theirs: View | None = None
-    y: Handle
-    tape: Tape | None = x.tape
+    y: Handle | None = None
+    tape: Tape | None = _tape_of(x)
     if tape is None or are_signalled():
         return None
     key: cython.int
@@ -174,39 +143,42 @@ def _operate(
     their_code: cython.int
     if isinstance(other, Handle):
         y = other
-        theirs = view_of(y)
-        if y.tape is not tape:
+        if _tape_of(y) is not tape:
             return None
-        key = theirs.code
+        key, other = y.code, number_of(y)
     else:
-        key = _KEY_CODES.get(type(other), -1)
+        key = KEY_CODES.get(type(other), -1)
         if key < 0:
             return None
-    rule = (
-        _rule_for(tape, name, key, own.code) if reflected else _rule_for(tape, name, own.code, key)
-    )
+    rule = _rule_for(tape, name, key, x.code) if reflected else _rule_for(tape, name, x.code, key)
     if rule.form is None:
         return None
     own_code, their_code = (rule.second, rule.first) if reflected else (rule.first, rule.second)
-    shape = own.shape
-    if theirs is not None:
-        shape = broadcast(theirs.shape, shape) if reflected else broadcast(shape, theirs.shape)
-    if in_place and not (rule.output == own_code == own.code and shape == own.shape):
+    mine = number_of(x)
+    shape, theirs_shape = _shape_of(x), () if y is None else _shape_of(y)
+    shape = broadcast(theirs_shape, shape) if reflected else broadcast(shape, theirs_shape)
+    if in_place and not (rule.output == own_code == x.code and shape == _shape_of(x)):
         return None
     with tape.engine.lock:
+        if mine is not None and other is not None and rule.exact is not None:
+            a, b = operand_as(tape, mine, x.code, own_code), operand_as(tape, other, key, own_code)
+            if a is not None and b is not None:
+                a = rule.exact(b, a) if reflected else rule.exact(a, b)
+                if (a := result_as(tape, a, rule.output)) is not None:
+                    return known_scalar(tape, rule.output, a)
         if in_place:
-            tape.begin_effect()
+            tape.begin_effect(size_of(shape))
         else:
             tape.make_room()
+        theirs: View | None = None if other is None else constant_of(tape, other, key, their_code)
         if theirs is None:
-            theirs = _number(tape, other, key, their_code)
-            if theirs is None:
+            if y is None:
                 return None
-        elif theirs.code != their_code:
-            y = converted(tape, theirs, their_code)
+            y = _in_dtype(tape, y, their_code)
             theirs = y.seen
-        if own.code != own_code:
-            x = converted(tape, own, own_code)
+        own: View | None = None if mine is None else constant_of(tape, mine, x.code, own_code)
+        if own is None:
+            x = _in_dtype(tape, x, own_code)
             own = x.seen
         views = [theirs, own] if reflected else [own, theirs]
         found = mapped(tape, rule.form, rule.output, views, shape, None, not shape)
@@ -221,6 +193,27 @@ def _operate(
 
 
 @cython.cfunc
+@cython.inline
+def _tape_of(x: Handle) -> Tape | None:
+    if x.tape is None:
+        view_of(x)
+    return x.tape
+
+
+@cython.cfunc
+@cython.inline
+def _shape_of(x: Handle) -> tuple[Any, ...]:
+    return () if x.is_scalar else view_of(x).shape
+
+
+@cython.cfunc
+@cython.inline
+def _in_dtype(tape: Tape, x: Handle, code: cython.int) -> Handle:
+    view = view_of(x)
+    return x if view.code == code else converted(tape, view, code)
+
+
+@cython.cfunc
 def _is_replaceable(view: View) -> cython.bint:
     """Whether one array alone shows a pending value that has notes. An update then gives that
     array a new storage, so the notes still hold for the old one, as `x[mask] += 1` needs."""
@@ -231,18 +224,21 @@ def _is_replaceable(view: View) -> cython.bint:
 
 @cython.cfunc
 def _operate_alone(name: Any, x: Handle) -> Any:
-    own: View = view_of(x)
-    tape: Tape | None = x.tape
+    tape: Tape | None = _tape_of(x)
     if tape is None or are_signalled():
         return None
-    rule = _rule_for(tape, name, own.code, _NO_OPERAND)
+    rule = _rule_for(tape, name, x.code, _NO_OPERAND)
     if rule.form is None:
         return None
     with tape.engine.lock:
+        number = None if rule.exact is None else number_of(x)
+        number = None if number is None else operand_as(tape, number, x.code, rule.first)
+        number = None if number is None else result_as(tape, rule.exact(number), rule.output)
+        if number is not None:
+            return known_scalar(tape, rule.output, number)
         tape.make_room()
-        if own.code != rule.first:
-            x = converted(tape, own, rule.first)
-            own = x.seen
+        x = _in_dtype(tape, x, rule.first)
+        own: View = x.seen
         return publish(
             tape, mapped(tape, rule.form, rule.output, [own], own.shape, None, not own.shape)
         )
@@ -268,7 +264,7 @@ def _binary(name: Any, x: Any, other: Any, reflected: cython.bint) -> Any:
 @cython.cfunc
 def _update(name: Any, x: Handle, other: Any) -> Any:
     """A scalar is a value, so Python rebinds its name."""
-    view_of(x)
+    _tape_of(x)
     found = _operate(name, x, other, False, not x.is_scalar) if x.may_write else None
     array: Any = x
     return array._update(name, other) if found is None else found
@@ -298,7 +294,7 @@ def _indexed(view: View, key: Any) -> View | None:
     stop: cython.longlong
     step: cython.longlong
     for item in items:
-        if type(item) is int or type(item) is slice or type(item) in _INTEGER_TYPES:
+        if type(item) is int or type(item) is slice or _is_integer(item):
             used += 1
         elif item is Ellipsis:
             ellipses += 1
@@ -333,7 +329,7 @@ def _indexed(view: View, key: Any) -> View | None:
             offset += start * stride if length else 0
             axis += 1
         else:
-            index = item if type(item) is int else int(item)
+            index = item if type(item) is int else item.__index__()
             if not _is_short(index):
                 return None
             start, length, stride = index, view.shape[axis], view.strides[axis]
@@ -350,6 +346,15 @@ def _indexed(view: View, key: Any) -> View | None:
     element = new_view(view.storage, view.code, (), (), offset)
     element.table = True
     return element
+
+
+@cython.cfunc
+def _is_integer(item: Any) -> cython.bint:
+    """One of NumPy's, or a scalar that the host has."""
+    if not isinstance(item, Handle):
+        return type(item) in _INTEGER_TYPES
+    x: Handle = item
+    return number_of(x) is not None and 0 < x.code < FLOAT16
 
 
 @cython.cfunc
@@ -381,29 +386,33 @@ def _assign(x: Handle, target: View, value: Any) -> cython.bint:
     """False if there is no short path."""
     tape: Tape = x.tape
     source: View | None = None
-    y: Handle
-    key: cython.int = -1
+    y: Handle | None = None
+    key: cython.int
     if isinstance(value, Handle):
         y = value
-        source = view_of(y)
-        if y.tape is not tape or source.code != target.code:
+        if _tape_of(y) is not tape:
             return False
-        if source.shape and source.shape != target.shape:
-            return False
-        same_start = source.storage is target.storage and source.offset == target.offset
-        if same_start and source.shape == target.shape and source.strides == target.strides:
-            return True  # the end of `x[1:] += y`
+        key, value = y.code, number_of(y)
     else:
-        key = _KEY_CODES.get(type(value), -1)
+        key = KEY_CODES.get(type(value), -1)
         if key < 0:
             return False
     with tape.engine.lock:
+        source = None if value is None else constant_of(tape, value, key, target.code)
         if source is None:
-            source = _number(tape, value, key, target.code)
-            if source is None:
+            if y is None or key != target.code:
                 return False
-        tape.begin_effect()
+            source, value = view_of(y), None
+            if source.shape and source.shape != target.shape:
+                return False
+            same_start = source.storage is target.storage and source.offset == target.offset
+            if same_start and source.shape == target.shape and source.strides == target.strides:
+                return True  # the end of `x[1:] += y`
+        tape.begin_effect(size_of(target.shape))
+        cache = target.storage.cache
         write(tape, [target], [source])
+        if cache is not None and value is not None and not target.shape:
+            keep_current(cache, target, value)
     return True
 
 
@@ -413,7 +422,7 @@ class Array(Handle):
 
     @property
     def shape(self) -> Shape:
-        return view_of(self).shape
+        return _shape_of(self)
 
     @shape.setter
     def shape(self, shape: Any) -> None:
@@ -422,11 +431,12 @@ class Array(Handle):
 
     @property
     def dtype(self) -> DType:
-        return DTYPES[view_of(self).code]
+        _tape_of(self)
+        return DTYPES[self.code]
 
     @property
     def ndim(self) -> int:
-        return len(view_of(self).shape)
+        return len(_shape_of(self))
 
     @property
     def size(self) -> int:
@@ -438,8 +448,7 @@ class Array(Handle):
 
     @property
     def device(self) -> "Device":
-        view_of(self)
-        return self.tape.engine.device
+        return _tape_of(self).engine.device
 
     @property
     def _steps(self) -> Strides:
@@ -467,7 +476,7 @@ class Array(Handle):
     @property
     def _unpickled(self) -> Any:
         """The state of an array that hasn't reached a device, or else None."""
-        return self.claim if self.seen is None else None
+        return self.claim if self.seen is None and not self.is_scalar else None
 
     @_unpickled.setter
     def _unpickled(self, state: Any) -> None:
@@ -476,7 +485,7 @@ class Array(Handle):
     def _become(self, other: Handle) -> None:
         array: Any = self
         self.seen, self.claim, self.tape = view_of(other), other.claim, other.tape
-        self.may_write, self.is_scalar = other.may_write, other.is_scalar
+        self.may_write, self.is_scalar, self.code = other.may_write, other.is_scalar, other.code
         array.__class__ = type(other)
 
     def _alias(self, scalar: cython.bint = False) -> "DeviceArray":
@@ -511,6 +520,30 @@ class Array(Handle):
             raise TypeError("len() of a 0-d array")
         return shape[0]
 
+    def __bool__(self) -> bool:
+        if _shape_of(self) and self.size != 1:
+            raise ValueError(
+                f"the truth value of an array of {self.size} elements is ambiguous; "
+                "use x.any() or x.all()"
+            )
+        return bool(read(self))
+
+    def _number(self) -> Any:
+        if _shape_of(self):
+            raise TypeError(f"only a 0-d array converts to a number, not shape {self.shape}")
+        return read(self)
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __index__(self) -> int:
+        if _tape_of(self) is None or not 0 < self.code < FLOAT16:
+            raise TypeError(f"only an integer array can be an index, not one of {self.dtype}")
+        return self._number()
+
     def __getitem__(self, key: Any) -> "DeviceArray":
         view = view_of(self)
         part: View | None = None if self.is_scalar or host_scalar_threads else _indexed(view, key)
@@ -521,6 +554,9 @@ class Array(Handle):
             return handle(self.tape, part, self.may_write, False)
         part.table = False
         tape: Tape = self.tape
+        number = None if view.storage.cache is None else cached(part)
+        if number is not None and number == number:
+            return known_scalar(tape, part.code, number)
         with tape.engine.lock:
             tape.make_room()
             return publish(
@@ -543,7 +579,11 @@ class Array(Handle):
         raise ValueError("elements can't be deleted; gp.delete gives a copy without them")
 
     def __pow__(self, other: Any) -> "DeviceArray":
-        if (type(other) is int or type(other) is float) and view_of(self).code >= _FLOAT16:
+        if (
+            (type(other) is int or type(other) is float)
+            and _tape_of(self) is not None
+            and self.code >= FLOAT16
+        ):
             found = _operate_alone(POWERS[other], self) if other in POWERS else None
             if found is not None:
                 return found

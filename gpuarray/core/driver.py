@@ -76,12 +76,13 @@ class Struct:
     """The words of a launch."""
 
     words: cython.longlong[:]
+    halves: cython.int[:]  # the same bytes
     array: Any
     room: cython.Py_ssize_t
 
     def __init__(self, room: Any) -> None:
         self.words = self.array = words_of(room)
-        self.room = room
+        self.halves, self.room = memoryview(self.array).cast("B").cast("i"), room
 
 
 @cython.final
@@ -113,7 +114,7 @@ class Driver:
         """For one launch. A signal handler that launches meanwhile gets another."""
         spare: Struct | None = self._spare
         self._spare = None
-        return spare if spare is not None and spare.room >= count else Struct(count)
+        return spare if spare is not None and spare.room >= count else Struct(max(count, 512))
 
     @cython.cfunc
     def launch(

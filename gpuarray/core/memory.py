@@ -5,12 +5,9 @@ import weakref
 from typing import Any
 
 import cython
-import numpy as np
-import pyopencl as cl
 
 from gpuarray.core.pool import Block, Loan, foreign_loan
 from gpuarray.core.record import (
-    CONVERSIONS,
     Handle,
     handle,
     limit,
@@ -22,9 +19,7 @@ from gpuarray.core.record import (
 from gpuarray.core.replay import block_of
 from gpuarray.core.storage import (
     CODES,
-    CONSTANT,
     CONSUME,
-    DTYPES,
     ITEMSIZES,
     MEMORY,
     Instruction,
@@ -35,12 +30,8 @@ from gpuarray.core.storage import (
     new_view,
 )
 from gpuarray.core.tape import Tape
-from gpuarray.runtime._counters import counters
 from gpuarray.runtime._foreign import release
 from gpuarray.runtime._fork import Guard
-from gpuarray.runtime._recording import recordings
-
-_enqueue_read = cl._cl._enqueue_read_buffer  # enqueue_copy takes longer to find it than it takes
 
 
 def allocate(device: Any, dtype: Any, shape: Any, strides: Any, alone: Any = False) -> Any:
@@ -65,34 +56,6 @@ def locate(x: Handle) -> Any:
         tape.settle(view.storage)
         block = block_of(view.storage)
         return block.buffer, view.offset + (block.origin + view.storage.low) // ITEMSIZES[view.code]
-
-
-def read(x: Handle) -> Any:
-    """The only element of an array, as a Python number. Other threads go on during the wait."""
-    view: View = view_of(x)
-    source: View
-    tape: Tape = x.tape
-    engine, dtype = tape.engine, DTYPES[view.code]
-    with engine.lock:
-        # A scalar that only copies a constant or an element is read from there.
-        instruction: Instruction | None = tape.definition(view.storage) if view.whole else None
-        if instruction is not None and instruction.operation is CONVERSIONS[view.code][view.code]:
-            source = instruction.views[1]
-            if source.storage.kind == CONSTANT:
-                tape.bits[0], tape.bits[1] = source.storage.low, source.storage.high
-                return np.frombuffer(tape.scratch, dtype, 1).item()
-            if source.storage.loan is not None:
-                view = source
-        tape.settle(view.storage)
-        block = block_of(view.storage)
-        start = view.offset * dtype.itemsize + block.origin + view.storage.low
-        slots = tape.slots.pop() if tape.slots else engine.slots_for_a_number()
-        event = _enqueue_read(engine.queue, block.buffer, slots[view.code], start, None, False)
-        counters.bytes_to_host += dtype.itemsize
-    engine.wait(event, "download") if recordings else event.wait()
-    number = slots[view.code].item()
-    tape.slots.append(slots)
-    return number
 
 
 def store(arrays: Any) -> None:
@@ -144,6 +107,8 @@ def launch(source: Any, kernel: Any, arrays: Any) -> None:
     with tape.engine.lock:
         store(arrays)
         built = tape.engine.programs.kernel(source, kernel.name, 8 * len(fields))
+        for x in arrays:
+            view_of(x).storage.cache = None
         blocks = [block_of(view_of(x).storage) for x in arrays]
         driver = tape.replayer.driver
         count = len(fields)
@@ -196,7 +161,7 @@ def export(x: Handle) -> Any:
                 loan = tape.pool.allocate_exactly(storage.nbytes, False)
                 if storage.nbytes:
                     tape.engine.copy(loan.block.buffer, old.buffer, old.origin, storage.nbytes)
-            loan.block.reusable = False
+            loan.block.reusable, storage.cache = False, None
             storage.loan, storage.volatile, storage.shared = loan, True, (loan.block.buffer,)
         return storage.shared[0]
 

@@ -48,7 +48,8 @@ class Block:
     watch: Any
 
     def __init__(self, buffer: Any, origin: Any, shelf: Any) -> None:
-        self.buffer, self.handle, self.origin = buffer, buffer.int_ptr, origin
+        self.buffer, self.origin = buffer, origin
+        self.handle = 0 if buffer is None else buffer.int_ptr
         self.shelf, self.capacity, self.nbytes = shelf, abs(shelf), 0
         self.reusable, self.watch = True, None
 

@@ -10,8 +10,10 @@ from contextvars import ContextVar
 from typing import Any
 
 import cython
+import numpy as np
 
 from gpuarray import _layout
+from gpuarray.core.known import Downloaded, constant_of
 from gpuarray.core.storage import (
     ASSIGN,
     CODES,
@@ -25,6 +27,7 @@ from gpuarray.core.storage import (
     Instruction,
     Storage,
     View,
+    new_constant,
     new_instruction,
     new_storage,
     new_view,
@@ -57,10 +60,11 @@ _TABLE_ELEMENTS = cython.declare(cython.longlong, 1 << 16)
 class Handle:
     """A view, and a claim on its storage."""
 
-    __slots__ = ("claim", "is_scalar", "may_write", "seen", "tape")
+    __slots__ = ("claim", "code", "is_scalar", "may_write", "seen", "tape")
 
-    seen: View  # None until an unpickled array has reached a device
-    claim: Any
+    seen: View  # None until an unpickled array reaches a device, or a known scalar needs one
+    claim: Any  # or until then, the state or the number
+    code: cython.int  # of the dtype, unless it is unpickled
     tape: Tape  # None for a constant or a range
     may_write: cython.bint
     is_scalar: cython.bint
@@ -70,7 +74,7 @@ class Handle:
 def handle(tape: Tape | None, view: View, may_write: cython.bint, scalar: cython.bint) -> Handle:
     x: Handle = classes[0](classes[3 + view.code if scalar else 2 if len(view.shape) == 1 else 1])
     x.seen, x.claim, x.tape = view, view.storage.claim, tape
-    x.may_write, x.is_scalar = may_write, scalar
+    x.may_write, x.is_scalar, x.code = may_write, scalar, view.code
     return x
 
 
@@ -78,9 +82,63 @@ def handle(tape: Tape | None, view: View, may_write: cython.bint, scalar: cython
 @cython.inline
 def view_of(x: Handle) -> View:
     if x.seen is None:
-        array: Any = x
-        array._restore()
+        _give_view(x)
     return x.seen
+
+
+@cython.cfunc
+def _give_view(x: Handle) -> None:
+    array: Any = x
+    tape: Tape | None = x.tape
+    if tape is None:
+        array._restore()
+        return
+    with tape.engine.lock:
+        number = x.claim
+        if x.seen is None:
+            found = _copy_of_number(tape, x.code, number)
+            found.seen.storage.cache = number
+            x.seen, x.claim = found.seen, found.claim
+
+
+@cython.cfunc
+def _copy_of_number(tape: Tape, code: cython.int, number: Any) -> Handle:
+    value: View | None = constant_of(tape, number, code, code)
+    if value is None:
+        value = view_of(constant(np.array(number, DTYPES[code]).tobytes(), DTYPES[code]))
+    found = mapped(tape, CONVERSIONS[code][code], code, [value], (), (), True)
+    found.seen.storage.public = True
+    return found
+
+
+@cython.cfunc
+def known_scalar(tape: Tape, code: cython.int, number: Any) -> Handle:
+    x: Handle = classes[0](classes[3 + code])
+    x.seen, x.claim, x.tape, x.code = None, number, tape, code
+    x.may_write = x.is_scalar = True
+    return x
+
+
+def scalar(device: Any, dtype: Any, value: Any) -> Any:
+    """A scalar with the value of NumPy's, which has this dtype."""
+    tape, code = tape_for(device), CODES[dtype]
+    if value == value:
+        return known_scalar(tape, code, value.item())
+    with tape.engine.lock:
+        tape.make_room()
+        return _copy_of_number(tape, code, value)
+
+
+@cython.ccall
+def number_of(x: Handle) -> Any:
+    """The value of a scalar, if the host has it."""
+    number = x.claim
+    if not x.is_scalar:
+        return None
+    if x.seen is None:
+        return number
+    number = x.seen.storage.cache
+    return number if x.seen.whole and type(number) is not Downloaded else None
 
 
 @cython.cfunc
@@ -95,13 +153,6 @@ def tape_for(device: Any) -> Tape:
                 engine.tape = tape
     found: Tape = engine.tape
     return found
-
-
-@cython.cfunc
-def new_constant(code: cython.int, low: cython.longlong, high: cython.longlong) -> View:
-    storage: Storage = new_storage(CONSTANT, 0)
-    storage.low, storage.high = low, high
-    return new_view(storage, code, (), (), 0)
 
 
 def constant(value: Any, dtype: Any) -> Any:
@@ -331,7 +382,7 @@ def assign(targets: Any, values: Any) -> None:
     view_of(first)
     tape: Tape = first.tape
     with tape.engine.lock:
-        tape.begin_effect()
+        tape.begin_effect(size_of(first.seen.shape))
         copies, views = [], []
         for x in values:
             view = view_of(x)
@@ -358,7 +409,7 @@ def reduce(
         shape = tuple([view.shape[axis] for axis in axes])
         strides = _layout.dense_strides(shape, [axes.index(axis) for axis in kept])
     with tape.engine.lock:
-        tape.begin_effect()
+        tape.begin_effect(size_of(view.shape))
         if view.code != code or view.storage.kind != MEMORY:
             x = converted(tape, view, code)
             view = x.seen

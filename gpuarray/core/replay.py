@@ -175,7 +175,8 @@ def _reciprocal(divisor: cython.longlong, bits: cython.longlong) -> cython.longl
 class Run:
     """A plan with its kernels and its memory, so that nothing is left to fail."""
 
-    plan: Plan
+    plan: Plan | None
+    batches: list[Any]  # in place of a plan; each of the storages then gets the loan in its place
     instructions: list[Any]
     storages: list[Any]
     loans: list[Any]  # by slot
@@ -229,7 +230,7 @@ class Replayer:
                 storage, axes = view.storage, len(view.shape)
                 if storage.kind == CONSTANT:
                     if constants + 2 > self._constant_room:
-                        self._constants = _doubled(self._constants, self._constant_room)
+                        self._constants = doubled(self._constants, self._constant_room)
                         self._constant_room *= 2
                     self._constants[constants] = storage.low
                     self._constants[constants + 1] = storage.high
@@ -287,6 +288,10 @@ class Replayer:
                     self._check(structure, plan)
                 return plan
         return None
+
+    @cython.cfunc
+    def knows(self, structure: tuple[Any, ...]) -> cython.bint:
+        return structure in self._structures
 
     @cython.cfunc
     def learn(self, structure: tuple[Any, ...]) -> None:
@@ -369,7 +374,7 @@ class Replayer:
     @cython.inline
     def _reserve(self, words: cython.Py_ssize_t) -> None:
         while words >= self._room:
-            self._numbers = _doubled(self._numbers, self._room)
+            self._numbers = doubled(self._numbers, self._room)
             self._room *= 2
 
     @cython.cfunc
@@ -385,7 +390,7 @@ class Replayer:
 
 
 @cython.cfunc
-def _doubled(words: cython.longlong[:], count: cython.Py_ssize_t) -> Any:
+def doubled(words: cython.longlong[:], count: cython.Py_ssize_t) -> Any:
     return PythonArray("q", [words[place] for place in range(count)]) + words_of(count)
 
 

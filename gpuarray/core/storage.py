@@ -36,10 +36,12 @@ class Storage:
 
     __slots__ = (
         "__weakref__",
+        "cache",
         "claim",
         "depth",
         "high",
         "kind",
+        "last",
         "loan",
         "low",
         "marks",
@@ -59,6 +61,7 @@ class Storage:
     claim: Any  # only arrays hold it too
     loan: Loan  # None until it is in memory
     notes: Any  # None, or a dict of what callers know about the values until the next write
+    cache: Any  # None, or until the next write what core/known.py has of the values
     shared: Any  # None, or for memory that other code knows: its buffer, and any guard of that
     nbytes: cython.longlong
     writer: cython.longlong  # the number of the last instruction that writes it, or 0 once that ran
@@ -75,15 +78,16 @@ class Storage:
     stamp: cython.longlong
     marks: cython.int
     number: cython.int
+    last: cython.int  # the position of the last instruction that mentions it
 
 
 @cython.cfunc
 def new_storage(kind: cython.int, nbytes: cython.longlong) -> Storage:
     storage: Storage = Storage.__new__(Storage)
     if not cython.compiled:  # which starts with zeros and None
-        storage.claim = storage.loan = storage.notes = storage.shared = None
+        storage.claim = storage.loan = storage.notes = storage.cache = storage.shared = None
         storage.writer = storage.low = storage.high = storage.reach = storage.depth = 0
-        storage.stamp = storage.marks = storage.number = 0
+        storage.stamp = storage.marks = storage.number = storage.last = 0
         storage.public = storage.used = storage.volatile = False
     if kind == MEMORY:
         storage.claim = object()
@@ -135,6 +139,13 @@ def new_view(
 
 
 @cython.cfunc
+def new_constant(code: cython.int, low: cython.longlong, high: cython.longlong) -> View:
+    storage: Storage = new_storage(CONSTANT, 0)
+    storage.low, storage.high = low, high
+    return new_view(storage, code, (), (), 0)
+
+
+@cython.cfunc
 def size_of(shape: tuple[Any, ...]) -> cython.longlong:
     """For a shape that has been checked."""
     size: cython.longlong = 1
@@ -145,11 +156,25 @@ def size_of(shape: tuple[Any, ...]) -> cython.longlong:
 
 
 @cython.final
+@cython.cclass
+class Case:
+    """How the general kernels run an operation. See kernels/_general_cases.py."""
+
+    families: cython.int
+    number: cython.int
+    kinds: cython.longlong  # a byte for each view
+    time: cython.double
+    in_vectors: cython.bint
+    source: cython.int  # the code of the dtype that a reduction reads
+
+
+@cython.final
 @cython.no_gc
 @cython.freelist(256)
 @cython.cclass
 class Instruction:
     __slots__ = (
+        "case",
         "done",
         "kind",
         "line",
@@ -157,8 +182,10 @@ class Instruction:
         "numbers",
         "operation",
         "owes",
+        "size",
         "stalled",
         "targets",
+        "time",
         "views",
     )
 
@@ -169,6 +196,9 @@ class Instruction:
     numbers: tuple[Any, ...]
     number: cython.longlong
     owes: cython.double  # the bytes that running it may take
+    size: cython.longlong  # of its target, or of what it reduces
+    case: Case | None  # None if it needs a plan
+    time: cython.double  # that its elements take in a general kernel, in nanoseconds
     line: Any  # the user's, while a profile is open
     done: cython.bint
     stalled: cython.bint  # a cut with it has failed, so it waits until something needs it

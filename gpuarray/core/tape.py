@@ -6,13 +6,17 @@ walk has a stamp, and starts again if another has begun since.
 
 import sys
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import cython
 
+from gpuarray.core.batch import SMALL, Batcher
+from gpuarray.core.earning import LAUNCH, Accounts
 from gpuarray.core.pool import Loan, Pool
 from gpuarray.core.replay import Plan, Replayer, Run
 from gpuarray.core.storage import (
+    CONSUME,
     KEPT,
     MAP,
     MEMORY,
@@ -23,6 +27,7 @@ from gpuarray.core.storage import (
     Storage,
     View,
     claims,
+    size_of,
 )
 from gpuarray.runtime import _recording
 from gpuarray.runtime._recording import recordings
@@ -42,6 +47,10 @@ RETAINED_SHARE = 1 / 4
 NEGLIGIBLE_BYTES = 256 << 10  # such buffers reach the limit on their number first
 _UNCOUNTED_ALLOCATIONS = 16  # of those, between two looks at the budget
 _DEEPEST_SPARED = 32
+# This many small instructions run in a general kernel, rather than in the plan of large ones.
+_LONG_RUN = 32
+# Tests empty this, so that their small arrays reach the planner's kernels.
+general_kernels: list[Any] = [True]
 
 # Marks on a storage, beside its flags, from the later instructions of a walk.
 _READ = cython.declare(cython.int, 32)  # one that is alive reads it
@@ -49,6 +58,9 @@ _NEEDED = cython.declare(cython.int, 64)  # one that is chosen uses it
 _WRITTEN = cython.declare(cython.int, 128)  # one that is chosen writes it
 _HELD = cython.declare(cython.int, 256)
 _SPENT = cython.declare(cython.int, 512)  # it is a step of the call whose write is being run
+# From the earlier instructions of a cut that wait for a plan.
+_READ_LATE = cython.declare(cython.int, 1024)
+_WRITTEN_LATE = cython.declare(cython.int, 2048)
 
 _PACKAGE = str(Path(_recording.__file__).parents[1] / "_")[:-1]
 _frame = sys._getframe
@@ -61,6 +73,8 @@ class Tape:
     engine: Any
     pool = cython.declare(Pool, visibility="readonly")
     replayer: Replayer
+    batcher: Batcher
+    _accounts: Accounts
     rules: dict[Any, Any]  # of promotion, for array.py
     # The same 16 bytes, which turn a number into its words.
     scratch: Any
@@ -75,6 +89,10 @@ class Tape:
     _unfinished: Run | None
     _sites: set[Any]  # the places in the program of the writes and reductions since the last cut
     _effects: cython.Py_ssize_t  # how many of those may be waiting
+    # The time of the latest instructions in a general kernel, less a launch for each write or
+    # reduction; and whether that has passed a launch since the last cut.
+    _backlog: cython.double
+    _heavy: cython.bint
     _owed: cython.double
     _length: cython.Py_ssize_t
     _rhythm: cython.longlong  # a hash of the last few operations
@@ -88,6 +106,8 @@ class Tape:
     def __init__(self, engine: Any) -> None:
         self.engine, self.pool = engine, Pool(engine.queue, engine.capabilities)
         self.replayer = Replayer(engine, self.pool)
+        self.batcher, self._accounts = Batcher(engine, self.pool, self.replayer.driver), Accounts()
+        self._backlog, self._heavy = 0, False
         self.scratch = scratch = memoryview(bytearray(16))
         self.slots = []
         self.floats, self.doubles, self.bits = (
@@ -113,6 +133,9 @@ class Tape:
         """Before an element-wise instruction."""
         length: cython.Py_ssize_t = len(self.instructions)
         in_step: cython.bint = self._phase in (self._rhythm, -1)
+        if length >= self._length and self._effects and general_kernels and not self._heavy:
+            self.start_effects()
+            length = len(self.instructions)
         if length >= self._length and (in_step or length >= 2 * self._length):
             self._phase = self._rhythm
             self.sweep()
@@ -120,9 +143,14 @@ class Tape:
                 self._relieve(True)
 
     @cython.cfunc
-    def begin_effect(self) -> None:
+    def begin_effect(self, size: cython.longlong) -> None:
         """Before a call's writes or its reduction. If the program was here before, a loop has made
-        a turn. Cutting there gives each turn one structure, and lets the device start on it."""
+        a turn. Cutting there gives each turn one structure, and lets the device start on it.
+        But turns that take less than their launches would are left to share one."""
+        self._backlog = max(0, self._backlog - LAUNCH)
+        if not self._heavy and size <= SMALL and general_kernels:
+            self.make_room()
+            return
         site = _site()
         if site in self._sites:
             self.start_effects()
@@ -139,9 +167,13 @@ class Tape:
         instruction.number, instruction.owes = self._recorded, 0
         for place in range(instruction.targets):
             view = instruction.views[place]
-            view.storage.writer, view.storage.notes = self._recorded, None
+            view.storage.writer = self._recorded
+            view.storage.notes = view.storage.cache = None
             instruction.owes += view.storage.nbytes
         self._owed += instruction.owes
+        self.batcher.admit(instruction)
+        self._backlog += instruction.time
+        self._heavy |= instruction.case is None or self._backlog > 2 * LAUNCH
         self._rhythm = (self._rhythm & 0xFFFFFFFFFF) << 5 ^ (mark >> 4) % 1021
         if instruction.kind != MAP:
             self._effects += 1
@@ -352,7 +384,9 @@ class Tape:
     @cython.cfunc
     def _run(self, wanted: list[Any], effects: cython.bint, spent: list[Any] | None) -> None:
         storage: Storage
-        plan: Plan | None
+        run: Run | None
+        piecemeal: cython.bint = False
+        whole: cython.bint = spent is not None and len(spent) > 1  # a call's writes fail together
         while True:
             self._finish()
             chosen = self._choose(wanted, effects, spent)
@@ -361,20 +395,84 @@ class Tape:
             if not chosen:
                 break
             stamp = self._stamp
-            structure = self.replayer.encode(chosen)
-            plan = self.replayer.find(structure)
-            if stamp != self._stamp:
+            try:
+                part = self._first_part(chosen, piecemeal) if general_kernels else None
+                if part is None or (whole and len(part) < len(chosen)):
+                    part, run = None, self._replayed(chosen, stamp)
+                else:
+                    piecemeal = _is_small(chosen)
+                    run = self._prepared(part, chosen, stamp)
+            except (IndexError, OverflowError, ValueError):
+                if stamp == self._stamp:  # or else another cut has renumbered the storages
+                    raise
                 continue
-            if plan is None:
-                self.replayer.learn(structure)
-                continue
-            run = self.replayer.prepare(plan, chosen)
-            if stamp == self._stamp:
+            if run is not None and stamp == self._stamp:
                 self._unfinished = run
                 self._finish()
-                return
-        for storage in wanted:  # its last writer was withdrawn
+                if part is None or len(part) == len(chosen):
+                    break
+        self._backlog, self._heavy = 0, False
+        for storage in () if chosen else wanted:  # its last writer was withdrawn
             storage.writer = 0
+
+    @cython.cfunc
+    def _first_part(self, chosen: list[Any], piecemeal: cython.bint) -> list[Any] | None:
+        """What runs first: instructions for the general kernels, or one that they lack, whose
+        kernel serves any expression. None if the whole cut gets a plan."""
+        instruction: Instruction
+        loss: cython.double = 0
+        effects: cython.Py_ssize_t = 0
+        lacking: cython.Py_ssize_t = 0
+        for instruction in chosen:
+            loss += instruction.time
+            effects += instruction.kind != MAP
+            lacking += instruction.case is None
+        loss += LAUNCH * (2 * lacking - max(effects, 1))
+        if not lacking and (loss <= 0 or piecemeal):
+            return chosen
+        if not _is_small(chosen):
+            early = _independent(chosen) if len(chosen) - lacking >= _LONG_RUN else []
+            return early if len(early) >= _LONG_RUN else None
+        if not piecemeal and len(chosen) > min(lacking, 1):
+            structure = self.replayer.encode(chosen)
+            self.replayer.storages = []
+            _forget_numbers(chosen)
+            if self.replayer.knows(structure) or self._accounts.has_earned(structure, loss):
+                return None
+        return _independent(chosen) or chosen[:1]
+
+    @cython.cfunc
+    def _prepared(self, part: list[Any], chosen: list[Any], stamp: cython.longlong) -> Run | None:
+        instruction: Instruction
+        view: View
+        place: cython.Py_ssize_t = 0
+        for instruction in chosen if len(part) < len(chosen) else ():
+            if place < len(part) and part[place] is instruction:
+                place += 1
+                continue
+            for view in instruction.views:
+                view.storage.marks |= KEPT | WANTED
+        instruction = part[0]
+        if instruction.case is not None:
+            return self.batcher.prepare(part)
+        view = instruction.views[0]
+        view.storage.marks |= WANTED
+        return self._replayed(part, stamp)
+
+    @cython.cfunc
+    def _replayed(self, chosen: list[Any], stamp: cython.longlong) -> Run | None:
+        """None if it had to plan first."""
+        structure = self.replayer.encode(chosen)
+        plan: Plan | None = self.replayer.find(structure)
+        if stamp != self._stamp:
+            return None
+        if plan is not None:
+            return self.replayer.prepare(plan, chosen)
+        start = monotonic()
+        self.replayer.learn(structure)
+        if len(chosen) > 1 and _is_small(chosen):
+            self._accounts.spend(start)
+        return None
 
     @cython.cfunc
     def _finish(self) -> None:
@@ -385,7 +483,10 @@ class Tape:
             return
         try:
             for index in range(len(run.kernels)):
-                self.replayer.launch(run, index)
+                if run.plan is None:
+                    self.batcher.launch(run, index)
+                else:
+                    self.replayer.launch(run, index)
         except BaseException:
             if run.kernels and not run.receipts[0]:
                 self._unfinished = None
@@ -401,11 +502,12 @@ class Tape:
         view: View
         position: cython.Py_ssize_t
         place: cython.Py_ssize_t
-        for number, slot in run.plan.homes:
+        count = len(run.storages)
+        for number, slot in enumerate(range(count)) if run.plan is None else run.plan.homes:
             if self._unfinished is run:
                 storage = run.storages[number]
                 storage.loan = run.loans[slot]
-        staying = run.plan.staying
+        staying = None if run.plan is None else run.plan.staying
         for position in range(len(run.instructions)):
             instruction = run.instructions[position]
             if staying and position in staying:
@@ -511,6 +613,50 @@ class Tape:
                 self._retained_count += 1
                 self._retained_largest = max(self._retained_largest, storage.nbytes)
         return storage.marks
+
+
+@cython.cfunc
+def _is_small(instructions: list[Any]) -> cython.bint:
+    instruction: Instruction
+    view: View
+    for instruction in instructions:
+        if instruction.size > SMALL:
+            return False
+        for view in instruction.views[instruction.targets :] if instruction.kind == CONSUME else ():
+            if size_of(view.shape) > SMALL:
+                return False
+    return True
+
+
+@cython.cfunc
+def _independent(instructions: list[Any]) -> list[Any]:
+    """Those that the general kernels can run before the others."""
+    instruction: Instruction
+    view: View
+    place: cython.Py_ssize_t
+    found = []
+    for instruction in instructions:
+        late: cython.bint = instruction.case is None
+        for place in range(len(instruction.views)):
+            view = instruction.views[place]
+            clashes = _WRITTEN_LATE | _READ_LATE * (place < instruction.targets)
+            late |= view.storage.kind == MEMORY and view.storage.marks & clashes != 0
+        if not late:
+            found.append(instruction)
+            continue
+        for place in range(len(instruction.views)):
+            view = instruction.views[place]
+            view.storage.marks |= _WRITTEN_LATE if place < instruction.targets else _READ_LATE
+    return found
+
+
+@cython.cfunc
+def _forget_numbers(instructions: list[Any]) -> None:
+    instruction: Instruction
+    view: View
+    for instruction in instructions:
+        for view in instruction.views:
+            view.storage.number = -1
 
 
 @cython.cfunc

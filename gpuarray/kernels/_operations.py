@@ -204,6 +204,9 @@ COPY = Op("copy", {"biuefc": "$a"})
 GATHER = Op("gather", {"b": "$b[$a] != 0", "iuefc": "$b[$a]"}, MODERATE)
 WHERE = Op("where", {"i": "choose_$T($a, $b, $c)", "buefc": "$a ? $b : $c"})
 FINITE = Op("nan_to_num", {"f": "$a != $a ? $b : !isinf($a) ? $a : $a > 0 ? $c : $d"}, MODERATE)
+CLOSE = Op(
+    "isclose", {"f": "(fabs($a - $b) <= $d + $c * fabs($b) && isfinite($b)) || $a == $b"}, MODERATE
+)
 REAL_PART = Op("real", {"c": "$a.x"})
 IMAG_PART = Op("imag", {"c": "$a.y"})
 FROM_PARTS = Op("complex", {"f": "(${T}2)($a, $b)"})
@@ -232,6 +235,7 @@ _MOST_FACTORS = 31
 _FIXED_POWERS: Mapping[float, Op] = {
     n: Op("power", {"f": f"raised_$T((${{T}}2)($a, 0), {n})"}, MODERATE, 0) for n in (3, 4)
 }
+SMALL_POWERS = *_SMALL_POWERS.values(), *_FIXED_POWERS.values()
 
 
 def small_power(exponent: float) -> tuple[Op, int] | None:

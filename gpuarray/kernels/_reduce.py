@@ -36,13 +36,17 @@ _GPU_GROUPS_PER_UNIT = 32
 _CPU_GROUPS_PER_UNIT = 8
 _GPU_PACK_BYTES = 32
 # Less work than this isn't worth another work-item, or another work-group.
-_GPU_PACKS_PER_MEMBER = 4
+GPU_PACKS_PER_MEMBER = 4
 _GPU_PACKS_PER_SPLIT_MEMBER = 8
 _CPU_ELEMENTS_PER_SPLIT = 32768
 _GPU_ADJACENT_COLUMNS = 64  # a few memory transactions wide
-_CPU_SHORT_ROW = 64
+CPU_SHORT_ROW = 64
 _CPU_FEW_COLUMNS = 16
-_CPU_LANES = 32  # over all the work-items of a group
+CPU_LANES = 32  # over all the work-items of a group
+# A reduction of at most this many elements in all is short. Its order is plain enough for the
+# general kernels to follow: member m of a team takes the elements m, m + team and so on, in runs,
+# and the members' totals merge in a tree.
+SHORT = 8192
 _MOST_CACHED = 1 << 15  # elements of a row that a second pass still finds in a cache
 
 
@@ -94,7 +98,7 @@ class Order(NamedTuple):
     @property
     def _by_columns(self) -> bool:
         """On a CPU, where the outputs are then the SIMD lanes."""
-        return bool(self.columns or (self.elements < _CPU_SHORT_ROW and self.outputs > 1))
+        return bool(self.columns or (self.elements < CPU_SHORT_ROW and self.outputs > 1))
 
 
 def order_of(reduction: Reduction, shape: Shape, strides: Strides, phase: int) -> Order:
@@ -104,9 +108,11 @@ def order_of(reduction: Reduction, shape: Shape, strides: Strides, phase: int) -
     if not reducer.positional:
         moving = _axes.in_memory_order(moving, [0])
     reduced = tuple((d, not reducer.positional and bool(s < 0)) for _, (s, d) in moving)
+    rounds = reducer.input.kind in "fc" and not reducer.positional
+    if prod(shape) <= SHORT:
+        return Order(shape, kept, reduced, 0, int(rounds), 0, 0)
     lines = _axes.merged(Axis(shape[d], (strides[d],)) for d in kept)
     inside = bool(lines) and (not moving or _axes.is_inside(lines[-1], moving[-1], [0]))
-    rounds = reducer.input.kind in "fc" and not reducer.positional
     lanes = _GPU_PACK_BYTES // itemsize if rounds else 0
     columns, skew = (lines[-1].size * inside, lines[-1].strides[0]) if lines else (0, 0)
     columns = least(columns, _GPU_ADJACENT_COLUMNS)
@@ -151,7 +157,7 @@ def plan_reduce(
         lanes = order.lanes or _addressing.pack_lanes(expression, known, written, width)
         packed = _addressing.can_pack(expression, known, written, lanes)
     else:
-        skeleton, lanes = "cpu_columns" if order._by_columns else "cpu_rows", _CPU_LANES // size
+        skeleton, lanes = "cpu_columns" if order._by_columns else "cpu_rows", CPU_LANES // size
         affordable = _addressing.affordable_lanes(expression, lanes)
         packed = affordable == lanes and (size > 1 or not stored)
     fields, groups = _geometry(order, lanes, device, whole=repeats)
@@ -220,18 +226,20 @@ def _geometry(
             parts = least(most // batches, elements * strip // _CPU_ELEMENTS_PER_SPLIT)
             return split(elements, parts, 1), 0
         parts = least(most // outputs, elements // _CPU_ELEMENTS_PER_SPLIT)
-        fields = split(ceil_divide(elements, RUN * _CPU_LANES), parts, 1)
+        fields = split(ceil_divide(elements, RUN * CPU_LANES), parts, 1)
         return fields, outputs * fields["splits"]
     head_mask = _addressing.head_mask(elements, lanes)
     items = ceil_divide(elements + head_mask, lanes)
-    team = least(size, power_of_two(items // _GPU_PACKS_PER_MEMBER))
+    team = least(size, power_of_two(items // GPU_PACKS_PER_MEMBER))
     if order.columns:
         team = least(team, greatest(1, size // power_of_two(order.columns)))
     batches = ceil_divide(outputs, size // team)
     most = min(device.compute_units * _GPU_GROUPS_PER_UNIT, TICKETS) // batches
     parts = least(most, items // (team * _GPU_PACKS_PER_SPLIT_MEMBER))
     fewest = ceil_divide(items * lanes * (size // team), MOST_PER_GROUP)
-    fields = split(items, 1 if whole else greatest(parts, fewest), team)
+    fields = split(
+        items, 1 if whole or outputs * elements <= SHORT else greatest(parts, fewest), team
+    )
     fields |= {"outputs": outputs, "batches": batches, "team_bits": team.bit_length() - 1}
     fields |= {"columns": order.columns, "head_mask": head_mask}
     fields |= {"phase": order.phase, "skew": order.skew}
@@ -241,7 +249,7 @@ def _geometry(
 def _strips(kept: list[Axis]) -> tuple[list[Axis], Axis, dict[str, int]]:
     """The kept axis along which a CPU takes strips of outputs, after the others."""
     # A last axis too short to fill the SIMD lanes gives way to the nearest long one.
-    long = [d for d, axis in enumerate(kept) if axis.size >= _CPU_SHORT_ROW]
+    long = [d for d, axis in enumerate(kept) if axis.size >= CPU_SHORT_ROW]
     place = long[-1] if long and kept[-1].size < _CPU_FEW_COLUMNS else len(kept) - 1
     lines, inner = kept[:place] + kept[place + 1 :], kept[place]
     strips = ceil_divide(inner.size, CPU_STRIP)

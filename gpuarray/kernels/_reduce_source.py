@@ -115,9 +115,9 @@ def _passes(expression: Expression, outputs: int) -> list[_Pass]:
 
 def _definitions(own: _Pass, expression: Expression, outputs: Sequence[Output]) -> list[str]:
     """The pass's reducer, the type of its values, and the function that computes them."""
-    suffix, texts = own.suffix, [_renamed(outputs[k], f"_{k}") for k in own.outputs]
+    suffix, texts = own.suffix, [renamed(outputs[k], f"_{k}") for k in own.outputs]
     if not own.outputs:  # a compiler drops this one, whose total nothing reads
-        texts.append(_renamed(Output(_reducers.fold("add", dt.INT32), dt.INT32), suffix))
+        texts.append(renamed(Output(_reducers.fold("add", dt.INT32), dt.INT32), suffix))
     types = [C_TYPE[expression.results[k]] for k in own.outputs] or ["int"]
     if len(types) == 1:
         texts.append(f"typedef {types[0]} value_t{suffix};")
@@ -203,7 +203,7 @@ def _after_pass(
 
 
 @cache
-def _renamed(output: Output, suffix: str) -> str:
+def renamed(output: Output, suffix: str) -> str:
     """A reducer's source, with `suffix` on each name that it defines."""
     reducer, dtype = output
     values = {

@@ -40,9 +40,13 @@ class Reducer:
     scaled: str = "total"  # C for the result
 
 
-@cache
 def divided(reducer: Reducer, *, root: bool = False) -> Reducer:
     """Divide a real result by the reduction's divisor, and perhaps take the square root."""
+    return _divided(reducer, root)
+
+
+@cache
+def _divided(reducer: Reducer, root: bool) -> Reducer:
     quotient = f"total / ({C_TYPE[reducer.output]})divisor"
     return replace(reducer, scaled=f"sqrt({quotient})" if root else quotient)
 

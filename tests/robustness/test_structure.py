@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
+from gpuarray.core._source import joined
 from support.device import WIDEST
 from support.sources import recorded_kernels
 
@@ -73,6 +74,16 @@ def test_ops_sees_nothing_of_the_engine_but_the_primitives():
     assert [
         m for m in own if re.search(r"\._engine\b(?! import)", MODULES[m].read_text("utf-8"))
     ] == []
+
+
+def test_the_cores_modules_define_no_name_twice():
+    """They are compiled as one."""
+    names = []
+    for statement in ast.parse(joined()).body:
+        targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+        names += [n.id for t in targets if t for n in ast.walk(t) if isinstance(n, ast.Name)]
+        names += [statement.name] if hasattr(statement, "name") else []
+    assert len(names) > 100 and sorted(names) == sorted(set(names))
 
 
 def test_only_the_engine_and_interop_use_pyopencl():

@@ -14,7 +14,7 @@ for (index_t item = split * args.chunk; item < last_item; item++) {
     value_t$X values[LANES];
     #pragma unroll
     for (int k = 0; k < LANES; k++) runs[k] = empty_run$X();
-    while (start + GROUP * LANES <= end) {
+    while (start < end) {
         rest = start;
         $locate_row
         const index_t row_start = start - pack, stop = min(end, row_start + args.length);
@@ -35,46 +35,47 @@ for (index_t item = split * args.chunk; item < last_item; item++) {
                 runs[k] = include$X(runs[k], values[k], start + k * GROUP + self);
             }
         }
-#if !ONE_ROW
-        if (start < stop && start + GROUP * LANES <= end) {  // these are in several rows
-            value_t$X apart[LANES];
+        if (start < stop) {  // these are the last, or in several rows
+            const int taken = min(end - start, (index_t)(GROUP * LANES));
+            run_t$X apart[LANES];
+            #pragma unroll
+            for (int k = 0; k < LANES; k++) apart[k] = runs[k];
             #pragma unroll 1
-            for (int k = 0; k < LANES; k++) {
-                rest = start + k * GROUP + self;
-                $locate_row
-                const index_t i = pack;
-                $element
-                apart[k] = value;
+            for (int k = 0; k * GROUP < taken; k++) {
+                if (k * GROUP + self < taken) {
+                    rest = start + k * GROUP + self;
+                    $locate_row
+                    const index_t i = pack;
+                    $element
+                    apart[k] = include$X(apart[k], value, start + k * GROUP + self);
+                }
             }
             #pragma unroll
-            for (int k = 0; k < LANES; k++) {
-                runs[k] = include$X(runs[k], apart[k], start + k * GROUP + self);
-            }
+            for (int k = 0; k < LANES; k++) runs[k] = apart[k];
             start += GROUP * LANES;
-        }
-#endif
-    }
-    #pragma unroll 1
-    for (; start < end; start += GROUP) {
-        rest = start + self;
-        if (rest < end) {
-            $locate_row
-            const index_t i = pack;
-            $element
-            runs[0] = include$X(runs[0], value, start + self);
         }
     }
     #pragma unroll
     for (int k = 0; k < LANES; k++) accs$X[k] = merge$X(accs$X[k], close_run$X(runs[k]));
 }
-acc_t$X acc$X = accs$X[0];
 #pragma unroll
-for (int k = 1; k < LANES; k++) acc$X = merge$X(acc$X, accs$X[k]);
+for (int distance = LANES / 2; distance > 0; distance /= 2) {
+    #pragma unroll
+    for (int k = 0; k < distance; k++) accs$X[k] = merge$X(accs$X[k], accs$X[k + distance]);
+}
+acc_t$X acc$X = accs$X[0];
 #if GROUP > 1
 shared$X[self] = acc$X;
 barrier(CLK_LOCAL_MEM_FENCE);
 if ($merges) {
-    acc$X = shared$X[0];
-    for (int other = 1; other < GROUP; other++) acc$X = merge$X(acc$X, shared$X[other]);
+    acc_t$X parts[GROUP];
+    #pragma unroll
+    for (int k = 0; k < GROUP; k++) parts[k] = shared$X[k];
+    #pragma unroll
+    for (int distance = GROUP / 2; distance > 0; distance /= 2) {
+        #pragma unroll
+        for (int k = 0; k < distance; k++) parts[k] = merge$X(parts[k], parts[k + distance]);
+    }
+    acc$X = parts[0];
 }
 #endif

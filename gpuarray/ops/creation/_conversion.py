@@ -184,8 +184,7 @@ def elements(x: DeviceArray) -> Iterator[DeviceArray]:
     while position < len(x):
         state = primitives.notes(x)
         for value in asnumpy(x[position : position + (1 if primitives.is_shared(x) else block)]):
-            element = _operands.new_result(device, _operands.constant(value, x.dtype), ())
-            yield element
+            yield primitives.scalar(device, x.dtype, value)
             position += 1
             if primitives.notes(x) is not state:
                 block = 1

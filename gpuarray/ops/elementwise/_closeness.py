@@ -8,7 +8,7 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._warnings import warn
 from gpuarray.kernels._expression import form_of
-from gpuarray.kernels._operations import MODERATE, Op
+from gpuarray.kernels._operations import CLOSE
 from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._doubles import Doubles, unrounded
 from gpuarray.ops.creation import _conversion
@@ -21,11 +21,8 @@ from gpuarray.runtime._device import Device
 
 __all__ = ["allclose", "array_equal", "array_equiv", "isclose", "real_if_close"]
 
-_CLOSE = Op(
-    "isclose", {"f": "(fabs($a - $b) <= $d + $c * fabs($b) && isfinite($b)) || $a == $b"}, MODERATE
-)
 # In these dtypes no step is converted or rounded again, so the test is one operation.
-_CLOSE_FORMS = {d: form_of(_CLOSE, (d,) * 4, dt.BOOL) for d in (dt.FLOAT32, dt.FLOAT64)}
+_CLOSE_FORMS = {d: form_of(CLOSE, (d,) * 4, dt.BOOL) for d in (dt.FLOAT32, dt.FLOAT64)}
 
 
 def isclose(

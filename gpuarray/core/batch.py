@@ -1,0 +1,580 @@
+"""Small instructions as the arguments of a general kernel, whose format is in skeletons/general.cl.
+
+Nothing is planned or compiled for them. The caller holds the device's lock.
+"""
+
+from typing import Any
+
+import cython
+
+from gpuarray import _dtypes as dt
+from gpuarray.core.driver import Driver, Struct, words_of
+from gpuarray.core.pool import Block, Loan, Pool
+from gpuarray.core.replay import Run, doubled
+from gpuarray.core.storage import (
+    ASSIGN,
+    CODES,
+    CONSTANT,
+    CONSUME,
+    DTYPES,
+    ITEMSIZES,
+    KEPT,
+    MAP,
+    MEMORY,
+    RANGE,
+    REDUCE,
+    Case,
+    Instruction,
+    Storage,
+    View,
+    new_constant,
+    new_storage,
+    new_view,
+    size_of,
+)
+from gpuarray.kernels import _general, _general_cases, _reduce
+from gpuarray.kernels._expression import form_of
+from gpuarray.kernels._operations import COPY
+
+# Beyond this many elements, work is always planned, so that its temporaries take no memory.
+SMALL = cython.declare(cython.longlong, 1 << 16)
+_SHORT_REDUCTION = cython.declare(cython.longlong, _reduce.SHORT)
+_MOST_AXES = cython.declare(cython.Py_ssize_t, 12)
+_MOST_VIEWS = cython.declare(cython.Py_ssize_t, 6)
+_MOST_STEP = cython.declare(cython.longlong, 2**31 - 1)
+_MOST_OFFSET = cython.declare(cython.longlong, 2**46)
+_BUFFERS = cython.declare(cython.Py_ssize_t, _general.BUFFERS)
+_IN_VECTORS = cython.declare(cython.int, _general.IN_VECTORS)
+_WIDTH_MASK = cython.declare(cython.int, _general_cases.WIDTH_MASK)
+_AS_CONSTANT = cython.declare(cython.int, _general_cases.CONSTANT)
+_AS_RANGE = cython.declare(cython.int, _general_cases.RANGE)
+_CPU_TEAM = cython.declare(cython.longlong, _reduce.CPU_LANES)
+_CPU_SHORT_ROW = cython.declare(cython.longlong, _reduce.CPU_SHORT_ROW)
+_PER_MEMBER = cython.declare(cython.longlong, _reduce.GPU_PACKS_PER_MEMBER)
+# The turns of its loops that one work-item makes in a launch, about: a few milliseconds at most.
+_MOST_TURNS = cython.declare(cython.longlong, 1 << 14)
+_CPU_MOST_TURNS = cython.declare(cython.longlong, 1 << 20)
+_COPIES: list[Any] = [form_of(COPY, (dtype,), dtype) for dtype in DTYPES]
+_INT64 = cython.declare(cython.int, CODES[dt.INT64])
+_NO_BLOCK: Any = Block(None, 0, 0)
+
+
+@cython.final
+@cython.cclass
+class Batch:
+    """The instructions of one launch."""
+
+    struct: Struct
+    used: cython.Py_ssize_t  # of its 32-bit words
+    blocks: list[Any]  # the first is the run's arena
+    families: cython.int  # the kernels that can run them all
+    turns: cython.longlong
+    moved: cython.longlong
+    line: Any
+    general: Any
+
+
+@cython.final
+@cython.cclass
+class Batcher:
+    engine: Any
+    pool: Pool
+    driver: Driver
+    _cases: dict[Any, Any]  # by operation; None for those that no general kernel has
+    _generals: dict[Any, Any]  # by family
+    _gpu: cython.bint
+    _group: cython.longlong
+    _team: cython.longlong  # the largest
+    _room: cython.Py_ssize_t
+    _struct_words: cython.Py_ssize_t
+    # The instruction that is being written: its axes from the inside, each view's step along each,
+    # and each view's offset.
+    _axes: cython.Py_ssize_t
+    _sizes: cython.longlong[:]
+    _steps: cython.longlong[:]
+    _offsets: cython.longlong[:]
+    # The arena holds the temporaries. Each slot has its start, its bytes and its last use.
+    _slots: cython.longlong[:]
+    _slot_count: cython.Py_ssize_t
+    _arena_bytes: cython.longlong
+
+    def __init__(self, engine: Any, pool: Pool, driver: Driver) -> None:
+        self.engine, self.pool, self.driver = engine, pool, driver
+        device = engine.capabilities
+        self._cases, self._generals, self._gpu = {}, {}, device.kernel_shape == "gpu"
+        self._group, self._team = _general.widest_group(device), _general.largest_team(device)
+        self._room = _general.words_of_launch(device)
+        self._struct_words = _general.struct_words(device)
+        self._sizes, self._offsets = words_of(_MOST_AXES + 1), words_of(_MOST_VIEWS)
+        self._steps, self._slots = words_of((_MOST_AXES + 1) * _MOST_VIEWS), words_of(3 * 64)
+
+    @cython.cfunc
+    def admit(self, instruction: Instruction) -> None:
+        """Give an instruction its size, and its case and time if a general kernel can run it."""
+        view: View = instruction.views[instruction.kind == REDUCE]
+        size: cython.longlong = size_of(view.shape)
+        instruction.case, instruction.size, instruction.time = None, size, 0
+        if (
+            size > (_SHORT_REDUCTION if instruction.kind == REDUCE else SMALL)
+            or instruction.kind == CONSUME
+        ):
+            return
+        operation = _COPIES[view.code] if instruction.kind == ASSIGN else instruction.operation
+        case: Case | None = self._case(operation)
+        if case is None or len(view.shape) > _MOST_AXES:
+            return
+        for view in instruction.views:
+            if view.storage.kind != CONSTANT and not _is_within_reach(view):
+                return
+        instruction.case, instruction.time = case, size * case.time
+
+    @cython.cfunc
+    def _case(self, operation: Any) -> Case | None:
+        known = self._cases.get(operation, self)
+        if known is not self:
+            return known
+        found = _general_cases.case_of(operation, self.engine.capabilities)
+        case: Case | None = None
+        if found is not None:
+            case = Case()
+            case.families, case.number, case.time = found.families, found.number, found.time
+            case.kinds = sum([kind << 8 * place for place, kind in enumerate(found.kinds)])
+            case.source, case.in_vectors = CODES.get(found.source, -1), found.in_vectors
+        if len(self._cases) > 4096:  # users' own operations come and go
+            self._cases.clear()
+        self._cases[operation] = case
+        return case
+
+    @cython.cfunc
+    def prepare(self, instructions: list[Any]) -> Run:
+        """Nothing has changed if this fails. The storages have their marks, and no numbers."""
+        instruction: Instruction
+        following: Instruction
+        view: View
+        batch: Batch
+        count: cython.Py_ssize_t = len(instructions)
+        position: cython.Py_ssize_t
+        run: Run = Run.__new__(Run)
+        run.plan, run.instructions, run.storages = None, instructions, []
+        run.loans, run.kernels, run.receipts, run.batches = [], [], [], []
+        for position in range(count):
+            instruction = instructions[position]
+            for view in instruction.views:
+                view.storage.last = position
+        self._slot_count = self._arena_bytes = position = 0
+        while position < count:
+            instruction = instructions[position]
+            view = instruction.views[0]
+            if instruction.kind == MAP and view.storage.last == position + 1:
+                following = instructions[position + 1]
+                if _can_write_through(instruction, following):
+                    position += 1
+                    view = following.views[0]
+                    self._map(run, instruction.case, (view, *instruction.views[1:]), following.line)
+                    position += 1
+                    continue
+            if instruction.kind != ASSIGN:
+                self._house(run, view.storage, position)
+            if instruction.kind == REDUCE:
+                self._reduce(run, instruction, position)
+            elif instruction.kind == ASSIGN and _conflict(instruction.views[1], view):
+                spare = self._spare(run, view.code, view.shape, position)
+                self._map(run, instruction.case, (spare, instruction.views[1]), instruction.line)
+                self._map(run, instruction.case, (view, spare), instruction.line)
+            else:
+                self._map(run, instruction.case, instruction.views, instruction.line)
+            position += 1
+        nbytes: cython.longlong = self._arena_bytes
+        for batch in run.batches:
+            batch.struct.halves[batch.used] = 0
+            batch.general = self._general(batch.families)
+            source, name, _ = batch.general
+            run.kernels.append(self.engine.programs.kernel(source, name, 8 * self._struct_words))
+            run.receipts.append([])
+        if nbytes:
+            arena: Loan = self.pool.allocate(nbytes, True)
+            run.loans.append(arena)
+            for batch in run.batches:
+                batch.blocks[0] = arena.block
+        return run
+
+    @cython.cfunc
+    def launch(self, run: Run, index: cython.Py_ssize_t) -> None:
+        batch: Batch = run.batches[index]
+        _, name, size = batch.general
+        self.driver.launch(
+            run.kernels[index],
+            name,
+            batch.blocks + [_NO_BLOCK] * (_BUFFERS - len(batch.blocks)),
+            batch.struct,
+            self._struct_words,
+            1,
+            size,
+            0,
+            batch.moved,
+            batch.line,
+            run.receipts[index],
+        )
+
+    @cython.cfunc
+    def _general(self, families: cython.int) -> Any:
+        """One that is built, if any of them is."""
+        first = None
+        for family in range(len(_general_cases.FAMILIES)):
+            if families >> family & 1:
+                if family in self._generals:
+                    return self._generals[family]
+                first = family if first is None else first
+        self._generals[first] = found = _general.built(self.engine, first)
+        return found
+
+    # Memory
+
+    @cython.cfunc
+    def _house(self, run: Run, storage: Storage, position: cython.Py_ssize_t) -> None:
+        """Give a new storage a number: its place among the run's loans, or below -1 its slot."""
+        slot: cython.Py_ssize_t
+        if storage.marks & KEPT:
+            loan = self.pool.allocate(storage.nbytes, False)
+            storage.number = len(run.loans)
+            run.storages.append(storage)
+            run.loans.append(loan)
+            return
+        nbytes: cython.longlong = storage.nbytes + -storage.nbytes % 64
+        for slot in range(self._slot_count):
+            if self._slots[3 * slot + 2] < position and nbytes <= self._slots[3 * slot + 1]:
+                break
+        else:
+            slot = self._slot_count
+            if 3 * slot == len(self._slots):
+                self._slots = doubled(self._slots, 3 * slot)
+            self._slots[3 * slot], self._slots[3 * slot + 1] = self._arena_bytes, nbytes
+            self._slot_count, self._arena_bytes = slot + 1, self._arena_bytes + nbytes
+        self._slots[3 * slot + 2], storage.number = storage.last, -2 - slot
+
+    @cython.cfunc
+    def _spare(
+        self, run: Run, code: cython.int, shape: tuple[Any, ...], position: cython.Py_ssize_t
+    ) -> View:
+        """A dense temporary for one instruction."""
+        storage = new_storage(MEMORY, size_of(shape) * ITEMSIZES[code])
+        storage.last = position
+        self._house(run, storage, position)
+        strides = tuple([size_of(shape[axis + 1 :]) for axis in range(len(shape))])
+        return new_view(storage, code, shape, strides, 0)
+
+    # Axes
+
+    @cython.cfunc
+    def _map(self, run: Run, case: Case, views: tuple[Any, ...], line: Any) -> None:
+        view: View
+        target: View = views[0]
+        axis: cython.Py_ssize_t
+        place: cython.Py_ssize_t
+        own: cython.Py_ssize_t
+        size: cython.longlong
+        count: cython.Py_ssize_t = len(views)
+        self._axes = 0
+        for axis in range(len(target.shape)):
+            size = target.shape[axis]
+            if size == 1:
+                continue
+            for place in range(count):
+                view = views[place]
+                own = axis - len(target.shape) + len(view.shape)
+                moves: cython.bint = own >= 0 and view.shape[own] != 1
+                self._steps[_MOST_VIEWS * self._axes + place] = view.strides[own] if moves else 0
+            self._add_axis(size, 0)
+        self._turn(count)
+        self._merge(0, count)
+        for place in range(count):
+            view = views[place]
+            self._offsets[place] = view.offset
+        bits: cython.int = _bits_for(min(self._sizes[0], self._group))
+        self._write(run, case, case.kinds, views, bits, line)
+
+    @cython.cfunc
+    def _reduce(self, run: Run, instruction: Instruction, position: cython.Py_ssize_t) -> None:
+        """In the order that kernels/_reduce.py gives a short reduction."""
+        axis: cython.Py_ssize_t
+        step: cython.longlong
+        target: View = instruction.views[0]
+        view: View = instruction.views[1]
+        case: Case = instruction.case
+        reducer, kept = instruction.operation[:2]
+        in_order: cython.bint = len(view.shape) > len(kept) + 1 and not reducer.positional
+        offset: cython.longlong = view.offset
+        outputs: cython.longlong = size_of(target.shape)
+        elements: cython.longlong = instruction.size // outputs
+        self._axes = 0
+        for axis in range(len(view.shape)):
+            if view.shape[axis] != 1 and axis not in kept:
+                step = view.strides[axis]
+                if step < 0 and not reducer.positional:
+                    offset, step = offset + (view.shape[axis] - 1) * step, -step
+                self._steps[_MOST_VIEWS * self._axes] = 0
+                self._steps[_MOST_VIEWS * self._axes + 1] = step
+                self._add_axis(view.shape[axis], 1 if in_order else -1)
+        self._turn(2)
+        self._merge(0, 2)
+        reduced: cython.Py_ssize_t = self._axes
+        for axis in reversed(kept):
+            if view.shape[axis] != 1:
+                self._steps[_MOST_VIEWS * self._axes] = 0
+                self._steps[_MOST_VIEWS * self._axes + 1] = view.strides[axis]
+                self._add_axis(view.shape[axis], -1)
+        self._merge(reduced, 2)
+        self._offsets[1] = offset
+        if reduced > 1 or view.code != case.source:
+            view = self._lined_up(run, instruction, outputs, elements, position)
+        team: cython.longlong = min(self._team, elements // _PER_MEMBER)
+        if not self._gpu:
+            team = 1 if outputs > 1 and elements < _CPU_SHORT_ROW else _CPU_TEAM
+        divisor = new_constant(_INT64, instruction.numbers[0], 0)
+        self._offsets[0] = target.offset
+        views = target, view, divisor
+        self._write(run, case, case.kinds, views, _bits_for(team), instruction.line)
+
+    @cython.cfunc
+    def _lined_up(
+        self,
+        run: Run,
+        instruction: Instruction,
+        outputs: cython.longlong,
+        elements: cython.longlong,
+        position: cython.Py_ssize_t,
+    ) -> View:
+        """Copy an operand, whose axes are ready, into rows of the dtype that its case reads."""
+        axis: cython.Py_ssize_t
+        step: cython.longlong = 1
+        view: View = instruction.views[1]
+        rows = self._spare(run, instruction.case.source, (outputs, elements), position)
+        for axis in range(self._axes):
+            self._steps[_MOST_VIEWS * axis] = step
+            step *= self._sizes[axis]
+        self._offsets[0] = 0
+        self._merge(0, 2)
+        wide: Case = self._case(_COPIES[rows.code])
+        kinds: cython.longlong = wide.kinds & 0xFF | instruction.case.kinds & 0xFF00
+        bits: cython.int = _bits_for(min(self._sizes[0], self._group))
+        self._write(run, wide, kinds, (rows, view), bits, instruction.line)
+        self._axes, self._sizes[0], self._sizes[1] = 2, elements, outputs
+        self._offsets[1], self._steps[1], self._steps[_MOST_VIEWS + 1] = 0, 1, elements
+        return rows
+
+    @cython.cfunc
+    @cython.inline
+    def _add_axis(self, size: cython.longlong, leader: cython.Py_ssize_t) -> None:
+        """Its steps are in place. It moves before the axes along which a `leader` moves less."""
+        axis: cython.Py_ssize_t = self._axes
+        self._sizes[axis], self._axes = size, axis + 1
+        while axis and leader >= 0:
+            own = abs(self._steps[_MOST_VIEWS * axis + leader])
+            if not 0 < abs(self._steps[_MOST_VIEWS * (axis - 1) + leader]) < own:
+                break
+            self._swap(axis - 1, axis, _MOST_VIEWS)
+            axis -= 1
+
+    @cython.cfunc
+    @cython.inline
+    def _turn(self, count: cython.Py_ssize_t) -> None:
+        """Put the innermost axis first. There is always one."""
+        axis: cython.Py_ssize_t
+        for axis in range(self._axes >> 1):
+            self._swap(axis, self._axes - 1 - axis, count)
+        if self._axes == 0:
+            self._axes = self._sizes[0] = 1
+            for axis in range(count):
+                self._steps[axis] = 0
+
+    @cython.cfunc
+    def _swap(self, a: cython.Py_ssize_t, b: cython.Py_ssize_t, count: cython.Py_ssize_t) -> None:
+        place: cython.Py_ssize_t
+        self._sizes[a], self._sizes[b] = self._sizes[b], self._sizes[a]
+        a, b = _MOST_VIEWS * a, _MOST_VIEWS * b
+        for place in range(count):
+            held: cython.longlong = self._steps[a + place]
+            self._steps[a + place], self._steps[b + place] = self._steps[b + place], held
+
+    @cython.cfunc
+    def _merge(self, last: cython.Py_ssize_t, count: cython.Py_ssize_t) -> None:
+        """Join the neighbours, from this axis outwards, that every view walks as one."""
+        axis: cython.Py_ssize_t
+        place: cython.Py_ssize_t
+        for axis in range(last + 1, self._axes):
+            for place in range(count):
+                step = self._steps[_MOST_VIEWS * last + place] * self._sizes[last]
+                if self._steps[_MOST_VIEWS * axis + place] != step:
+                    last += 1
+                    self._swap(last, axis, count)
+                    break
+            else:
+                self._sizes[last] *= self._sizes[axis]
+        self._axes = min(self._axes, last + 1)
+
+    # Words
+
+    @cython.cfunc
+    def _write(
+        self,
+        run: Run,
+        case: Case,
+        kinds: cython.longlong,
+        views: tuple[Any, ...],
+        bits: cython.int,
+        line: Any,
+    ) -> None:
+        view: View
+        loan: Loan
+        place: cython.Py_ssize_t
+        axis: cython.Py_ssize_t
+        kind: cython.int
+        offset: cython.longlong
+        buffer: cython.longlong
+        count: cython.Py_ssize_t = len(views)
+        axes: cython.Py_ssize_t = self._axes
+        span: cython.Py_ssize_t = 2 + axes
+        rows: cython.longlong = 1
+        vectors: cython.bint = case.in_vectors
+        for axis in range(1, axes):
+            rows *= self._sizes[axis]
+        for place in range(1, count):
+            kind = kinds >> 8 * place & _WIDTH_MASK
+            view = views[place]
+            vectors &= kind == kinds & _WIDTH_MASK and view.storage.kind != RANGE
+            span = max(span, 5) if kind == 4 and view.storage.kind == CONSTANT else span
+        batch = self._batch(run, case, 1 + axes + count * span, count)
+        words: cython.int[:] = batch.struct.halves
+        at: cython.Py_ssize_t = batch.used
+        words[at] = case.number | count << 12 | axes << 15 | span << 19 | bits << 24
+        words[at] |= _IN_VECTORS * vectors
+        words[at + 1], words[at + 2] = self._sizes[0], rows
+        for axis in range(1, axes - 1):
+            words[at + 2 + axis] = self._sizes[axis]
+        at += 1 + axes
+        for place in range(count):
+            view, kind = views[place], kinds >> 8 * place & 0xFF
+            storage = view.storage
+            if storage.kind == CONSTANT:
+                words[at] = kind & ~_WIDTH_MASK | _AS_CONSTANT
+                offset = storage.low if kind & _WIDTH_MASK > 2 else _lowest(storage.low, kind)
+                words[at + 1], words[at + 2] = _half(offset), offset >> 32
+                if span >= 5:
+                    words[at + 3], words[at + 4] = _half(storage.high), storage.high >> 32
+                at += span
+                continue
+            offset, buffer = self._offsets[place], 0
+            if storage.kind == RANGE:
+                kind = _AS_RANGE
+            elif storage.loan is None and storage.number < 0:
+                offset += self._slots[3 * (-2 - storage.number)] >> (kind & _WIDTH_MASK)
+            else:
+                loan = run.loans[storage.number] if storage.loan is None else storage.loan
+                offset += loan.block.origin >> (kind & _WIDTH_MASK)
+                buffer = _buffer_number(batch.blocks, loan.block)
+            if storage.kind == MEMORY:
+                batch.moved += size_of(view.shape) << (kind & _WIDTH_MASK)
+            kind = _AS_CONSTANT if view.table else kind  # nothing is loaded for it
+            words[at], words[at + 1] = (offset >> 32) * 65536 | buffer << 8 | kind, _half(offset)
+            for axis in range(axes):
+                words[at + 2 + axis] = self._steps[_MOST_VIEWS * axis + place]
+            at += span
+        batch.used, batch.line = at, batch.line if line is None else line
+        batch.turns += 8 + (4 + (self._sizes[0] >> bits)) * (1 + (rows << bits) // self._team)
+
+    @cython.cfunc
+    def _batch(
+        self, run: Run, case: Case, words: cython.Py_ssize_t, views: cython.Py_ssize_t
+    ) -> Batch:
+        """The last one, or a new one if that can't take the instruction."""
+        batch: Batch | None = run.batches[-1] if run.batches else None
+        if (
+            batch is None
+            or not batch.families & case.families
+            or batch.used + words > self._room
+            or len(batch.blocks) + views > _BUFFERS
+            or batch.turns > (_MOST_TURNS if self._gpu else _CPU_MOST_TURNS)
+        ):
+            batch = Batch()
+            batch.struct, batch.blocks = self.driver.borrow(self._struct_words), [_NO_BLOCK]
+            batch.used = batch.turns = batch.moved = 0
+            batch.families, batch.line = case.families, None
+            run.batches.append(batch)
+        batch.families &= case.families
+        return batch
+
+
+@cython.cfunc
+def _is_within_reach(view: View) -> cython.bint:
+    """Whether its numbers fit an instruction's words, and no other code knows its memory."""
+    step: cython.longlong
+    storage = view.storage
+    is_large: cython.bint = storage.nbytes > SMALL and storage.nbytes > SMALL * ITEMSIZES[view.code]
+    if storage.shared is not None or (storage.loan is None and is_large):
+        return False
+    if storage.kind == RANGE or storage.nbytes > _MOST_STEP:
+        for step in view.strides:
+            if abs(step) > _MOST_STEP:
+                return False
+    return abs(view.offset) < _MOST_OFFSET
+
+
+@cython.cfunc
+def _can_write_through(value: Instruction, write: Instruction) -> cython.bint:
+    """Whether a temporary can be computed straight into the only write that takes it."""
+    view: View = value.views[0]
+    target: View = write.views[0]
+    if write.kind != ASSIGN or write.views[1] is not view or view.storage.marks & KEPT:
+        return False
+    if target.storage is view.storage or target.code != view.code or target.shape != view.shape:
+        return False
+    for view in value.views[1:]:  # noqa: SIM110, since Cython would make a closure
+        if _conflict(view, target):
+            return False
+    return True
+
+
+@cython.cfunc
+def _conflict(read: View, written: View) -> cython.bint:
+    """False only if one pass can do both, element by element."""
+    if read.storage is not written.storage or not written.shape:
+        return False
+    same_start: cython.bint = read.offset == written.offset and read.code == written.code
+    return not (same_start and read.shape == written.shape and read.strides == written.strides)
+
+
+@cython.cfunc
+def _buffer_number(blocks: list[Any], block: Block) -> cython.Py_ssize_t:
+    other: Block
+    number: cython.Py_ssize_t
+    for number in range(1, len(blocks)):
+        other = blocks[number]
+        if other.handle == block.handle:
+            return number
+    blocks.append(block)
+    return len(blocks) - 1
+
+
+@cython.cfunc
+@cython.inline
+def _bits_for(count: cython.longlong) -> cython.int:
+    """The exponent of the least power of two that is at least `count`."""
+    bits: cython.int = 0
+    while count > 1 << bits:
+        bits += 1
+    return bits
+
+
+@cython.cfunc
+@cython.inline
+def _half(word: cython.longlong) -> cython.longlong:
+    """The low 32 bits, as a signed number."""
+    return ((word >> 16 & 0xFFFF) ^ 0x8000) * 65536 - 0x8000 * 65536 + (word & 0xFFFF)
+
+
+@cython.cfunc
+@cython.inline
+def _lowest(word: cython.longlong, kind: cython.int) -> cython.longlong:
+    """As a load of this kind's width would give it."""
+    one: cython.longlong = 1
+    return word & (one << (8 << (kind & _WIDTH_MASK))) - 1

@@ -1,0 +1,195 @@
+"""The general kernels' source. They run small work from instructions that are their arguments, so
+a new expression compiles nothing, and many statements share a launch."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from gpuarray import _dtypes as dt
+from gpuarray._dtypes import DType
+from gpuarray.kernels import _addressing, _ctypes, _general_cases, _reduce_source, _templates
+from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._expression import Form, c_expression
+from gpuarray.kernels._general_cases import FAMILIES, takes_vectors
+from gpuarray.kernels._index_operations import LOAD_IF
+from gpuarray.kernels._operations import GATHER
+from gpuarray.kernels._plan import RUN, group_size
+from gpuarray.kernels._reduce import CPU_LANES
+from gpuarray.kernels._reducers import Reducer
+from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._engine import Engine
+from gpuarray.runtime._notices import announced
+
+BUFFERS = 16  # that a launch can name
+IN_VECTORS = 1 << 28  # in a header: the operands are as `in_vectors` needs them
+_VECTOR_BYTES = 64
+_MOST_ARGUMENT_BYTES = 4096
+_GPU_ITEMS = 1024
+_SLACK = 4  # words that a kernel reads beyond the last instruction
+_TABLES = {GATHER: 2, LOAD_IF: 3}  # which view is one
+_UNPACKED = {
+    dt.FLOAT32: "as_float((uint)#.low)",
+    dt.FLOAT64: "as_double(#.low)",
+    dt.COMPLEX64: "(float2)(as_float((uint)#.low), as_float((uint)(#.low >> 32)))",
+    dt.COMPLEX128: "(double2)(as_double(#.low), as_double(#.high))",
+}
+_PACKED = {
+    dt.FLOAT32: "y.low = as_uint(value);",
+    dt.FLOAT64: "y.low = as_ulong(value);",
+    dt.COMPLEX64: "y.low = JOINED(as_uint(value.x), as_uint(value.y));",
+    dt.COMPLEX128: "y.low = as_ulong(value.x); y.high = as_ulong(value.y);",
+}
+
+
+class General(NamedTuple):
+    source: str
+    name: str
+    group_size: int
+
+
+def words_of_launch(device: Capabilities) -> int:
+    """The 32-bit words that instructions may take. One more ends them."""
+    return _struct_bytes(device) // 4 - _SLACK
+
+
+def struct_words(device: Capabilities) -> int:
+    return _struct_bytes(device) // 8
+
+
+def _struct_bytes(device: Capabilities) -> int:
+    return (min(device.argument_bytes, _MOST_ARGUMENT_BYTES) - 8 * BUFFERS) // 64 * 64
+
+
+def widest_group(device: Capabilities) -> int:
+    if device.kernel_shape != "gpu":
+        return 1
+    most = _GPU_ITEMS if device.kind == "gpu" else group_size(device)
+    return min(most, 1 << device.max_group_size.bit_length() - 1)
+
+
+def largest_team(device: Capabilities) -> int:
+    """Of a short reduction. Its members may be more than the work-items."""
+    return group_size(device) if device.kernel_shape == "gpu" else CPU_LANES
+
+
+def built(engine: Engine, family: int) -> General:
+    """A family's kernel, with the most work-items that the device turns out to allow it."""
+    device = engine.capabilities
+
+    def attempt() -> General:
+        general = general_kernel(family, device, widest_group(engine.capabilities))
+        with announced(f"building a general kernel for {device.name}, once on this machine"):
+            engine.programs.kernel(general.source, general.name, _struct_bytes(device))
+        return general
+
+    return engine.fitting(attempt)
+
+
+@lru_cache(64)
+def general_kernel(family: int, device: Capabilities, size: int) -> General:
+    numbers = {
+        member: number
+        for member, (families, number) in _general_cases.numbered(device.float64).items()
+        if families >> family & 1
+    }
+    forms = {form: n for form, n in numbers.items() if isinstance(form, Form)}
+    reducers = {reducer: n for reducer, n in numbers.items() if isinstance(reducer, Reducer)}
+    gpu = device.kernel_shape == "gpu"
+    largest = max((reducer.accumulator_bytes for reducer in reducers), default=16)
+    macros = _addressing.common_macros(gpu, size, 32)
+    macros |= {"GPU": int(gpu), "IN_VECTORS": IN_VECTORS, "RUN": RUN}
+    macros |= {"WIDE": int(any(dt.COMPLEX128 in form.inputs for form in forms))}
+    macros |= {"REDUCES": int(bool(reducers)), "ACCUMULATOR_BYTES": largest}
+    macros |= {"SLOTS": largest_team(device), "WORDS": _struct_bytes(device) // 4}
+    for name in "FIRST_REDUCTION", "CONSTANT", "WIDTH_MASK", "TRUTH", "HALF":
+        macros[name] = getattr(_general_cases, name)
+    views = range(1 + max(len(form.inputs) for form in forms))
+    name = f"general_{FAMILIES[family]}"
+    texts, cases = _reductions(reducers)
+    reals = (dt.FLOAT32, dt.FLOAT64)[: 1 + device.float64]
+    values = {
+        "name": name,
+        "parameters": [f"global uchar *buffer{n}," for n in range(BUFFERS)],
+        "buffers": ", ".join(f"buffer{n}" for n in range(BUFFERS)),
+        "places": [f"PLACE(p{n}, {n})" for n in views],
+        "rewind": [f"p{n}.offset = p{n}_offset;" for n in views],
+        "moves": " ".join(f"MOVE(p{n})" for n in views),
+        "fetches": [
+            "const value_t x1 = fetch(p1, i);",
+            *(f"const value_t x{n} = views > {n} ? fetch(p{n}, i) : y;" for n in views[2:]),
+        ],
+        "operations": [_operation(form, number) for form, number in forms.items()],
+        "vectors": [] if gpu else [_in_vectors(dtype, forms) for dtype in reals],
+        "in_vectors": "".join(map(_if_in_vectors, reals)) + "0",
+        **cases,
+    }
+    kernel = _templates.fill("skeletons/general.cl", values)
+    return General(_templates.program(macros, *texts, kernel), name, size)
+
+
+def _operation(form: Form, number: int) -> str:
+    lines = []
+    for n, dtype in enumerate(form.inputs, 1):
+        ctype = C_TYPE[dtype]
+        if _TABLES.get(form.op) == n:
+            lines.append(
+                f"const global {ctype} *v{n} = (global {ctype} *)p{n}.buffer + p{n}.offset;"
+            )
+        else:
+            lines.append(
+                f"const {ctype} v{n} = {_UNPACKED.get(dtype, '#.low').replace('#', f'x{n}')};"
+            )
+    value = c_expression(form, [f"v{n + 1}" for n in range(len(form.inputs))])
+    return f"case {number}: {{ {' '.join(lines)} {_given(form.output, value)} break; }}"
+
+
+def _if_in_vectors(dtype: DType) -> str:
+    width = dtype.itemsize.bit_length() - 1
+    call = f"in_vectors_{C_TYPE[dtype]}(number, p0, p1, p2, length)"
+    return f"(p0.kind & WIDTH_MASK) == {width} ? {call} : "
+
+
+def _in_vectors(dtype: DType, forms: dict[Form, int]) -> str:
+    lanes = range(_VECTOR_BYTES // dtype.itemsize)
+    operations = [
+        f"case {number}: y = {c_expression(form, ['x1', 'x2'])}; break;"
+        for form, number in forms.items()
+        if takes_vectors(form) and form.output in (dtype, dt.UINT64)
+    ]
+    values = {
+        "T": C_TYPE[dtype],
+        "Bits": _ctypes.type_names(dtype)["U"],
+        "N": str(len(lanes)),
+        "gathered": ", ".join(f"x[{k}L * place.step]" for k in lanes),
+        "scattered": [f"x[{k}L * p0.step] = y.s{k:x};" for k in lanes],
+        "operations": operations,
+    }
+    return _templates.fill("skeletons/general_vectors.cl", values)
+
+
+def _given(dtype: DType, value: str) -> str:
+    return f"const {C_TYPE[dtype]} value = {value}; {_PACKED.get(dtype, 'y.low = value;')}"
+
+
+def _reductions(reducers: dict[Reducer, int]) -> tuple[list[str], dict[str, list[str]]]:
+    """The definitions and the cases. Reducers that differ only in their results share the rest."""
+    texts: list[str] = []
+    cases: dict[str, list[str]] = {"starts": [], "merges": [], "results": []}
+    alike: dict[str, list[Reducer]] = {}
+    for reducer in reducers:
+        alike.setdefault(reducer.source, []).append(reducer)
+    for first, *others in alike.values():
+        x, ctype = f"_{reducers[first]}", C_TYPE[first.input]
+        texts.append(_reduce_source.renamed(_reduce_source.Output(first, first.output), x))
+        texts.append(_templates.fill("skeletons/general_member.cl", {"X": x, "T": ctype}))
+        labels = " ".join(f"case {reducers[reducer]}:" for reducer in (first, *others))
+        accs = f"((local acc_t{x} *)slots)"
+        row = f"(global {ctype} *)p1.buffer + p1.offset, p1.step"
+        total = f"total_of_member{x}({row}, member, team, length)"
+        cases["starts"].append(f"{labels} {accs}[slot] = {total}; break;")
+        merged = f"merge{x}({accs}[slot], {accs}[slot + distance])"
+        cases["merges"].append(f"{labels} {accs}[slot] = {merged}; break;")
+        for reducer in first, *others:
+            total = f"const {C_TYPE[reducer.output]} total = conclude{x}({accs}[slot]);"
+            body = f"const long divisor = p2.low; {total} {_given(reducer.output, reducer.scaled)}"
+            cases["results"].append(f"case {reducers[reducer]}: {{ {body} break; }}")
+    return texts, cases

@@ -1,0 +1,188 @@
+// A general kernel: one work-group steps through instructions that are its arguments. core/batch.py
+// writes them. An instruction has these 32-bit words:
+//   a header, with the fields that `FIELD` takes apart below;
+//   for each axis: the inner one's length, then the number of rows, then the outer axes' sizes from
+//   the inside, without the last;
+//   `span` words for the target and for each operand: see `place_t`.
+// A value is held in 64 bits, or twice that if WIDE. Integers are extended to 64 bits when they are
+// loaded and cut when they are stored, and float16 can be widened, so few cases serve all dtypes.
+//   $operations   cases that give y from x1, x2 and so on
+//   $vectors      general_vectors.cl for each real type on a CPU, which $in_vectors calls
+//   $starts       cases that reduce the elements of one member of a team into slots[slot]
+//   $merges       cases that merge slots[slot + distance] into slots[slot]
+//   $results      cases that give y from slots[slot]
+
+#define FIELD(word, first, bits) ((word) >> (first) & ((1 << (bits)) - 1))
+#define JOINED(low, high) ((ulong)(uint)(low) | (ulong)(uint)(high) << 32)
+
+typedef struct {
+    int words[WORDS];
+} args_t;
+
+typedef struct {
+    ulong low, high;
+} value_t;
+
+// In an instruction: the kind in bits 0 to 7, the buffer in 8 to 15 and the offset's top in 16 to
+// 31; the rest of the offset; a step for each axis, from the inside. A constant's bytes follow its kind.
+typedef struct {
+    global uchar *buffer;
+    long offset;
+    int kind, step;
+    ulong low, high;
+} place_t;
+
+#define PLACE(name, number)                                                       \
+    place_t name;                                                                 \
+    const int name##_at = first_place + min(number, views - 1) * span;            \
+    name.kind = FIELD(args.words[name##_at], 0, 8);                               \
+    name.buffer = buffers[FIELD(args.words[name##_at], 8, 8)];                    \
+    name.step = args.words[name##_at + 2];                                        \
+    name.low = JOINED(args.words[name##_at + 1], name.step);                      \
+    name.high = WIDE ? JOINED(args.words[name##_at + 3], args.words[name##_at + 4]) : 0; \
+    const long name##_offset = JOINED(args.words[name##_at + 1], args.words[name##_at] >> 16);
+
+// Runs `move(coordinate, axis)` for each outer axis of a row.
+#define LOCATE(row, move)                                                         \
+    for (uint axis = 1, rest = row; axis < axes; axis++) {                        \
+        uint coordinate = rest;                                                   \
+        if (axis + 1 < axes) {                                                    \
+            rest /= (uint)args.words[at + 2 + axis];                              \
+            coordinate -= rest * args.words[at + 2 + axis];                       \
+        }                                                                         \
+        move                                                                      \
+    }
+#define MOVE(name) name.offset += (long)coordinate * args.words[name##_at + 2 + axis];
+
+#define ELEMENT(type, place, i) ((global type *)place.buffer)[place.offset + i * place.step]
+
+INLINE value_t fetch(const place_t place, long i) {
+    value_t x = {place.low, place.high};
+    const int width = place.kind & WIDTH_MASK;
+    if (width == 3) {
+        x.low = ELEMENT(ulong, place, i);
+    } else if (width == 2) {
+        x.low = ELEMENT(uint, place, i);
+    } else if (width == CONSTANT) {
+    } else if (width == 0) {
+        x.low = ELEMENT(uchar, place, i);
+    } else if (width == 1) {
+        x.low = ELEMENT(ushort, place, i);
+#if WIDE
+    } else if (width == 4) {
+        const global ulong *parts = (global ulong *)place.buffer + 2 * (place.offset + i * place.step);
+        x.low = parts[0];
+        x.high = parts[1];
+#endif
+    } else {
+        x.low = place.offset + i * place.step;
+    }
+    if (place.kind > WIDTH_MASK) {
+        const int unused = FIELD(place.kind, 5, 3) * 8;
+        if (place.kind & TRUTH) x.low = x.low != 0;
+        else if (place.kind & HALF) x.low = as_uint(widen_half(x.low));
+        else x.low = (long)(x.low << unused) >> unused;
+    }
+    return x;
+}
+
+INLINE void put(const place_t place, long i, value_t y) {
+    const int width = place.kind & WIDTH_MASK;
+    if (width == 3) {
+        ELEMENT(ulong, place, i) = y.low;
+    } else if (width == 2) {
+        ELEMENT(uint, place, i) = y.low;
+    } else if (width == 0) {
+        ELEMENT(uchar, place, i) = y.low;
+    } else if (width == 1) {
+        if (place.kind & HALF) y.low = narrow_half(as_float((uint)y.low));
+        ELEMENT(ushort, place, i) = y.low;
+#if WIDE
+    } else {
+        global ulong *parts = (global ulong *)place.buffer + 2 * (place.offset + i * place.step);
+        parts[0] = y.low;
+        parts[1] = y.high;
+#endif
+    }
+}
+
+$vectors
+
+#if GROUP == 1 && defined(cl_intel_vec_len_hint)
+__attribute__((intel_vec_len_hint(1)))  // a version for many work-items would double the build
+#endif
+__kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void $name(
+    $parameters
+    const args_t args
+) {
+    global uchar *const buffers[] = {$buffers};
+    local ulong2 slots[SLOTS * ACCUMULATOR_BYTES / 16];
+    const int self = GPU ? get_local_id(0) : 0;
+    forbid_contraction_float(0);
+    for (int at = 0; args.words[at] != 0;) {
+        const int header = args.words[at], number = FIELD(header, 0, 12);
+        const int views = FIELD(header, 12, 3), axes = FIELD(header, 15, 4);
+        const int span = FIELD(header, 19, 5), bits = FIELD(header, 24, 4);
+        const int length = args.words[at + 1], rows = axes > 1 ? args.words[at + 2] : 1;
+        const int first_place = at + 1 + axes;
+        $places
+        if (number < FIRST_REDUCTION) {
+            // 1 << bits work-items share a row.
+            const int across = min(1 << bits, GROUP);
+            for (int row = across == GROUP ? 0 : self >> bits; row < rows; row += GROUP / across) {
+                $rewind
+                LOCATE(row, $moves)
+                long i = self & (across - 1);
+#if !GPU
+                if (header & IN_VECTORS) i = $in_vectors;
+#endif
+                for (; i < length; i += across) {
+                    value_t y = {0, 0};
+                    $fetches
+                    switch (number) {
+                        $operations
+                    }
+                    put(p0, i, y);
+                }
+            }
+        }
+#if REDUCES
+        // A team of 1 << bits members reduces each row, in the order of a short reduction.
+        const int team = 1 << bits, outputs = number < FIRST_REDUCTION ? 0 : rows;
+        for (int first = 0; first < outputs; first += SLOTS >> bits) {
+            const int taken = min(outputs - first, SLOTS >> bits) << bits;
+            for (int slot = self; slot < taken; slot += GROUP) {
+                const int member = slot & (team - 1);
+                p1.offset = p1_offset;
+                LOCATE(first + (slot >> bits), MOVE(p1))
+                switch (number) {
+                    $starts
+                }
+            }
+            for (int distance = team / 2; distance > 0; distance /= 2) {
+                barrier(CLK_LOCAL_MEM_FENCE);
+                for (int slot = self; slot < taken; slot += GROUP) {
+                    if ((slot & (team - 1)) >= distance) continue;
+                    switch (number) {
+                        $merges
+                    }
+                }
+                rejoin();
+            }
+            for (int slot = self; slot < taken; slot += GROUP) {
+                if (slot & (team - 1)) continue;
+                value_t y = {0, 0};
+                switch (number) {
+                    $results
+                }
+                p0.offset = p0_offset + first + (slot >> bits);
+                put(p0, 0, y);
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+#endif
+        at = first_place + views * span;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    }
+}
