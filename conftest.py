@@ -28,6 +28,11 @@ def pytest_addoption(parser):
         choices=["gpu", "cpu-items", "cpu-loops"],
         help="run the kernels that another kind of device would get",
     )
+    parser.addoption(
+        "--planned",
+        action="store_true",
+        help="compile kernels for small arrays too, in place of the general kernels",
+    )
 
 
 def pytest_runtest_setup(item):
@@ -68,3 +73,17 @@ def _quiet_numpy_and_no_limit():
     with np.errstate(all="ignore"):
         yield
     gp.memory_limit(None)
+
+
+@pytest.fixture(autouse=True)
+def route(request):
+    from support.routes import take_plans
+
+    take_plans(request.config.getoption("planned") or request.node.get_closest_marker("planned"))
+
+
+@pytest.fixture(params=["general", "planned"])
+def either_route(request, route):
+    from support.routes import take_plans
+
+    take_plans(request.param == "planned")

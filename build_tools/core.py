@@ -11,6 +11,9 @@ from setuptools.errors import CCompilerError, PlatformError
 
 CORE = Path(__file__).resolve().parents[1] / "gpuarray" / "core"
 _DIRECTIVES = {"language_level": 3, "auto_pickle": False, "nonecheck": True, "binding": False}
+_DIRECTIVES["initializedcheck"] = False
+# The module is so large that gcc would stop inlining, even reference counts. Clang ignores that.
+_FLAGS = ["-O2", "-g0", "-fno-strict-aliasing", "-fno-plt", "--param=inline-unit-growth=200"]
 
 
 def compile_core() -> Path | None:
@@ -18,7 +21,7 @@ def compile_core() -> Path | None:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "_compiled.py")
         source.write_text(runpy.run_path(str(CORE / "_source.py"))["joined"](), encoding="utf-8")
-        flags = [] if sys.platform == "win32" else ["-O2", "-g0", "-fno-strict-aliasing"]
+        flags = [] if sys.platform == "win32" else _FLAGS
         extension = Extension("gpuarray.core._compiled", [str(source)], extra_compile_args=flags)
         modules = cythonize([extension], compiler_directives=_DIRECTIVES, quiet=True)
         command = Distribution({"ext_modules": modules}).get_command_obj("build_ext")

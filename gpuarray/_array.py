@@ -87,6 +87,9 @@ class DeviceArray(NumericMethods):
     def _operate_alone(self, name: str) -> Any:
         return _operators.unary(name, self)
 
+    def _multiply_matrices(self, other: Any, reflected: bool) -> Any:
+        return _operators.product(other, self) if reflected else _operators.product(self, other)
+
     def _get(self, key: Any) -> Any:
         with primitives.atomic(self.device):
             item = _basic.get_item(self, key)
@@ -341,12 +344,6 @@ class DeviceArray(NumericMethods):
 
     def __rdivmod__(self, other: Any, /) -> tuple["DeviceArray", "DeviceArray"]:
         return other // self, other % self
-
-    def __matmul__(self, other: Any, /) -> "DeviceArray":
-        return _operators.product(self, other)
-
-    def __rmatmul__(self, other: Any, /) -> "DeviceArray":
-        return _operators.product(other, self)
 
     def __imatmul__(self, other: Any, /) -> "DeviceArray":
         return public("matmul")(self, other, out=self)

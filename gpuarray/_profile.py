@@ -92,8 +92,8 @@ def profile() -> Iterator[Profile]:
     >>> x = gp.asarray([1, 2], gp.float32)
     >>> with gp.profile() as p:
     ...     total = float((2 * x).sum())
-    >>> [(row.name, row.nbytes) for row in p.rows if row.kind == "kernel"]
-    [('sum_of_multiply', 12)]
+    >>> [row.name for row in p.rows if row.kind == "kernel"]
+    ['general_common']
     """
     synchronize()
     result = Profile()

@@ -22,7 +22,7 @@ from gpuarray.core import record as _record
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import COPY, GATHER
 from gpuarray.kernels._plan import PLANS_KEPT, Consumer, Launch
-from gpuarray.kernels._reduce import Reduction
+from gpuarray.kernels._reduce import reduction_of
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.planner.instructions import outline_of
 from gpuarray.runtime._capabilities import Capabilities
@@ -48,6 +48,7 @@ copy: Callable[[Device, "DeviceArray", Shape], "DeviceArray"] = _record.copy
 result: Callable[..., "DeviceArray"] = _record.result  # device, x, strides=None, scalar=False
 convert: Callable[..., "DeviceArray"] = _record.convert  # x, dtype, strides, scalar=False
 quick: Callable[[str, tuple[Any, ...]], "DeviceArray | None"] = _array.quick
+quick_dot: Callable[[Any, Any], "DeviceArray | None"] = _array.quick_dot
 POWERS: dict[Any, str] = _array.POWERS  # the exponents that have functions of their own
 assign: Callable[[Sequence["DeviceArray"], Sequence["DeviceArray"]], None] = _record.assign
 
@@ -95,7 +96,7 @@ def reduce(
     If `x` is computed from `like` element for element, the loads are laid out for that.
     """
     itemsize = max(reducer.input.itemsize, 0 if like is None else like.itemsize)
-    reduction = _reduction(reducer, tuple(kept), dtype, itemsize)
+    reduction = reduction_of(reducer, tuple(kept), dtype, itemsize)
     total: DeviceArray = _record.reduce(device, x, reduction, divisor, like)
     return total
 
@@ -215,9 +216,6 @@ def download(x: "DeviceArray") -> NDArray[Any]:
         if finish is not None:
             finish()
     return host if axes is None else host.transpose(np.argsort(axes))
-
-
-_reduction = lru_cache(PLANS_KEPT)(Reduction)
 
 
 @lru_cache(PLANS_KEPT)

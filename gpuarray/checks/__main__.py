@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import gpuarray as gp
+from gpuarray import core
 from gpuarray.checks.catalogue import BY_SKELETON, Call
 from gpuarray.runtime._trust import WRONG
 
@@ -17,6 +18,8 @@ _TOLERANCE = 64
 
 
 def _main(device: gp.Device, skeleton: str) -> int:
+    if not skeleton.startswith("general"):
+        core.tape.general_kernels.clear()
     for name, call in BY_SKELETON[skeleton].items():
         varies = any(spec.dtype in (float, complex) for spec in call.inputs)
         for double in (False, True)[: 1 + (varies and device._capabilities.float64)]:

@@ -106,6 +106,22 @@ def _sum_and_store(xp: Any, x: Any) -> Any:
     return y.sum(), y.max(), y
 
 
+def _recurrence(xp: Any, x: Any, y: Any) -> Any:
+    for i in range(1, 60):
+        x[i] = (x[i - 1] + y[:i] @ x[:i] / 64) / 2
+        y[:i] -= x[i] / 8 * y[i - 1 :: -1]
+
+
+def _widths(xp: Any, narrow: Any, half: Any) -> Any:
+    wide = narrow.astype(np.int32) * 70_001
+    mixed = xp.where(narrow > 0, half * half, narrow)
+    return narrow * narrow, narrow >> 3, wide // 7, wide.sum(), mixed, (half > 0).sum(), half.max()
+
+
+def _short_reductions(xp: Any, x: Any) -> Any:
+    return x.sum(), x.T[::-1].mean(), x.sum(0), x.argmax(1), xp.linalg.norm(x), x[:, ::2].min()
+
+
 def _assign(xp: Any, x: Any, key: Any, values: Any) -> Any:
     x[key] = values
 
@@ -233,5 +249,29 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
     },
     "random": {
         "random": call(_draws),
+    },
+    "general_common": {
+        "small_expression": call(lambda xp, x, y: xp.exp(x[1:]) * y[:-1] + 2, 1500, 1500),
+        "small_strided": call(lambda xp, x, y: x.T[:, ::-1] + y[::2], (4, 7, 5), 8),
+        "small_recurrence": call(_recurrence, 60, 60),
+        "small_widths": call(_widths, Input(300, np.int8), Input(300, np.float16)),
+        "small_nan_and_infinity": call(_nan_and_infinity, 300),
+        "small_gather": call(lambda xp, x, places: x[places] + 1, 50, _places(600, 50)),
+        "small_reductions": call(_short_reductions, (70, 90)),
+        "small_product": call(lambda xp, x, y: x @ y, (7, 9), (9, 6)),
+        "small_longest": call(lambda xp, x: xp.maximum(x, 0) * x + 1, 2**16),
+    },
+    "general_functions": {
+        "small_functions": call(lambda xp, x: (xp.arctan(x) + xp.sinh(x), xp.hypot(x, 2)), 700),
+    },
+    "general_complex": {
+        "small_complex": call(
+            lambda xp, x: ((x * x).sum(1), x / (x + 3j)), Input((5, 90), complex)
+        ),
+    },
+    "general_complex_functions": {
+        "small_complex_functions": call(
+            lambda xp, x: xp.sin(x) + xp.log(x + 3), Input(90, complex)
+        ),
     },
 }

@@ -34,6 +34,7 @@ _joined = _compiled_module()
 IS_COMPILED = _joined is not None
 if TYPE_CHECKING:
     from gpuarray.core import array as array
+    from gpuarray.core import earning as earning
     from gpuarray.core import memory as memory
     from gpuarray.core import pool as pool
     from gpuarray.core import reading as reading

@@ -36,20 +36,23 @@ from gpuarray.core.record import (
     mapped,
     number_of,
     publish,
+    reduced,
     view_of,
     write,
 )
 from gpuarray.core.storage import (
     CODES,
     DTYPES,
-    ITEMSIZES,
     UNCLAIMED,
     View,
     claims,
+    itemsize_of,
     new_view,
     size_of,
 )
 from gpuarray.core.tape import Tape
+from gpuarray.kernels._reduce import reduction_of
+from gpuarray.kernels._reducers import fold
 
 if TYPE_CHECKING:
     from gpuarray._array import DeviceArray
@@ -62,8 +65,12 @@ _NO_OPERAND = cython.declare(cython.int, len(KEYS))
 _INTEGER_TYPES: frozenset[Any] = frozenset([int, *[dtype.type for dtype in dt.INTEGERS]])
 # pow(x, 2) is slower than x * x, and rounds differently.
 POWERS: dict[Any, Any] = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
-_LEAST_INDEX, _MOST_INDEX = -(2**62), 2**62
+_LEAST_INDEX = cython.declare(object, -(2**62))
+_MOST_INDEX = cython.declare(object, 2**62)
 _SHORT = cython.declare(cython.longlong, 2**31)
+_SUMS = cython.declare(
+    list, [reduction_of(fold("add", dt.accumulator(d)), (), d, d.itemsize) for d in DTYPES]
+)
 _QUIET = {"ignore", "warn"}
 
 
@@ -80,8 +87,9 @@ def _numpys_variable() -> Any:
     return variable
 
 
-_error_state = Context().run(_numpys_variable).get
-_quiet_states: list[Any] = [Context().run(_error_state)] * 2  # the default, and the latest other
+_error_state = cython.declare(object, Context().run(_numpys_variable).get)
+# The default, and the latest other.
+_quiet_states = cython.declare(list, [Context().run(_error_state)] * 2)
 
 
 @cython.ccall
@@ -180,7 +188,7 @@ def _operate(
         if own is None:
             x = _in_dtype(tape, x, own_code)
             own = x.seen
-        views = [theirs, own] if reflected else [own, theirs]
+        views = (theirs, own) if reflected else (own, theirs)
         found = mapped(tape, rule.form, rule.output, views, shape, None, not shape)
         if not in_place:
             return publish(tape, found)
@@ -188,7 +196,7 @@ def _operate(
             publish(tape, found)
             x.seen, x.claim = found.seen, found.claim
         else:
-            write(tape, [own], [found.seen])
+            write(tape, ((own, found.seen),))
         return x
 
 
@@ -240,8 +248,32 @@ def _operate_alone(name: Any, x: Handle) -> Any:
         x = _in_dtype(tape, x, rule.first)
         own: View = x.seen
         return publish(
-            tape, mapped(tape, rule.form, rule.output, [own], own.shape, None, not own.shape)
+            tape, mapped(tape, rule.form, rule.output, (own,), own.shape, None, not own.shape)
         )
+
+
+@cython.cfunc
+def _dot(x: Handle, other: Any) -> Any:
+    """Of two vectors of one length and one dtype. None if there is no short path."""
+    if not isinstance(other, Handle) or host_scalar_threads or are_signalled():
+        return None
+    y: Handle = other
+    a, b = view_of(x), view_of(y)
+    tape: Tape = x.tape
+    if y.tape is not tape or a.code != b.code or a.code == FLOAT16:
+        return None
+    if len(a.shape) != 1 or len(b.shape) != 1 or a.size != b.size or a.size == 0:
+        return None
+    form = _rule_for(tape, "multiply", a.code, a.code).form
+    with tape.engine.lock:
+        tape.make_room()
+        products = mapped(tape, form, a.code, (a, b), a.shape, None, False)
+        tape.begin_effect(a.size)
+        return reduced(tape, _SUMS[a.code], a.code, products.seen, (), (), (1, a.offset), True)
+
+
+def quick_dot(x: Any, y: Any) -> Any:
+    return _dot(x, y) if isinstance(x, Handle) else None
 
 
 def quick(name: Any, arguments: tuple[Any, ...]) -> Any:
@@ -302,12 +334,12 @@ def _indexed(view: View, key: Any) -> View | None:
             return None
     if used > axes or ellipses > 1 or axes + len(items) > 64:
         return None
-    shape: list[Any] = []
-    strides: list[Any] = []
+    shape: tuple[Any, ...] = ()
+    strides: tuple[Any, ...] = ()
     for item in items:
         if item is None:
-            shape.append(1)
-            strides.append(0)
+            shape += (1,)
+            strides += (0,)
         elif item is Ellipsis:
             shape += view.shape[axis : axis + axes - used]
             strides += view.strides[axis : axis + axes - used]
@@ -315,17 +347,18 @@ def _indexed(view: View, key: Any) -> View | None:
         elif type(item) is slice:
             length, stride = view.shape[axis], view.strides[axis]
             part: slice = item
-            if part.step is None and _is_short(part.start) and _is_short(part.stop):
-                start, step = _bound(part.start, 0, length), 1
-                length = max(0, _bound(part.stop, length, length) - start)
+            first, last = part.start, part.stop
+            if part.step is None and _is_short(first) and _is_short(last):
+                start, step = _bound(first, 0, length), 1
+                length = max(0, _bound(last, length, length) - start)
             else:
                 first, last, every = part.indices(length)
                 if not -_SHORT < every < _SHORT or not -_SHORT < stride < _SHORT:
                     return None
                 start, stop, step = first, last, every
                 length = max(0, (stop - start + step - (1 if step > 0 else -1)) // step)
-            shape.append(length)
-            strides.append(stride * step if length else stride)
+            shape += (length,)
+            strides += (stride * step if length else stride,)
             offset += start * stride if length else 0
             axis += 1
         else:
@@ -337,12 +370,10 @@ def _indexed(view: View, key: Any) -> View | None:
                 return None
             offset += (start + length if start < 0 else start) * stride
             axis += 1
-    while axis < axes:
-        shape.append(view.shape[axis])
-        strides.append(view.strides[axis])
-        axis += 1
+    if axis < axes:
+        shape, strides = shape + view.shape[axis:], strides + view.strides[axis:]
     if shape or ellipses:
-        return restrided(view, tuple(shape), tuple(strides), offset)
+        return restrided(view, shape, strides, offset)
     element = new_view(view.storage, view.code, (), (), offset)
     element.table = True
     return element
@@ -408,9 +439,9 @@ def _assign(x: Handle, target: View, value: Any) -> cython.bint:
             same_start = source.storage is target.storage and source.offset == target.offset
             if same_start and source.shape == target.shape and source.strides == target.strides:
                 return True  # the end of `x[1:] += y`
-        tape.begin_effect(size_of(target.shape))
+        tape.begin_effect(target.size)
         cache = target.storage.cache
-        write(tape, [target], [source])
+        write(tape, ((target, source),))
         if cache is not None and value is not None and not target.shape:
             keep_current(cache, target, value)
     return True
@@ -440,11 +471,11 @@ class Array(Handle):
 
     @property
     def size(self) -> int:
-        return size_of(view_of(self).shape)
+        return view_of(self).size
 
     @property
     def itemsize(self) -> int:
-        return ITEMSIZES[view_of(self).code]
+        return itemsize_of(view_of(self).code)
 
     @property
     def device(self) -> "Device":
@@ -561,7 +592,7 @@ class Array(Handle):
             tape.make_room()
             return publish(
                 tape,
-                mapped(tape, CONVERSIONS[part.code][part.code], part.code, [part], (), (), True),
+                mapped(tape, CONVERSIONS[part.code][part.code], part.code, (part,), (), (), True),
             )
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -711,6 +742,15 @@ class Array(Handle):
 
     def __ge__(self, other: Any) -> "DeviceArray":
         return _binary("greater_equal", self, other, False)
+
+    def __matmul__(self, other: Any) -> "DeviceArray":
+        array: Any = self
+        found = _dot(self, other)
+        return array._multiply_matrices(other, False) if found is None else found
+
+    def __rmatmul__(self, other: Any) -> "DeviceArray":
+        array: Any = self
+        return array._multiply_matrices(other, True)
 
     def __neg__(self) -> "DeviceArray":
         return _unary("negative", self)

@@ -17,7 +17,6 @@ from gpuarray.core.storage import (
     CONSTANT,
     CONSUME,
     DTYPES,
-    ITEMSIZES,
     KEPT,
     MAP,
     MEMORY,
@@ -27,6 +26,7 @@ from gpuarray.core.storage import (
     Instruction,
     Storage,
     View,
+    itemsize_of,
     new_constant,
     new_storage,
     new_view,
@@ -54,7 +54,7 @@ _PER_MEMBER = cython.declare(cython.longlong, _reduce.GPU_PACKS_PER_MEMBER)
 # The turns of its loops that one work-item makes in a launch, about: a few milliseconds at most.
 _MOST_TURNS = cython.declare(cython.longlong, 1 << 14)
 _CPU_MOST_TURNS = cython.declare(cython.longlong, 1 << 20)
-_COPIES: list[Any] = [form_of(COPY, (dtype,), dtype) for dtype in DTYPES]
+_COPIES = cython.declare(list, [form_of(COPY, (dtype,), dtype) for dtype in DTYPES])
 _INT64 = cython.declare(cython.int, CODES[dt.INT64])
 _NO_BLOCK: Any = Block(None, 0, 0)
 
@@ -112,7 +112,7 @@ class Batcher:
     def admit(self, instruction: Instruction) -> None:
         """Give an instruction its size, and its case and time if a general kernel can run it."""
         view: View = instruction.views[instruction.kind == REDUCE]
-        size: cython.longlong = size_of(view.shape)
+        size: cython.longlong = view.size
         instruction.case, instruction.size, instruction.time = None, size, 0
         if (
             size > (_SHORT_REDUCTION if instruction.kind == REDUCE else SMALL)
@@ -170,7 +170,9 @@ class Batcher:
                 if _can_write_through(instruction, following):
                     position += 1
                     view = following.views[0]
-                    self._map(run, instruction.case, (view, *instruction.views[1:]), following.line)
+                    self._map(
+                        run, instruction.case, (view,) + instruction.views[1:], following.line
+                    )
                     position += 1
                     continue
             if instruction.kind != ASSIGN:
@@ -257,7 +259,7 @@ class Batcher:
         self, run: Run, code: cython.int, shape: tuple[Any, ...], position: cython.Py_ssize_t
     ) -> View:
         """A dense temporary for one instruction."""
-        storage = new_storage(MEMORY, size_of(shape) * ITEMSIZES[code])
+        storage = new_storage(MEMORY, size_of(shape) * itemsize_of(code))
         storage.last = position
         self._house(run, storage, position)
         strides = tuple([size_of(shape[axis + 1 :]) for axis in range(len(shape))])
@@ -274,6 +276,15 @@ class Batcher:
         own: cython.Py_ssize_t
         size: cython.longlong
         count: cython.Py_ssize_t = len(views)
+        if len(target.shape) < 2:
+            self._axes, self._sizes[0] = 1, target.size
+            for place in range(count):
+                view = views[place]
+                self._offsets[place], self._steps[place] = view.offset, view.step
+            self._write(
+                run, case, case.kinds, views, _bits_for(min(target.size, self._group)), line
+            )
+            return
         self._axes = 0
         for axis in range(len(target.shape)):
             size = target.shape[axis]
@@ -301,16 +312,18 @@ class Batcher:
         target: View = instruction.views[0]
         view: View = instruction.views[1]
         case: Case = instruction.case
-        reducer, kept = instruction.operation[:2]
-        in_order: cython.bint = len(view.shape) > len(kept) + 1 and not reducer.positional
+        reduction: tuple[Any, ...] = tuple(instruction.operation)
+        kept: tuple[Any, ...] = reduction[1]
+        positional: cython.bint = reduction[0].positional
+        in_order: cython.bint = len(view.shape) > len(kept) + 1 and not positional
         offset: cython.longlong = view.offset
-        outputs: cython.longlong = size_of(target.shape)
+        outputs: cython.longlong = target.size
         elements: cython.longlong = instruction.size // outputs
         self._axes = 0
         for axis in range(len(view.shape)):
             if view.shape[axis] != 1 and axis not in kept:
                 step = view.strides[axis]
-                if step < 0 and not reducer.positional:
+                if step < 0 and not positional:
                     offset, step = offset + (view.shape[axis] - 1) * step, -step
                 self._steps[_MOST_VIEWS * self._axes] = 0
                 self._steps[_MOST_VIEWS * self._axes + 1] = step
@@ -355,7 +368,7 @@ class Batcher:
         self._offsets[0] = 0
         self._merge(0, 2)
         wide: Case = self._case(_COPIES[rows.code])
-        kinds: cython.longlong = wide.kinds & 0xFF | instruction.case.kinds & 0xFF00
+        kinds: cython.longlong = wide.kinds & 0xFF | self._case(_COPIES[view.code]).kinds & 0xFF00
         bits: cython.int = _bits_for(min(self._sizes[0], self._group))
         self._write(run, wide, kinds, (rows, view), bits, instruction.line)
         self._axes, self._sizes[0], self._sizes[1] = 2, elements, outputs
@@ -444,23 +457,26 @@ class Batcher:
             vectors &= kind == kinds & _WIDTH_MASK and view.storage.kind != RANGE
             span = max(span, 5) if kind == 4 and view.storage.kind == CONSTANT else span
         batch = self._batch(run, case, 1 + axes + count * span, count)
-        words: cython.int[:] = batch.struct.halves
+        struct: Struct = batch.struct
         at: cython.Py_ssize_t = batch.used
-        words[at] = case.number | count << 12 | axes << 15 | span << 19 | bits << 24
-        words[at] |= _IN_VECTORS * vectors
-        words[at + 1], words[at + 2] = self._sizes[0], rows
+        struct.halves[at] = case.number | count << 12 | axes << 15 | span << 19 | bits << 24
+        struct.halves[at] |= _IN_VECTORS * vectors
+        struct.halves[at + 1], struct.halves[at + 2] = self._sizes[0], rows
         for axis in range(1, axes - 1):
-            words[at + 2 + axis] = self._sizes[axis]
+            struct.halves[at + 2 + axis] = self._sizes[axis]
         at += 1 + axes
         for place in range(count):
             view, kind = views[place], kinds >> 8 * place & 0xFF
             storage = view.storage
             if storage.kind == CONSTANT:
-                words[at] = kind & ~_WIDTH_MASK | _AS_CONSTANT
+                struct.halves[at] = kind & ~_WIDTH_MASK | _AS_CONSTANT
                 offset = storage.low if kind & _WIDTH_MASK > 2 else _lowest(storage.low, kind)
-                words[at + 1], words[at + 2] = _half(offset), offset >> 32
+                struct.halves[at + 1], struct.halves[at + 2] = _half(offset), offset >> 32
                 if span >= 5:
-                    words[at + 3], words[at + 4] = _half(storage.high), storage.high >> 32
+                    struct.halves[at + 3], struct.halves[at + 4] = (
+                        _half(storage.high),
+                        storage.high >> 32,
+                    )
                 at += span
                 continue
             offset, buffer = self._offsets[place], 0
@@ -473,11 +489,14 @@ class Batcher:
                 offset += loan.block.origin >> (kind & _WIDTH_MASK)
                 buffer = _buffer_number(batch.blocks, loan.block)
             if storage.kind == MEMORY:
-                batch.moved += size_of(view.shape) << (kind & _WIDTH_MASK)
+                batch.moved += view.size << (kind & _WIDTH_MASK)
             kind = _AS_CONSTANT if view.table else kind  # nothing is loaded for it
-            words[at], words[at + 1] = (offset >> 32) * 65536 | buffer << 8 | kind, _half(offset)
+            struct.halves[at], struct.halves[at + 1] = (
+                (offset >> 32) * 65536 | buffer << 8 | kind,
+                _half(offset),
+            )
             for axis in range(axes):
-                words[at + 2 + axis] = self._steps[_MOST_VIEWS * axis + place]
+                struct.halves[at + 2 + axis] = self._steps[_MOST_VIEWS * axis + place]
             at += span
         batch.used, batch.line = at, batch.line if line is None else line
         batch.turns += 8 + (4 + (self._sizes[0] >> bits)) * (1 + (rows << bits) // self._team)
@@ -509,7 +528,9 @@ def _is_within_reach(view: View) -> cython.bint:
     """Whether its numbers fit an instruction's words, and no other code knows its memory."""
     step: cython.longlong
     storage = view.storage
-    is_large: cython.bint = storage.nbytes > SMALL and storage.nbytes > SMALL * ITEMSIZES[view.code]
+    is_large: cython.bint = storage.nbytes > SMALL and storage.nbytes > SMALL * itemsize_of(
+        view.code
+    )
     if storage.shared is not None or (storage.loan is None and is_large):
         return False
     if storage.kind == RANGE or storage.nbytes > _MOST_STEP:
@@ -528,7 +549,7 @@ def _can_write_through(value: Instruction, write: Instruction) -> cython.bint:
         return False
     if target.storage is view.storage or target.code != view.code or target.shape != view.shape:
         return False
-    for view in value.views[1:]:  # noqa: SIM110, since Cython would make a closure
+    for view in value.views[1:]:
         if _conflict(view, target):
             return False
     return True
@@ -569,7 +590,7 @@ def _bits_for(count: cython.longlong) -> cython.int:
 @cython.inline
 def _half(word: cython.longlong) -> cython.longlong:
     """The low 32 bits, as a signed number."""
-    return ((word >> 16 & 0xFFFF) ^ 0x8000) * 65536 - 0x8000 * 65536 + (word & 0xFFFF)
+    return (((word >> 16 & 0xFFFF) ^ 0x8000) - 0x8000) * 65536 + (word & 0xFFFF)
 
 
 @cython.cfunc

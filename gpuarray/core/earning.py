@@ -9,7 +9,7 @@ LAUNCH = cython.declare(cython.double, 10_000)
 # What a structure must have lost in the general kernels: about a compile's time...
 _PRICE = 60e6
 # ...or far less, once it has come a few times, since it will then probably come often.
-_PRICE_IN_A_LOOP = 2e6
+PRICE_IN_A_LOOP = 2e6
 _LOOP_TURNS = 3
 # That bet is off once it has taken this many seconds, beyond this share of the time that passes.
 _PATIENCE = 3
@@ -31,7 +31,7 @@ class Accounts:
         key = hash(structure)
         turns, lost = self._lost.pop(key, (0, 0))
         turns, lost = turns + 1, lost + loss
-        if lost >= _PRICE_IN_A_LOOP:
+        if lost >= PRICE_IN_A_LOOP:
             patient = self._repaid - monotonic() < _PATIENCE / _SHARE
             if lost >= _PRICE or (turns >= _LOOP_TURNS and patient):
                 return True

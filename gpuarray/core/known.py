@@ -13,13 +13,13 @@ import cython
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray.core.storage import CODES, DTYPES, ITEMSIZES, View, new_constant
+from gpuarray.core.storage import CODES, DTYPES, View, itemsize_of, new_constant
 from gpuarray.core.tape import Tape
 from gpuarray.kernels._operations import ELEMENTWISE
 
 # What promotion sees of a number: the code of a dtype, or a later one for a weak Python number.
 KEYS: tuple[Any, ...] = (*DTYPES, int, float, complex)
-KEY_CODES: dict[Any, Any] = {getattr(key, "type", key): code for code, key in enumerate(KEYS)}
+KEY_CODES = cython.declare(dict, {getattr(key, "type", key): code for code, key in enumerate(KEYS)})
 KEY_CODES.update({bool: CODES[dt.BOOL]})
 FLOAT16 = cython.declare(cython.int, CODES[dt.FLOAT16])
 _FLOAT32 = cython.declare(cython.int, CODES[dt.FLOAT32])
@@ -28,7 +28,8 @@ _COMPLEX64 = cython.declare(cython.int, CODES[dt.COMPLEX64])
 _COMPLEX128 = cython.declare(cython.int, CODES[dt.COMPLEX128])
 _WEAK_INT = cython.declare(cython.int, KEY_CODES[int])
 _WEAK_COMPLEX = cython.declare(cython.int, KEY_CODES[complex])
-_RANGES: list[Any] = [(0, 1), *[(np.iinfo(d).min, np.iinfo(d).max) for d in dt.INTEGERS]]
+_RANGES = cython.declare(list, [(0, 1), *[(np.iinfo(d).min, np.iinfo(d).max) for d in dt.INTEGERS]])
+_MOST_SIGNED = cython.declare(object, 2**63 - 1)
 _COMPARISONS = {
     "equal": operator.eq,
     "not_equal": operator.ne,
@@ -127,7 +128,7 @@ def constant_of(tape: Tape, number: Any, key: cython.int, code: cython.int) -> V
     is_complex: cython.bint = key in (_COMPLEX64, _COMPLEX128, _WEAK_COMPLEX)
     if code < FLOAT16:
         number = operand_as(tape, number, key, code)
-        return None if number is None or number >= 2**63 else new_constant(code, number, 0)
+        return None if number is None or number > _MOST_SIGNED else new_constant(code, number, 0)
     single: cython.bint = code in (_FLOAT32, _COMPLEX64)
     if code == FLOAT16 or (single and 0 < key < FLOAT16) or (is_complex and code < _COMPLEX64):
         return None
@@ -187,7 +188,7 @@ def keep_current(cache: Any, target: View, number: Any) -> None:
 @cython.cfunc
 def block_around(view: View, nbytes: cython.longlong) -> Downloaded:
     """One of at most this size, or of one element, that is yet to be filled."""
-    itemsize: cython.longlong = ITEMSIZES[view.code]
+    itemsize: cython.longlong = itemsize_of(view.code)
     block: Downloaded = Downloaded()
     count: cython.longlong = max(1, nbytes // itemsize)
     block.code, block.start, block.ready = view.code, view.offset - view.offset % count, False

@@ -20,11 +20,11 @@ from gpuarray.core.replay import block_of
 from gpuarray.core.storage import (
     CODES,
     CONSUME,
-    ITEMSIZES,
     MEMORY,
     Instruction,
     Storage,
     View,
+    itemsize_of,
     new_instruction,
     new_storage,
     new_view,
@@ -55,7 +55,9 @@ def locate(x: Handle) -> Any:
     with tape.engine.lock:
         tape.settle(view.storage)
         block = block_of(view.storage)
-        return block.buffer, view.offset + (block.origin + view.storage.low) // ITEMSIZES[view.code]
+        return block.buffer, view.offset + (block.origin + view.storage.low) // itemsize_of(
+            view.code
+        )
 
 
 def store(arrays: Any) -> None:

@@ -16,7 +16,7 @@ from gpuarray.core.known import (
 )
 from gpuarray.core.record import CONVERSIONS, Handle, number_of, view_of
 from gpuarray.core.replay import block_of
-from gpuarray.core.storage import CONSTANT, DTYPES, ITEMSIZES, MEMORY, Instruction, View
+from gpuarray.core.storage import CONSTANT, DTYPES, MEMORY, Instruction, View, itemsize_of
 from gpuarray.core.tape import Tape
 from gpuarray.runtime._counters import counters
 from gpuarray.runtime._recording import recordings
@@ -66,7 +66,7 @@ def _on_host(tape: Tape, view: View, depth: cython.int) -> Any:
     number = cached(view)
     if number is not None or storage.kind != MEMORY or storage.shared is not None:
         return number
-    if storage.nbytes > ITEMSIZES[view.code]:
+    if storage.nbytes > itemsize_of(view.code):
         if storage.loan is None and storage.nbytes > _WHOLE_BYTES:
             return None
         nbytes = _WHOLE_BYTES if storage.nbytes <= _WHOLE_BYTES else _BLOCK_BYTES
@@ -109,7 +109,7 @@ def _start_fetch(tape: Tape, view: View, block: Downloaded) -> Any:
     """A write that is recorded during the wait takes the block out of the cache."""
     tape.settle(view.storage)
     memory = block_of(view.storage)
-    start = memory.origin + block.start * ITEMSIZES[view.code]
+    start = memory.origin + block.start * itemsize_of(view.code)
     finish = tape.engine.start_download(block.values, memory.buffer, start)
     if not view.storage.writer:
         view.storage.cache = block
@@ -118,7 +118,7 @@ def _start_fetch(tape: Tape, view: View, block: Downloaded) -> Any:
 
 @cython.cfunc
 def _download(tape: Tape, view: View) -> Any:
-    engine, itemsize = tape.engine, ITEMSIZES[view.code]
+    engine, itemsize = tape.engine, itemsize_of(view.code)
     with engine.lock:
         tape.settle(view.storage)
         block = block_of(view.storage)

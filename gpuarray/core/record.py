@@ -19,7 +19,6 @@ from gpuarray.core.storage import (
     CODES,
     CONSTANT,
     DTYPES,
-    ITEMSIZES,
     MAP,
     MEMORY,
     RANGE,
@@ -27,11 +26,11 @@ from gpuarray.core.storage import (
     Instruction,
     Storage,
     View,
+    itemsize_of,
     new_constant,
     new_instruction,
     new_storage,
     new_view,
-    size_of,
 )
 from gpuarray.core.tape import Tape
 from gpuarray.kernels._expression import form_of
@@ -41,16 +40,16 @@ _FUSION_SETTING = os.environ.get("GPUARRAY_FUSION", "").strip()
 if _FUSION_SETTING not in ("", "0", "1"):
     raise ValueError(f"GPUARRAY_FUSION is {_FUSION_SETTING!r}; set it to 0 or 1")
 fusing = ContextVar("gpuarray_fusing", default=_FUSION_SETTING != "0")
-_is_fusing = fusing.get
+_is_fusing = cython.declare(object, fusing.get)
 
 # What makes an instance; the classes of arrays and of vectors; those of scalars, by dtype.
-classes: list[Any] = []
+classes = cython.declare(list, [])
 tapes: Any = weakref.WeakSet()
 limit: list[Any] = [None]  # on each device's memory
 # By the codes of the source and the target.
-CONVERSIONS: list[Any] = [
-    [form_of(COPY if a is b else CAST, (a,), b) for b in DTYPES] for a in DTYPES
-]
+CONVERSIONS = cython.declare(
+    list, [[form_of(COPY if a is b else CAST, (a,), b) for b in DTYPES] for a in DTYPES]
+)
 _TWO_WORDS = struct.Struct("qq").unpack
 _MOST_BYTES = cython.declare(cython.longlong, 2**62)
 _TABLE_ELEMENTS = cython.declare(cython.longlong, 1 << 16)
@@ -106,7 +105,7 @@ def _copy_of_number(tape: Tape, code: cython.int, number: Any) -> Handle:
     value: View | None = constant_of(tape, number, code, code)
     if value is None:
         value = view_of(constant(np.array(number, DTYPES[code]).tobytes(), DTYPES[code]))
-    found = mapped(tape, CONVERSIONS[code][code], code, [value], (), (), True)
+    found = mapped(tape, CONVERSIONS[code][code], code, (value,), (), (), True)
     found.seen.storage.public = True
     return found
 
@@ -186,7 +185,7 @@ def broadcast(a: tuple[Any, ...], b: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 @cython.cfunc
-def strides_for(shape: tuple[Any, ...], views: list[Any]) -> tuple[Any, ...]:
+def strides_for(shape: tuple[Any, ...], views: tuple[Any, ...]) -> tuple[Any, ...]:
     """A result's dense strides: in its operands' order, as for a ufunc."""
     view: View
     axis: cython.Py_ssize_t
@@ -229,10 +228,9 @@ def new_array(
     scalar: cython.bint,
 ) -> Handle:
     """One whose storage has neither memory nor an instruction yet."""
-    size: cython.longlong = size_of(shape)
-    itemsize: cython.longlong = ITEMSIZES[code]
-    nbytes: cython.longlong = size * itemsize if size < _MOST_BYTES >> 4 else _MOST_BYTES
-    view = new_view(new_storage(MEMORY, nbytes), code, shape, strides, 0)
+    view = new_view(new_storage(MEMORY, _MOST_BYTES), code, shape, strides, 0)
+    if view.size < _MOST_BYTES >> 4:
+        view.storage.nbytes = view.size * itemsize_of(code)
     view.whole = True
     return handle(tape, view, True, scalar)
 
@@ -242,7 +240,7 @@ def mapped(
     tape: Tape,
     form: Any,
     code: cython.int,
-    views: list[Any],
+    views: tuple[Any, ...],
     shape: tuple[Any, ...],
     strides: tuple[Any, ...] | None,
     scalar: cython.bint,
@@ -250,9 +248,6 @@ def mapped(
     """Record an operation. The caller holds the lock, and arrays of all the views."""
     view: View
     operand: Storage
-    place: cython.Py_ssize_t
-    size: cython.longlong
-    copies: Any
     x = new_array(
         tape, code, shape, strides_for(shape, views) if strides is None else strides, scalar
     )
@@ -261,22 +256,19 @@ def mapped(
     if storage.nbytes == 0:
         storage.loan = tape.pool.allocate(0, False)
         return x
-    size, copies = size_of(shape), None
-    for place in range(len(views)):
-        view = views[place]
+    if target.size >= _TABLE_ELEMENTS:
+        # If an array is written, its small copy is stored, and the large result still waits.
+        copies, own = [], []  # their claims keep them on the tape
+        for view in views:
+            if view.storage.public and view.shape and view.size <= target.size // 4:
+                copies.append(converted(tape, view, view.code))
+                view = view_of(copies[-1])
+            own.append(view)
+        views = tuple(own)
+    for view in views:
         operand = view.storage
         if operand.kind != MEMORY:
             continue
-        # If the array is written, this small copy is stored, and the large result still waits.
-        if (
-            size >= _TABLE_ELEMENTS
-            and operand.public
-            and view.shape
-            and size_of(view.shape) <= size // 4
-        ):
-            copy_ = converted(tape, view, view.code)
-            copies = copy_, copies  # their claims keep them on the tape
-            views[place] = copy_.seen
         storage.volatile |= operand.volatile
         if operand.loan is None and operand.depth:
             storage.reach = max(storage.reach, operand.reach)
@@ -284,14 +276,13 @@ def mapped(
         else:
             storage.reach = max(storage.reach, operand.nbytes)
     storage.depth += 1
-    every = (target, views[0], views[1]) if len(views) == 2 else (target, *views)
-    tape.append(new_instruction(MAP, form, every, ()))
+    tape.append(new_instruction(MAP, form, (target,) + views, ()))
     return x
 
 
 @cython.cfunc
 def converted(tape: Tape, view: View, code: cython.int) -> Handle:
-    return mapped(tape, CONVERSIONS[view.code][code], code, [view], view.shape, None, False)
+    return mapped(tape, CONVERSIONS[view.code][code], code, (view,), view.shape, None, False)
 
 
 @cython.cfunc
@@ -306,19 +297,20 @@ def publish(tape: Tape, x: Handle) -> Handle:
 
 
 @cython.cfunc
-def write(tape: Tape, targets: list[Any], values: list[Any]) -> None:
-    """Record assignments of views to views. The caller holds the lock, and has begun the effect."""
+def write(tape: Tape, pairs: tuple[Any, ...]) -> None:
+    """Record a write for each target and value. The caller holds the lock, and has begun the
+    effect."""
     target: View
     value: View
-    place: cython.Py_ssize_t
+    pair: tuple[Any, ...]
     writes: list[Any] = []
     waits: cython.bint = _is_fusing()
     try:
-        for place in range(len(targets)):
-            target, value = targets[place], values[place]
-            if size_of(target.shape):
+        for pair in pairs:
+            target, value = pair
+            if target.size:
                 waits &= not (target.storage.shared is not None or value.storage.volatile)
-                writes.append(new_instruction(ASSIGN, None, (target, value), ()))
+                writes.append(new_instruction(ASSIGN, None, pair, ()))
                 tape.append(writes[-1])
         if writes and not (waits and tape.can_defer()):
             tape.write_now(writes, True)
@@ -337,7 +329,7 @@ def apply(device: Any, form: Any, operands: Any, shape: Any = ()) -> Any:
         sizes = broadcast(sizes, view.shape)
     with tape.engine.lock:
         tape.make_room()
-        return mapped(tape, form, CODES[form.output], views, sizes, None, False)
+        return mapped(tape, form, CODES[form.output], tuple(views), sizes, None, False)
 
 
 def cast(device: Any, x: Handle, dtype: Any) -> Any:
@@ -359,7 +351,7 @@ def result(device: Any, x: Handle, strides: Any = None, scalar: cython.bint = Fa
             return publish(tape, handle(tape, view, True, scalar))
         tape.make_room()
         form = CONVERSIONS[view.code][view.code]
-        return publish(tape, mapped(tape, form, view.code, [view], view.shape, strides, scalar))
+        return publish(tape, mapped(tape, form, view.code, (view,), view.shape, strides, scalar))
 
 
 def convert(x: Handle, dtype: Any, strides: Any, scalar: cython.bint = False) -> Any:
@@ -369,7 +361,7 @@ def convert(x: Handle, dtype: Any, strides: Any, scalar: cython.bint = False) ->
     with tape.engine.lock:
         tape.make_room()
         form = CONVERSIONS[view.code][code]
-        return publish(tape, mapped(tape, form, code, [view], view.shape, strides, scalar))
+        return publish(tape, mapped(tape, form, code, (view,), view.shape, strides, scalar))
 
 
 def assign(targets: Any, values: Any) -> None:
@@ -382,7 +374,7 @@ def assign(targets: Any, values: Any) -> None:
     view_of(first)
     tape: Tape = first.tape
     with tape.engine.lock:
-        tape.begin_effect(size_of(first.seen.shape))
+        tape.begin_effect(first.seen.size)
         copies, views = [], []
         for x in values:
             view = view_of(x)
@@ -391,7 +383,7 @@ def assign(targets: Any, values: Any) -> None:
                 copies.append(copy_)
                 view = copy_.seen
             views.append(view)
-        write(tape, [view_of(x) for x in targets], views)
+        write(tape, tuple(zip([view_of(x) for x in targets], views, strict=True)))
 
 
 def reduce(
@@ -409,15 +401,30 @@ def reduce(
         shape = tuple([view.shape[axis] for axis in axes])
         strides = _layout.dense_strides(shape, [axes.index(axis) for axis in kept])
     with tape.engine.lock:
-        tape.begin_effect(size_of(view.shape))
+        tape.begin_effect(view.size)
         if view.code != code or view.storage.kind != MEMORY:
             x = converted(tape, view, code)
             view = x.seen
-        total = new_array(tape, CODES[dtype], shape, strides, False)
-        target: View = total.seen
-        target.storage.volatile = view.storage.volatile
-        tape.append(new_instruction(REDUCE, reduction, (target, view), (divisor, phase)))
-        return publish(tape, total)
+        return reduced(tape, reduction, CODES[dtype], view, shape, strides, (divisor, phase), False)
+
+
+@cython.cfunc
+def reduced(
+    tape: Tape,
+    reduction: Any,
+    code: cython.int,
+    view: View,
+    shape: tuple[Any, ...],
+    strides: tuple[Any, ...],
+    numbers: tuple[Any, ...],
+    scalar: cython.bint,
+) -> Handle:
+    """Record a reduction. The caller holds the lock, and has begun the effect."""
+    total = new_array(tape, code, shape, strides, scalar)
+    target: View = total.seen
+    target.storage.volatile = view.storage.volatile
+    tape.append(new_instruction(REDUCE, reduction, (target, view), numbers))
+    return publish(tape, total)
 
 
 def definition(x: Handle) -> Any:
@@ -453,7 +460,7 @@ def constant_bytes(x: Handle) -> Any:
     view = view_of(x)
     if view.storage.kind != CONSTANT:
         return None
-    return struct.pack("qq", view.storage.low, view.storage.high)[: ITEMSIZES[view.code]]
+    return struct.pack("qq", view.storage.low, view.storage.high)[: itemsize_of(view.code)]
 
 
 def is_iota(x: Handle) -> Any:

@@ -13,7 +13,6 @@ from gpuarray.core.storage import (
     CONSTANT,
     EXPORTED,
     IN_MEMORY,
-    ITEMSIZES,
     KEPT,
     MEMORY,
     USED,
@@ -21,6 +20,7 @@ from gpuarray.core.storage import (
     Instruction,
     Storage,
     View,
+    itemsize_of,
 )
 from gpuarray.kernels._integers import reciprocal
 from gpuarray.planner import plans
@@ -246,7 +246,7 @@ class Replayer:
                 self._reserve(at + 1 + 2 * axes)
                 self._numbers[at] = view.offset
                 if storage.low:
-                    self._numbers[at] += storage.low // ITEMSIZES[view.code]
+                    self._numbers[at] += storage.low // itemsize_of(view.code)
                 for axis in range(axes):
                     self._numbers[at + 1 + axis] = view.shape[axis]
                     self._numbers[at + 1 + axes + axis] = view.strides[axis]

@@ -10,7 +10,10 @@ from gpuarray.core.pool import Loan
 
 DTYPES: tuple[Any, ...] = dt.ALL
 CODES: dict[Any, Any] = {dtype: code for code, dtype in enumerate(dt.ALL)}
-ITEMSIZES: tuple[Any, ...] = tuple(dtype.itemsize for dtype in dt.ALL)
+_WIDTHS = cython.declare(  # four bits for each code: the logarithm of its item's size
+    cython.longlong, sum([d.itemsize.bit_length() - 1 << 4 * code for d, code in CODES.items()])
+)
+_references = cython.declare(object, getrefcount)
 
 # Kinds of storage and of instruction, and a storage's flags, as in planner/instructions.py.
 MEMORY = cython.declare(cython.int, 0)
@@ -25,6 +28,20 @@ WANTED = cython.declare(cython.int, 2)
 USED = cython.declare(cython.int, 4)
 IN_MEMORY = cython.declare(cython.int, 8)
 EXPORTED = cython.declare(cython.int, 16)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def itemsize_of(code: cython.int) -> cython.longlong:
+    return 1 << (_WIDTHS >> 4 * code & 15)
+
+
+@cython.final
+@cython.freelist(256)
+@cython.cclass
+class Claim:
+    __slots__ = ()
 
 
 @cython.final
@@ -90,7 +107,7 @@ def new_storage(kind: cython.int, nbytes: cython.longlong) -> Storage:
         storage.stamp = storage.marks = storage.number = storage.last = 0
         storage.public = storage.used = storage.volatile = False
     if kind == MEMORY:
-        storage.claim = object()
+        storage.claim = Claim.__new__(Claim)
     storage.kind, storage.nbytes = kind, nbytes
     return storage
 
@@ -99,7 +116,7 @@ def new_storage(kind: cython.int, nbytes: cython.longlong) -> Storage:
 def claims(storage: Storage) -> cython.Py_ssize_t:
     """More than `UNCLAIMED` if an array shows the storage. Unlike a weak reference, this stays
     true of an array that the garbage collector is about to finalise."""
-    return getrefcount(storage.claim)
+    return _references(storage.claim)
 
 
 UNCLAIMED = cython.declare(cython.Py_ssize_t, claims(new_storage(MEMORY, 0)))
@@ -112,12 +129,14 @@ UNCLAIMED = cython.declare(cython.Py_ssize_t, claims(new_storage(MEMORY, 0)))
 class View:
     """Part of a storage. It never changes. Strides and the offset count elements."""
 
-    __slots__ = ("code", "offset", "shape", "storage", "strides", "table", "whole")
+    __slots__ = ("code", "offset", "shape", "size", "step", "storage", "strides", "table", "whole")
 
     storage: Storage
     shape: tuple[Any, ...]
     strides: tuple[Any, ...]
     offset: cython.longlong
+    size: cython.longlong
+    step: cython.longlong  # its stride, if it is a vector of several elements; else 0
     code: cython.int  # of its dtype
     table: cython.bint  # its value is the address of its first element
     whole: cython.bint  # it is the view that its storage was made for
@@ -135,6 +154,8 @@ def new_view(
     view.storage, view.code, view.offset = storage, code, offset
     view.shape, view.strides = shape, strides
     view.table = view.whole = False
+    view.size = size_of(shape)
+    view.step = strides[0] if view.size > 1 and len(shape) == 1 else 0
     return view
 
 

@@ -27,7 +27,6 @@ from gpuarray.core.storage import (
     Storage,
     View,
     claims,
-    size_of,
 )
 from gpuarray.runtime import _recording
 from gpuarray.runtime._recording import recordings
@@ -47,6 +46,7 @@ RETAINED_SHARE = 1 / 4
 NEGLIGIBLE_BYTES = 256 << 10  # such buffers reach the limit on their number first
 _UNCOUNTED_ALLOCATIONS = 16  # of those, between two looks at the budget
 _DEEPEST_SPARED = 32
+_RHYTHM_MASK = cython.declare(cython.longlong, 2**40 - 1)
 # This many small instructions run in a general kernel, rather than in the plan of large ones.
 _LONG_RUN = 32
 # Tests empty this, so that their small arrays reach the planner's kernels.
@@ -174,7 +174,7 @@ class Tape:
         self.batcher.admit(instruction)
         self._backlog += instruction.time
         self._heavy |= instruction.case is None or self._backlog > 2 * LAUNCH
-        self._rhythm = (self._rhythm & 0xFFFFFFFFFF) << 5 ^ (mark >> 4) % 1021
+        self._rhythm = (self._rhythm & _RHYTHM_MASK) << 5 ^ (mark >> 4) % 1021
         if instruction.kind != MAP:
             self._effects += 1
             instruction.line = _recording.users_line() if recordings else None
@@ -510,7 +510,7 @@ class Tape:
         staying = None if run.plan is None else run.plan.staying
         for position in range(len(run.instructions)):
             instruction = run.instructions[position]
-            if staying and position in staying:
+            if staying is not None and position in staying:
                 view = instruction.views[0]
                 view.storage.used |= staying[position]
                 continue
@@ -520,7 +520,8 @@ class Tape:
                     view.storage.writer = 0
             self._owed -= instruction.owes
             instruction.owes, instruction.done = 0, True
-        count, left, effects = len(self.instructions), [], 0
+        effects: cython.Py_ssize_t = 0
+        count, left = len(self.instructions), []
         for instruction in self.instructions[:count]:
             if not instruction.done:
                 left.append(instruction)
@@ -623,7 +624,7 @@ def _is_small(instructions: list[Any]) -> cython.bint:
         if instruction.size > SMALL:
             return False
         for view in instruction.views[instruction.targets :] if instruction.kind == CONSUME else ():
-            if size_of(view.shape) > SMALL:
+            if view.size > SMALL:
                 return False
     return True
 

@@ -1,6 +1,7 @@
 """The general kernels' source. They run small work from instructions that are their arguments, so
 a new expression compiles nothing, and many statements share a launch."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,8 +24,10 @@ BUFFERS = 16  # that a launch can name
 IN_VECTORS = 1 << 28  # in a header: the operands are as `in_vectors` needs them
 _VECTOR_BYTES = 64
 _MOST_ARGUMENT_BYTES = 4096
-_GPU_ITEMS = 1024
+_NVIDIA_ITEMS = 512  # other GPUs allow a kernel this large too few
 _SLACK = 4  # words that a kernel reads beyond the last instruction
+_LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh"], 1)
+_LONG_FUNCTIONS |= dict.fromkeys(["atan2", "hypot", "pow", "fmod"], 2)
 _TABLES = {GATHER: 2, LOAD_IF: 3}  # which view is one
 _UNPACKED = {
     dt.FLOAT32: "as_float((uint)#.low)",
@@ -62,7 +65,7 @@ def _struct_bytes(device: Capabilities) -> int:
 def widest_group(device: Capabilities) -> int:
     if device.kernel_shape != "gpu":
         return 1
-    most = _GPU_ITEMS if device.kind == "gpu" else group_size(device)
+    most = _NVIDIA_ITEMS if device.nvidia_generation > 1 else group_size(device)
     return min(most, 1 << device.max_group_size.bit_length() - 1)
 
 
@@ -96,7 +99,8 @@ def general_kernel(family: int, device: Capabilities, size: int) -> General:
     gpu = device.kernel_shape == "gpu"
     largest = max((reducer.accumulator_bytes for reducer in reducers), default=16)
     macros = _addressing.common_macros(gpu, size, 32)
-    macros |= {"GPU": int(gpu), "IN_VECTORS": IN_VECTORS, "RUN": RUN}
+    macros |= {"GPU": int(gpu), "IN_VECTORS": IN_VECTORS, "RUN": RUN, "BUFFERS": BUFFERS}
+    macros |= {"MEMBER_UNROLL": 4 if gpu else 1}
     macros |= {"WIDE": int(any(dt.COMPLEX128 in form.inputs for form in forms))}
     macros |= {"REDUCES": int(bool(reducers)), "ACCUMULATOR_BYTES": largest}
     macros |= {"SLOTS": largest_team(device), "WORDS": _struct_bytes(device) // 4}
@@ -109,7 +113,7 @@ def general_kernel(family: int, device: Capabilities, size: int) -> General:
     values = {
         "name": name,
         "parameters": [f"global uchar *buffer{n}," for n in range(BUFFERS)],
-        "buffers": ", ".join(f"buffer{n}" for n in range(BUFFERS)),
+        "share_buffers": [f"buffers[{n}] = buffer{n};" for n in range(BUFFERS)],
         "places": [f"PLACE(p{n}, {n})" for n in views],
         "rewind": [f"p{n}.offset = p{n}_offset;" for n in views],
         "moves": " ".join(f"MOVE(p{n})" for n in views),
@@ -118,12 +122,24 @@ def general_kernel(family: int, device: Capabilities, size: int) -> General:
             *(f"const value_t x{n} = views > {n} ? fetch(p{n}, i) : y;" for n in views[2:]),
         ],
         "operations": [_operation(form, number) for form, number in forms.items()],
-        "vectors": [] if gpu else [_in_vectors(dtype, forms) for dtype in reals],
-        "in_vectors": "".join(map(_if_in_vectors, reals)) + "0",
+        "vectors": [_in_vectors(dtype, forms, gpu) for dtype in reals],
+        "in_vectors": "".join(map(_if_in_vectors, reals)) + "i",
         **cases,
     }
     kernel = _templates.fill("skeletons/general.cl", values)
-    return General(_templates.program(macros, *texts, kernel), name, size)
+    functions = _shared_functions(reals)
+    return General(_templates.program(macros, *texts, kernel, first=functions), name, size)
+
+
+def _shared_functions(reals: Sequence[DType]) -> str:
+    texts = []
+    for name, count in _LONG_FUNCTIONS.items():
+        for ctype in map(C_TYPE.__getitem__, reals):
+            values = {"name": name, "T": ctype, "arguments": ", ".join("ab"[:count])}
+            values["parameters"] = ", ".join(f"{ctype} {letter}" for letter in "ab"[:count])
+            texts.append(_templates.fill("skeletons/general_function.cl", values))
+        texts.append(f"#undef {name}\n#define {name} one_{name}\n")
+    return "\n".join(texts)
 
 
 def _operation(form: Form, number: int) -> str:
@@ -144,11 +160,11 @@ def _operation(form: Form, number: int) -> str:
 
 def _if_in_vectors(dtype: DType) -> str:
     width = dtype.itemsize.bit_length() - 1
-    call = f"in_vectors_{C_TYPE[dtype]}(number, p0, p1, p2, length)"
+    call = f"in_vectors_{C_TYPE[dtype]}(number, p0, p1, p2, i, across, length)"
     return f"(p0.kind & WIDTH_MASK) == {width} ? {call} : "
 
 
-def _in_vectors(dtype: DType, forms: dict[Form, int]) -> str:
+def _in_vectors(dtype: DType, forms: dict[Form, int], gpu: bool) -> str:
     lanes = range(_VECTOR_BYTES // dtype.itemsize)
     operations = [
         f"case {number}: y = {c_expression(form, ['x1', 'x2'])}; break;"
@@ -163,7 +179,7 @@ def _in_vectors(dtype: DType, forms: dict[Form, int]) -> str:
         "scattered": [f"x[{k}L * p0.step] = y.s{k:x};" for k in lanes],
         "operations": operations,
     }
-    return _templates.fill("skeletons/general_vectors.cl", values)
+    return _templates.fill(f"skeletons/general_{'packs' if gpu else 'vectors'}.cl", values)
 
 
 def _given(dtype: DType, value: str) -> str:

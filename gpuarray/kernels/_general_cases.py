@@ -18,8 +18,9 @@ from gpuarray.kernels._operations import CAST, COPY, COSTLY, ELEMENTWISE, GATHER
 from gpuarray.kernels._reduce import Reduction
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.runtime._capabilities import Capabilities
+from gpuarray.runtime._trust import GENERAL_FAMILIES
 
-FAMILIES = "common", "functions", "complex", "complex_functions"
+FAMILIES = GENERAL_FAMILIES
 FIRST_REDUCTION = 2048  # among the cases' numbers
 
 # How a value is loaded or stored. The lowest bits are the logarithm of its bytes, or else...
@@ -54,16 +55,16 @@ def case_of(operation: Form | Reduction, device: Capabilities) -> Case | None:
         found, vectors = numbered(device.float64).get(form), takes_vectors(form)
         kinds = tuple(map(_kind, own, held))
         quick = vectors and {kind & WIDTH_MASK for kind in kinds} in ({2}, {3})
-        time = 0.3 + 0.05 * form.cost if gpu else 0.7 if quick else 5 + form.cost / 2
+        time = (0.4 if gpu else 0.7) if quick else (1 if gpu else 6) * (1 + form.cost / 12)
         return found and Case(*found, kinds, time, vectors)
     reducer, dtype = operation.reducer, operation.dtype
     if dtype is not reducer.output and (dtype, reducer.output) != (dt.FLOAT16, dt.FLOAT32):
         return None
     reducer = _widened_reducers().get(reducer, reducer)
     found = numbered(device.float64).get(reducer)
-    kinds = _kind(dtype, reducer.output), _kind(operation.reducer.input, reducer.input)
+    kinds = _kind(dtype, reducer.output), _kind(reducer.input, reducer.input)
     return found and Case(
-        *found, (*kinds, _kind(dt.INT64, dt.INT64)), 0.3 if gpu else 1, source=reducer.input
+        *found, (*kinds, _kind(dt.INT64, dt.INT64)), 0.5 if gpu else 1, source=reducer.input
     )
 
 
@@ -134,7 +135,7 @@ def _members() -> tuple[list[Form | Reducer], ...]:
 
 def _forms() -> Iterator[Form]:
     """Enough of them for `_canonical` to give every case."""
-    by_letter: dict[str, Any] = {dtype.char: dtype for dtype in (*_HELD, dt.FLOAT16)}
+    by_letter: dict[str, Any] = {dtype.char: dtype for dtype in (*_HELD, dt.FLOAT16, dt.UINT8)}
     for op in ELEMENTWISE.values():
         for loop in op.type_rule.types:
             letters = loop.replace("->", "")

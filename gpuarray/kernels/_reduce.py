@@ -5,6 +5,7 @@ expression that is fused in, so a result has the same bits however its work was 
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from gpuarray.kernels._integers import greatest, least
 from gpuarray.kernels._parts import Part
 from gpuarray.kernels._plan import (
     MOST_PER_GROUP,
+    PLANS_KEPT,
     RUN,
     Launch,
     Plan,
@@ -55,6 +57,9 @@ class Reduction(NamedTuple):
     kept: tuple[int, ...]  # the axes of the dense result, outermost first
     dtype: DType  # of the result
     itemsize: int  # of the widest elements that the call itself loads
+
+
+reduction_of = lru_cache(PLANS_KEPT)(Reduction)
 
 
 class Order(NamedTuple):

@@ -20,7 +20,9 @@ from gpuarray.kernels._reducers import Reducer
 
 CPU_STRIP = 512  # outputs whose accumulators a work-group keeps
 _GPU_FAN_PER_MEMBER = 8  # parts that a work-item merges at each level of a single launch
-_DEFINED = re.compile(r"^(?:INLINE .*?(\w+)\(|(?:}|typedef .*) (\w+);|#define (\w+))", re.MULTILINE)
+_DEFINED = re.compile(
+    r"^(?:(?:NO)?INLINE .*?(\w+)\(|(?:}|typedef .*) (\w+);|#define (\w+))", re.MULTILINE
+)
 _Values = dict[str, str | list[str]]
 
 

@@ -28,6 +28,16 @@ _COMMENT = re.compile(r"//.*")
 _WORD = re.compile(r"\w+")
 
 
+# PoCL miscompiles calls in a kernel with barriers.
+_NOINLINE = (
+    "#if defined(POCL_DEVICE_ADDRESS_BITS) && GROUP != 1",
+    "#define NOINLINE INLINE",
+    "#else",
+    "#define NOINLINE static __attribute__((noinline))",
+    "#endif",
+)
+
+
 def fill(path: str, values: Mapping[str, str | Iterable[str]]) -> str:
     """Fill a template. A placeholder alone on its line takes a list of lines, and indents them."""
     lines = []
@@ -53,18 +63,19 @@ def type_values(dtype: DType) -> dict[str, str]:
     return values
 
 
-def program(macros: Mapping[str, int | str], *parts: str) -> str:
-    """Join the parts of a program, after its macros and the library definitions that they need."""
+def program(macros: Mapping[str, int | str], *parts: str, first: str = "") -> str:
+    """Join the parts of a program, after its macros, `first` and the library definitions that
+    they need."""
     body = "\n\n".join(parts)
     needed: dict[str, str] = {}
     _require(body, needed)
-    text = "\n\n".join([*needed.values(), body])
+    text = first + "\n\n".join([*needed.values(), body])
     header = ["#pragma OPENCL FP_CONTRACT OFF"]  # a*b + c must round twice, as in NumPy
     if "double" in _COMMENT.sub("", text):
         header.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
     header.append("#define INLINE static inline")
-    header.append("#define NOINLINE static __attribute__((noinline))")
     header += [f"#define {name} {value}" for name, value in macros.items()]
+    header += _NOINLINE
     if macros.get("GROUP") == 1:
         # A lone work-item waits for nobody. A barrier would keep its variables out of registers,
         # and PoCL's compiler gets some code around barriers wrong.

@@ -87,7 +87,8 @@ class Programs:
             return f"the kernel {name} needs {needed} {what}, but {device.name} allows it {allowed}"
 
         items, most = ask(info.COMPILE_WORK_GROUP_SIZE)[0], ask(info.WORK_GROUP_SIZE)
-        if items > most:
+        # NVIDIA's driver answers 256 for every kernel, though it fits each to the size it requires.
+        if items > most and device.nvidia_generation < 2:
             raise TooManyWorkItems(complaint(items, "work-items a group", most), most)
         needs = (
             (ask(info.LOCAL_MEM_SIZE), "bytes of local memory", device.local_bytes),

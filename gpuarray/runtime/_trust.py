@@ -23,7 +23,9 @@ _TESTED = (
     r"pthread-.*(Intel|AMD).*, Portable Computing Language, driver 3\.1\b.*",
     r"llvmpipe .*, rusticl, driver 25\.0\.7\b.*",
 )
-# Each skeleton's checks, and the words that mark its programs: how its templates' names start.
+GENERAL_FAMILIES = "common", "functions", "complex", "complex_functions"
+# Each skeleton's checks, and the words that mark its programs: how its templates' names start,
+# or a general kernel's own name.
 SKELETONS = {
     "map": ("map",),
     "reduce": ("reduce",),
@@ -38,9 +40,10 @@ SKELETONS = {
     "correlate": ("correlate",),
     "fourier": ("fourier",),
     "random": ("philox",),
+    **{name: (name,) for name in (f"general_{family}" for family in GENERAL_FAMILIES)},
 }
 WRONG = 3  # the exit status of a check that got a wrong value
-_MARK = re.compile(r"// (?:skeletons|library)/([a-z]+)")
+_MARK = re.compile(r"(?:// (?:skeletons|library)/|void (?=general_))((?:general_\w*)?[a-z]+)")
 _SETTING = "GPUARRAY_TRUST_DRIVER"
 _PASSED = "passed"
 _MOST_SECONDS = 600

@@ -48,6 +48,7 @@ def test_it_broadcasts_and_promotes(first, second):
     )
 
 
+@pytest.mark.planned
 def test_it_is_one_launch_without_a_temporary():
     x, y, out = (gp.asarray(np.ones(1000, np.float32)) for _ in range(3))
     with counted() as counts:

@@ -126,6 +126,7 @@ def test_a_coefficient_that_is_an_element_of_the_target_is_read_first():
     assert_equal(x, 2 * np.arange(2.0, 5002.0))
 
 
+@pytest.mark.planned
 def test_each_update_is_one_launch_without_memory_or_a_wait():
     x, y = gp.asarray(np.ones(10_000)), gp.asarray(np.ones(10_000))
     alpha = x.dot(y)

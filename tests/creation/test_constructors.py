@@ -150,6 +150,7 @@ def test_constructors_cost_no_memory_inside_an_expression():
 
 @pytest.mark.parametrize("n", [20_000, np.uint16(20_001), 20_002.0])
 @pytest.mark.parametrize("name", ["bartlett", "blackman", "hamming", "hanning", "kaiser"])
+@pytest.mark.planned
 def test_a_long_window_is_computed_on_the_device(name, n):
     arguments = (n, 8.6) if name == "kaiser" else (n,)
     with counted() as counts:

@@ -28,6 +28,7 @@ def test_float16_is_rounded_once():
     assert_same_bits(blend(a, b, 0.3), (x + t * (y - x)).astype(np.float16))
 
 
+@pytest.mark.planned
 def test_fuses_with_itself_its_namesakes_and_a_reduction():
     host = small_values(100, np.float32)
     x = gp.asarray(host)

@@ -126,6 +126,7 @@ def test_order(order):
         assert gp.exp(gp.asarray(host).transpose(axes), order=order).strides == expected.strides
 
 
+@pytest.mark.planned
 def test_ufuncs_and_composed_functions_fuse():
     x = gp.asarray(small_values(50, np.float32))
     with counted() as counts:

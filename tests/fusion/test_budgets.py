@@ -13,6 +13,8 @@ from support.compare import assert_equal, assert_same_bits
 from support.counting import counted
 from support.sources import recorded_kernels
 
+pytestmark = pytest.mark.planned
+
 STEPS = 100_000
 START = np.arange(256, dtype=np.float32)
 

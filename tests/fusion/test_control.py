@@ -14,6 +14,8 @@ from gpuarray.kernels._operations import ELEMENTWISE
 from support.compare import assert_same_bits
 from support.counting import counted
 
+pytestmark = pytest.mark.planned
+
 
 def test_evaluate_starts_only_what_it_is_given():
     x = gp.asarray([1.0, 2.0])

@@ -9,6 +9,8 @@ from support.counting import counted
 from support.device import WIDEST, as_held
 from support.strategies import small_values
 
+pytestmark = pytest.mark.planned
+
 N = 1 << 18
 
 

@@ -9,6 +9,8 @@ from support.counting import bytes_charged, counted
 from support.device import WIDEST_BYTES
 from support.strategies import small_values
 
+pytestmark = pytest.mark.planned
+
 N = 1 << 16
 
 

@@ -16,6 +16,9 @@ from gpuarray.runtime._programs import Programs
 from support.compare import assert_equal
 from support.counting import bytes_charged
 from support.failing import ERRORS, failing_from
+from support.routes import both_routes, take_plans
+
+pytestmark = both_routes
 
 
 @pytest.fixture(autouse=True)
@@ -276,6 +279,7 @@ def test_work_that_does_not_fit_blocks_no_other_array():
 
 
 def test_a_write_whose_kernel_cannot_be_built_blocks_no_other_array(default_device, monkeypatch):
+    take_plans(True)
     device, build = default_device._masked(), Programs._build
     x, y = (gp.asarray([1.0, 4.0, 9.0][:n], device=device) for n in (3, 2))
 
@@ -341,6 +345,7 @@ def test_no_interrupt_is_swallowed_and_none_leaks(request):
 
 
 def test_a_compiler_error_shows_the_log_and_the_source(default_device, monkeypatch):
+    take_plans(True)
     device = default_device._masked()
     result = gp.asarray([1.0], device=device) * 3
     with monkeypatch.context() as patch:

@@ -9,6 +9,8 @@ from support.compare import assert_equal
 from support.counting import counted
 from support.strategies import small_values
 
+pytestmark = pytest.mark.planned
+
 
 def gathered(x, index):
     return primitives.result(x.device, primitives.gather(x, index * x.inc))

@@ -11,6 +11,8 @@ from support.counting import bytes_charged, counted
 from support.sources import recorded_kernels
 from support.strategies import small_values
 
+pytestmark = pytest.mark.planned
+
 N = 1 << 17
 
 

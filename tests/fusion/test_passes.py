@@ -8,6 +8,8 @@ from support.compare import FUNCTION_ERROR, SUM_ERROR, assert_close, assert_same
 from support.counting import counted
 from support.strategies import small_values
 
+pytestmark = pytest.mark.planned
+
 SIDE = 384
 
 

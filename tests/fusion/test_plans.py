@@ -18,6 +18,8 @@ from gpuarray.planner import overlap, plans, views
 from gpuarray.planner.instructions import Access
 from support.compare import assert_equal
 
+pytestmark = pytest.mark.planned
+
 
 @pytest.fixture
 def planned(monkeypatch, default_device):

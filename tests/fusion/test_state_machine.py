@@ -20,6 +20,9 @@ from gpuarray.kernels import _integers
 from gpuarray.planner import overlap, tasks, views
 from support.compare import assert_same_bits
 from support.device import HAS_FLOAT64
+from support.routes import both_routes
+
+pytestmark = pytest.mark.planned
 
 SIDE = 6
 # A product of two, summed over any array, is still exact.
@@ -303,6 +306,7 @@ def _each_replay_is_planned_afresh_too():
     core.replay.checking[0] = before
 
 
+@both_routes
 @pytest.mark.parametrize("shape", [None, "gpu"])
 @pytest.mark.parametrize("machine", [SideBySide, Unfused])
 def test_all_live_arrays_agree(machine, shape, default_device):
@@ -310,6 +314,7 @@ def test_all_live_arrays_agree(machine, shape, default_device):
         run_state_machine_as_test(machine, settings=settings(stateful_step_count=30))
 
 
+@both_routes
 @pytest.mark.parametrize("body", BODIES)
 @pytest.mark.parametrize("turn", range(len(TURNS)))
 def test_every_loop_agrees(turn, body):

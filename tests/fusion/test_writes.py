@@ -4,6 +4,9 @@ import numpy as np
 
 import gpuarray as gp
 from support.compare import assert_equal
+from support.routes import both_routes
+
+pytestmark = both_routes
 
 
 def test_a_reader_keeps_the_old_value():

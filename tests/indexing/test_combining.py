@@ -136,6 +136,7 @@ def test_bincount_refuses(arguments, error):
             module.bincount(*arguments)
 
 
+@pytest.mark.planned
 def test_bincount_waits_once_for_each_value_of_x():
     x, weights = gp.asarray([1, 2, 1]), gp.asarray([1.0, 2.0, 3.0])
     gp.bincount(x)

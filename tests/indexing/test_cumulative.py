@@ -63,6 +63,7 @@ def test_refusals():
         gp.cumsum(x, out=gp.zeros(5))
 
 
+@pytest.mark.planned
 def test_the_input_fuses():
     x = gp.asarray(np.ones(1000))
     with counted() as counts:

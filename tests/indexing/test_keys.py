@@ -174,6 +174,7 @@ def test_what_is_remembered_of_an_index_ends_with_a_write():
         x[index]
 
 
+@pytest.mark.planned
 def test_gathers_fuse_after_a_check_of_each_index():
     x, rows, columns = gp.asarray(np.ones((9, 9))), gp.asarray([1, 2]), gp.asarray([3, 4])
     with counted() as counts:
@@ -184,6 +185,7 @@ def test_gathers_fuse_after_a_check_of_each_index():
     assert (counts.launches, counts.bytes_to_host) == (1, 0)
 
 
+@pytest.mark.planned
 def test_single_values_through_masks_are_one_kernel():
     x, columns = gp.asarray(np.ones((9, 9))), gp.asarray(np.arange(9) < 2)
     with counted() as counts:

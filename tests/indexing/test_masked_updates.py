@@ -1,6 +1,7 @@
 """Updates through masks, some of which run as one pass over the whole array."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,6 +60,7 @@ def test_a_sparse_mask_of_a_long_array():
     assert_equal(x, np.where(mask, 6, host))
 
 
+@pytest.mark.planned
 def test_an_update_in_place_is_one_pass_without_a_scatter():
     host = small_values(5000, np.int64)
     x, mask = gp.asarray(host), gp.asarray(host > 2)

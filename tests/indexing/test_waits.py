@@ -81,6 +81,7 @@ def test_loose_bounds_are_no_error_and_wrong_indices_are():
             x[wrong]
 
 
+@pytest.mark.planned
 def test_a_mask_is_counted_once_and_then_fuses():
     z, c, alive = (Twin.of(small_values(1000, t, 1)) for t in (np.int32, np.int32, bool))
     for _ in range(2):
@@ -142,6 +143,7 @@ def test_few_masks_keep_their_positions():
 
 
 @pytest.mark.parametrize(("index", "launches"), [([2, 0, 1], 1), ([2, 0, 2], 4)])
+@pytest.mark.planned
 def test_a_gpu_learns_whether_an_index_repeats(default_device, index, launches):
     with default_device._masked(kernel_shape="gpu"):
         x, key, values = Twin.of(np.zeros(3, int)), gp.asarray(index), gp.asarray([4, 5, 6])
@@ -170,6 +172,7 @@ def test_a_mask_that_has_indexed_is_not_counted_again():
 
 
 @pytest.mark.parametrize("size", [1, 33, 2048])
+@pytest.mark.planned
 def test_a_gpu_lists_a_short_mask_as_it_counts_it(default_device, size):
     with default_device._masked(kernel_shape="gpu"):
         x = Twin.of(small_values(size, np.int32))

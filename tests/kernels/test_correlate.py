@@ -7,6 +7,8 @@ import gpuarray as gp
 from support.compare import SUM_ERROR, assert_close, assert_equal
 from support.strategies import small_values
 
+pytestmark = pytest.mark.planned
+
 VARIANTS = {
     "gpu": {"kernel_shape": "gpu", "max_group_size": 48},
     "cpu": {"kernel_shape": "cpu-loops"},

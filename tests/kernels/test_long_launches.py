@@ -10,6 +10,8 @@ from support.compare import assert_equal
 from support.counting import counted
 from support.strategies import small_values
 
+pytestmark = pytest.mark.planned
+
 MATRIX, VECTOR = small_values((300, 70), np.float32), small_values(9000, np.float32)
 
 

@@ -8,6 +8,8 @@ from support.compare import SUM_ERROR, assert_close, assert_equal
 from support.device import all_held
 from support.strategies import small_values
 
+pytestmark = pytest.mark.planned
+
 VARIANTS = {
     "gpu": {"kernel_shape": "gpu", "compute_units": 1},  # one unit gets the largest tiles soon
     "gpu, small groups": {"kernel_shape": "gpu", "max_group_size": 48, "local_bytes": 16384},

@@ -9,6 +9,8 @@ from support.compare import SUM_ERROR, assert_close, assert_equal
 from support.scans import check_monotonic
 from support.strategies import Twin, small_values
 
+pytestmark = pytest.mark.planned
+
 VARIANTS = {
     "gpu": {"kernel_shape": "gpu"},
     "gpu, weak": {

@@ -9,6 +9,8 @@ from support.compare import SUM_ERROR, assert_close, assert_equal, assert_same_b
 from support.counting import counted
 from support.device import as_held
 
+pytestmark = pytest.mark.planned
+
 
 @pytest.fixture(scope="module", autouse=True)
 def _coherent_device(default_device):

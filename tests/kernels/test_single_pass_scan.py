@@ -11,6 +11,8 @@ from support.device import as_held
 from support.scans import check_monotonic
 from support.strategies import Twin, small_values
 
+pytestmark = pytest.mark.planned
+
 
 @pytest.fixture(scope="module", autouse=True)
 def _patient_device(default_device):

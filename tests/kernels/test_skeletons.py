@@ -10,6 +10,8 @@ from gpuarray.kernels import _addressing
 from support.compare import assert_equal
 from support.strategies import Twin, small_values
 
+pytestmark = pytest.mark.planned
+
 VARIANTS = {
     "gpu": {"kernel_shape": "gpu"},
     "gpu, small groups": {"kernel_shape": "gpu", "max_group_size": 48},

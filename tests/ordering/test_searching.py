@@ -68,6 +68,7 @@ def test_a_number_keeps_its_precision(value, dtype):
         )
 
 
+@pytest.mark.planned
 def test_a_search_fuses_and_ignores_later_writes():
     table, values = gp.asarray(np.arange(9, dtype="f")), gp.asarray(np.array([0.2, 3], "f"))
     with counted() as counts:

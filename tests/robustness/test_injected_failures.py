@@ -15,6 +15,7 @@ CALLS = {
     for name in (
         *("sort", "argsort_split", "unique", "median", "fft_prime", "histogram", "reduceat"),
         *("mask_assignment", "scatter", "add_at_bins", "subtract_at_bytes", "matmul_deep"),
+        *("small_widths", "small_reductions"),
     )
 } | {
     "sort_in_place": call(lambda xp, x: x[::-1].sort(), 1900),

@@ -115,7 +115,7 @@ def test_each_skeletons_checks_run_that_skeleton_and_every_template_has_checks()
         assert marks.intersection(_trust.SKELETONS[skeleton])
     templates = (Path(gp.__file__).parent / "kernels" / "skeletons").iterdir()
     words = {path.stem.partition("_")[0] for path in templates}
-    parts_of_others = {"element", "placed", "trial", "update"}
+    parts_of_others = {"element", "general", "placed", "trial", "update"}
     assert words - parts_of_others <= {word for own in _trust.SKELETONS.values() for word in own}
 
 

@@ -77,6 +77,7 @@ def test_floats_in_lists_are_float32_beside_float32():
     assert gp.histogram2d(x, x, 2, [(0, 0.1)] * 2)[0].sum() == 1
 
 
+@pytest.mark.planned
 def test_an_exact_comparison_fuses():
     x, y = gp.asarray(BIG), gp.asarray(REAL)
     with counted() as counts:

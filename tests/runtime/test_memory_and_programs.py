@@ -122,6 +122,7 @@ def test_a_finaliser_in_a_cycle_still_finds_its_array(device):
     assert gp.stats().bytes_in_use == in_use
 
 
+@pytest.mark.planned
 def test_programs_are_reused_and_bounded(device, monkeypatch):
     monkeypatch.setattr(_programs, "MOST_PROGRAMS", 2)
     x, compiles = gp.asarray([1.0]), []

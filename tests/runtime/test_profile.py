@@ -11,6 +11,7 @@ from support.compare import assert_equal
 N = 1 << 16
 
 
+@pytest.mark.planned
 def test_kernels_waits_and_compiles_belong_to_their_lines(default_device):
     x = gp.asarray(np.ones(N, np.float32), device=default_device._masked())
     earlier = x + 1
@@ -42,6 +43,7 @@ def test_source_stays_text_in_the_table():
     assert "float(x.sum())  # <script>&amp;</td>" in cells
 
 
+@pytest.mark.planned
 def test_profiles_nest_and_end_with_an_error():
     x = gp.asarray([1.0, 2.0])
     with gp.profile() as outer:

@@ -22,6 +22,7 @@ def test_roll(x, shift, axis):
     agree(lambda xp, a: xp.roll(a, shift, axis), x)
 
 
+@pytest.mark.planned
 def test_rolls_of_a_strided_view_fuse():
     x = Twin.of(TABLE).view(lambda base: base[::-1, ::2])
     with counted() as counts:

@@ -98,6 +98,7 @@ def test_out_may_be_a_part():
     assert_equal(x.device, np.roll(x.host, -2))
 
 
+@pytest.mark.planned
 def test_pending_parts_are_computed_into_their_places():
     x, y = (twin.device for twin in twins((50_000,), (50_000,)))
     with counted() as counts:
@@ -109,6 +110,7 @@ def test_pending_parts_are_computed_into_their_places():
     assert counts.launches <= 2 and counts.bytes_to_host == 0
 
 
+@pytest.mark.planned
 def test_ten_parts_share_one_program():
     (twin,) = twins((10,))
     with recorded_kernels() as kernels:
@@ -125,6 +127,7 @@ def _on_a_gpu(default_device):
 
 @pytest.mark.parametrize("shape, axis", [((40,), 0), ((3, 40), 0), ((3, 40), 1)])
 @pytest.mark.usefixtures("_on_a_gpu")
+@pytest.mark.planned
 def test_a_gpu_fuses_a_join_of_stored_parts(monkeypatch, shape, axis):
     monkeypatch.setattr(_assembly, "_FEWEST_FUSED", 0)
     (x,), (y,) = twins(shape), twins(shape, dtype=np.int8)

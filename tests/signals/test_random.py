@@ -147,6 +147,7 @@ def test_neighbours_and_successive_draws_are_unrelated(rng):
         assert stats.chisquare(np.histogram2d(x, y, 10)[0].ravel()).pvalue > UNLIKELY
 
 
+@pytest.mark.planned
 def test_a_draw_fuses_and_keeps_its_values(rng):
     with counted() as counts:
         x = rng.normal(size=4000)

@@ -37,6 +37,7 @@ def test_interpolation_has_the_bits_of_numpy(data, n, ends):
     assert_equal_if_held(gp.interp(x, xp, fp, *ends), np.interp(x, xp, fp, *ends), 5)
 
 
+@pytest.mark.planned
 def test_interpolation_fuses_into_a_sum_and_integration_is_one():
     x, xp = gp.asarray(DATA), gp.asarray(POINTS)
     with counted() as counts:

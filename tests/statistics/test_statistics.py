@@ -81,6 +81,7 @@ def test_a_small_example_has_the_digits_of_numpy():
 
 @pytest.mark.usefixtures("one_pass")
 @pytest.mark.parametrize("name", ["std", "nansum", "nanmean", "nanmax"])
+@pytest.mark.planned
 def test_an_expression_is_read_once_and_not_stored(name):
     x = gp.asarray(np.ones(2000))
     with counted() as counts:

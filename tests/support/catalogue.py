@@ -8,16 +8,18 @@ import gpuarray as gp
 from gpuarray.checks import catalogue
 from gpuarray.checks.catalogue import Input as Input
 from support.compare import SUM_ERROR, assert_close
+from support.routes import take_plans
 
 
 class Checked:
-    def __init__(self, call):
-        self._call = call
+    def __init__(self, call, planned=True):
+        self._call, self._planned = call, planned
 
     def hosts(self):
         return self._call.hosts(gp.default_device()._capabilities.float64)
 
     def run(self, arrays):
+        take_plans(self._planned)  # for the rest of the test
         with warnings.catch_warnings(action="error", category=gp.HostFallbackWarning):
             return self._call.results(gp, arrays)
 
@@ -41,7 +43,7 @@ def call(function, *inputs):
 
 
 CATALOGUE = {
-    name: Checked(entry)
-    for calls in catalogue.BY_SKELETON.values()
+    name: Checked(entry, not skeleton.startswith("general"))
+    for skeleton, calls in catalogue.BY_SKELETON.items()
     for name, entry in calls.items()
 }

@@ -28,20 +28,13 @@ INLINE acc_t rescaled($T value) {
 }
 
 // A scan unrolls dozens of merges, so inlining the rare paths would take seconds to compile.
-// PoCL miscompiles the calls in a kernel with barriers.
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define RARE INLINE
-#else
-#define RARE static __attribute__((noinline))
-#endif
-
-RARE acc_t scaled_multiply($T x, $T y) {
+NOINLINE acc_t scaled_multiply($T x, $T y) {
     const acc_t a = rescaled(x), b = rescaled(y);
     const acc_t product = {multiply(a.value, b.value), a.exponent + b.exponent};
     return product;
 }
 
-RARE $T unscaled($T value, int exponent) {
+NOINLINE $T unscaled($T value, int exponent) {
     return ldexp(value, clamp(exponent, -4096, 4096));
 }
 

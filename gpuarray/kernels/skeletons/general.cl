@@ -7,7 +7,7 @@
 // A value is held in 64 bits, or twice that if WIDE. Integers are extended to 64 bits when they are
 // loaded and cut when they are stored, and float16 can be widened, so few cases serve all dtypes.
 //   $operations   cases that give y from x1, x2 and so on
-//   $vectors      general_vectors.cl for each real type on a CPU, which $in_vectors calls
+//   $vectors      general_vectors.cl or general_packs.cl for each real type, which $in_vectors calls
 //   $starts       cases that reduce the elements of one member of a team into slots[slot]
 //   $merges       cases that merge slots[slot + distance] into slots[slot]
 //   $results      cases that give y from slots[slot]
@@ -35,24 +35,24 @@ typedef struct {
 #define PLACE(name, number)                                                       \
     place_t name;                                                                 \
     const int name##_at = first_place + min(number, views - 1) * span;            \
-    name.kind = FIELD(args.words[name##_at], 0, 8);                               \
-    name.buffer = buffers[FIELD(args.words[name##_at], 8, 8)];                    \
-    name.step = args.words[name##_at + 2];                                        \
-    name.low = JOINED(args.words[name##_at + 1], name.step);                      \
-    name.high = WIDE ? JOINED(args.words[name##_at + 3], args.words[name##_at + 4]) : 0; \
-    const long name##_offset = JOINED(args.words[name##_at + 1], args.words[name##_at] >> 16);
+    name.kind = FIELD(words[name##_at], 0, 8);                               \
+    name.buffer = buffers[FIELD(words[name##_at], 8, 8)];                    \
+    name.step = words[name##_at + 2];                                        \
+    name.low = JOINED(words[name##_at + 1], name.step);                      \
+    name.high = WIDE ? JOINED(words[name##_at + 3], words[name##_at + 4]) : 0; \
+    const long name##_offset = JOINED(words[name##_at + 1], words[name##_at] >> 16);
 
 // Runs `move(coordinate, axis)` for each outer axis of a row.
 #define LOCATE(row, move)                                                         \
     for (uint axis = 1, rest = row; axis < axes; axis++) {                        \
         uint coordinate = rest;                                                   \
         if (axis + 1 < axes) {                                                    \
-            rest /= (uint)args.words[at + 2 + axis];                              \
-            coordinate -= rest * args.words[at + 2 + axis];                       \
+            rest /= (uint)words[at + 2 + axis];                              \
+            coordinate -= rest * words[at + 2 + axis];                       \
         }                                                                         \
         move                                                                      \
     }
-#define MOVE(name) name.offset += (long)coordinate * args.words[name##_at + 2 + axis];
+#define MOVE(name) name.offset += (long)coordinate * words[name##_at + 2 + axis];
 
 #define ELEMENT(type, place, i) ((global type *)place.buffer)[place.offset + i * place.step]
 
@@ -116,27 +116,43 @@ void $name(
     $parameters
     const args_t args
 ) {
-    global uchar *const buffers[] = {$buffers};
     local ulong2 slots[SLOTS * ACCUMULATOR_BYTES / 16];
     const int self = GPU ? get_local_id(0) : 0;
     forbid_contraction_float(0);
-    for (int at = 0; args.words[at] != 0;) {
-        const int header = args.words[at], number = FIELD(header, 0, 12);
+#if GPU
+    // Given an index into `args` that it can't foresee, a compiler copies them for each work-item.
+    local int words[WORDS];
+    global uchar *local buffers[BUFFERS];
+    #pragma unroll
+    for (int part = 0; part < 16; part++) {
+        if (self == part * 32 % GROUP) {
+            #pragma unroll
+            for (int k = part * WORDS / 16; k < (part + 1) * WORDS / 16; k++) words[k] = args.words[k];
+        }
+    }
+    if (self == GROUP - 1) {
+        $share_buffers
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#else
+    const int *words = args.words;
+    global uchar *buffers[BUFFERS];
+    $share_buffers
+#endif
+    for (int at = 0; words[at] != 0;) {
+        const int header = words[at], number = FIELD(header, 0, 12);
         const int views = FIELD(header, 12, 3), axes = FIELD(header, 15, 4);
         const int span = FIELD(header, 19, 5), bits = FIELD(header, 24, 4);
-        const int length = args.words[at + 1], rows = axes > 1 ? args.words[at + 2] : 1;
+        const int length = words[at + 1], rows = axes > 1 ? words[at + 2] : 1;
         const int first_place = at + 1 + axes;
-        $places
-        if (number < FIRST_REDUCTION) {
-            // 1 << bits work-items share a row.
-            const int across = min(1 << bits, GROUP);
-            for (int row = across == GROUP ? 0 : self >> bits; row < rows; row += GROUP / across) {
+        const int across = min(1 << bits, GROUP);  // work-items that share a row
+        if (number < FIRST_REDUCTION && self < rows * across) {
+            $places
+            for (int row = self >> bits; row < rows; row += max(GROUP >> bits, 1)) {
                 $rewind
                 LOCATE(row, $moves)
-                long i = self & (across - 1);
-#if !GPU
+                int i = self & (across - 1);
                 if (header & IN_VECTORS) i = $in_vectors;
-#endif
                 for (; i < length; i += across) {
                     value_t y = {0, 0};
                     $fetches
@@ -154,6 +170,7 @@ void $name(
             const int taken = min(outputs - first, SLOTS >> bits) << bits;
             for (int slot = self; slot < taken; slot += GROUP) {
                 const int member = slot & (team - 1);
+                PLACE(p1, 1)
                 p1.offset = p1_offset;
                 LOCATE(first + (slot >> bits), MOVE(p1))
                 switch (number) {
@@ -172,6 +189,8 @@ void $name(
             }
             for (int slot = self; slot < taken; slot += GROUP) {
                 if (slot & (team - 1)) continue;
+                PLACE(p0, 0)
+                PLACE(p2, 2)
                 value_t y = {0, 0};
                 switch (number) {
                     $results

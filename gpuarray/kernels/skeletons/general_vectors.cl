@@ -9,15 +9,14 @@ INLINE $T$N vector_$T(const place_t place, long i) {
     return ($T$N)($gathered);
 }
 
-// Returns how many elements it has done. All operands have the target's width.
-INLINE long in_vectors_$T(int number, place_t p0, place_t p1, place_t p2, long length) {
-    long i = 0;
+// Returns where it has stopped. All operands have the target's width.
+INLINE int in_vectors_$T(int number, place_t p0, place_t p1, place_t p2, long i, int across, int length) {
     for (; i + $N <= length; i += $N) {
         const $T$N x1 = vector_$T(p1, i), x2 = vector_$T(p2, i);
         $T$N y;
         switch (number) {
             $operations
-            default: return 0;
+            default: return i;
         }
         global $T *x = (global $T *)p0.buffer + p0.offset + i * p0.step;
         if (p0.step == 1) {

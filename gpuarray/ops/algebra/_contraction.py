@@ -1,8 +1,7 @@
 """Sums of products over labelled axes, to which every product of arrays comes down.
 
 Where each element of the larger operand is used once, memory is the limit, and the product fuses
-into a reduction. Where both operands are reused, the tiled kernel multiplies them as matrices.
-
+into a reduction. So does a short one. Otherwise the tiled kernel multiplies matrices.
 """
 
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import ELEMENTWISE
 from gpuarray.kernels._plan import PLANS_KEPT, Launch
+from gpuarray.kernels._reduce import SHORT
 from gpuarray.ops.reductions import _folds
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
@@ -163,7 +163,7 @@ def _analyse(
     # Only an operand whose axes stay as they are can be fused, so the largest decides.
     largest = dict.fromkeys(labels[shapes.index(max(shapes, key=prod))])
     order = (*(label for label in sizes if label not in largest), *largest)
-    if len(shapes) != 2 or 0 in sizes.values():
+    if len(shapes) != 2 or prod(sizes.values()) <= SHORT:
         return sizes, order, None
     x, y = (
         {label for label, size in zip(own, shape, strict=True) if size != 1}

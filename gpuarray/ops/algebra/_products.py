@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from gpuarray import _layout
+from gpuarray import _layout, primitives
 from gpuarray._dtypes import Shape
 from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.ops import _operands, _uploading
@@ -34,7 +34,7 @@ def dot(a: Any, b: Any, out: DeviceArray | None = None) -> DeviceArray:
     >>> float(gp.dot(gp.asarray([1.0, 2.0]), [3, 4]))
     11.0
     """
-    if out is None and (result := _dot_like_vectors(a, b)) is not None:
+    if out is None and (result := primitives.quick_dot(a, b)) is not None:
         return result
     x, y = _arrays("dot", a, b, out)
     axes = ((-1,), (-min(y.ndim, 2),)) if x.ndim and y.ndim else ((), ())
@@ -65,7 +65,7 @@ def matmul(
     """
     if axes is not None:
         return _matmul_along(axes, x1, x2, out, dtype=dtype, casting=casting, order=order)
-    if out is None and dtype is None and (result := _dot_like_vectors(x1, x2)) is not None:
+    if out is None and dtype is None and (result := primitives.quick_dot(x1, x2)) is not None:
         return result
     x, y = _arrays("matmul", x1, x2, out)
     a, b = x.shape, y.shape
@@ -175,16 +175,6 @@ def tensordot(a: Any, b: Any, axes: int | Sequence[int | Sequence[int]] = 2) -> 
     first, second = given if np.iterable(given) else (range(-given, 0), range(given))
     pairs = _layout.normalise_axes(first, x.ndim), _layout.normalise_axes(second, y.ndim)
     return _product("tensordot", x, y, _paired("tensordot", x.shape, y.shape, *pairs))._alias()
-
-
-def _dot_like_vectors(a: Any, b: Any) -> DeviceArray | None:
-    """The short way for two vectors of one length, dtype and device: solvers' most common call."""
-    if not (isinstance(a, DeviceArray) and isinstance(b, DeviceArray)):
-        return None
-    shape, dtype, device = a.shape, a.dtype, a.device
-    if len(shape) != 1 or shape != b.shape or dtype is not b.dtype or device is not b.device:
-        return None
-    return sum_of_products(device, a, b, dtype)._alias(True)
 
 
 def _arrays(name: str, a: Any, b: Any, out: Out) -> tuple[DeviceArray, DeviceArray]:
