@@ -95,7 +95,7 @@ class Pool:
     _own_queue: Any
     _driver_allocate = cython.declare(object, visibility="public")
     _shelves: dict[Any, Any]  # the unused blocks, the longest without a new one first
-    _blocks: set[Any]  # all of them, so that a forked child frees none
+    _blocks: set[Any]  # one of each buffer, so that a forked child frees none
     _returned: list[Any]
     _held: cython.longlong
     _lent: cython.longlong
@@ -247,7 +247,7 @@ class Pool:
                 return False
             raise
         blocks = [Block(buffer, n * capacity, shelf) for n in range(count)]
-        members, unused = set(blocks), self._shelves.setdefault(shelf, [])
+        members, unused = {blocks[0]}, self._shelves.setdefault(shelf, [])
         del self._shelves[shelf]
         self._shelves[shelf] = unused
         unused += blocks

@@ -88,9 +88,9 @@ class Storage:
     reach: cython.longlong  # while it is pending: the bytes of the largest memory below it
     depth: cython.int  # and the longest path to any
     kind: cython.int
-    public: cython.bint  # a caller has been given it, and may write it
-    used: cython.bint  # a kernel has computed it without storing it
-    volatile: cython.bint  # it is shared or reads what is, so it can't wait
+    public: cython.uchar  # a caller has been given it, and may write it
+    used: cython.uchar  # a kernel has computed it without storing it
+    volatile: cython.uchar  # it is shared or reads what is, so it can't wait
     # What the cut with this stamp has found out about it.
     stamp: cython.longlong
     marks: cython.int

@@ -28,6 +28,7 @@ _NVIDIA_ITEMS = 512  # other GPUs allow a kernel this large too few
 _SLACK = 4  # words that a kernel reads beyond the last instruction
 _LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh"], 1)
 _LONG_FUNCTIONS |= dict.fromkeys(["atan2", "hypot", "pow", "fmod"], 2)
+_MOST_CASES = 24
 _TABLES = {GATHER: 2, LOAD_IF: 3}  # which view is one
 _UNPACKED = {
     dt.FLOAT32: "as_float((uint)#.low)",
@@ -121,7 +122,7 @@ def general_kernel(family: int, device: Capabilities, size: int) -> General:
             "const value_t x1 = fetch(p1, i);",
             *(f"const value_t x{n} = views > {n} ? fetch(p{n}, i) : y;" for n in views[2:]),
         ],
-        "operations": [_operation(form, number) for form, number in forms.items()],
+        "operations": _dispatch([(n, _operation(form, n)) for form, n in forms.items()]),
         "vectors": [_in_vectors(dtype, forms, gpu) for dtype in reals],
         "in_vectors": "".join(map(_if_in_vectors, reals)) + "i",
         **cases,
@@ -140,6 +141,15 @@ def _shared_functions(reals: Sequence[DType]) -> str:
             texts.append(_templates.fill("skeletons/general_function.cl", values))
         texts.append(f"#undef {name}\n#define {name} one_{name}\n")
     return "\n".join(texts)
+
+
+def _dispatch(cases: Sequence[tuple[int, str]]) -> list[str]:
+    """Short switches over rising numbers. Mesa nests a switch's cases, and crashes on many."""
+    if len(cases) <= _MOST_CASES:
+        return ["switch (number) {", *(text for _, text in cases), "}"]
+    middle = len(cases) // 2
+    lower, upper = _dispatch(cases[:middle]), _dispatch(cases[middle:])
+    return [f"if (number < {cases[middle][0]}) {{", *lower, "} else {", *upper, "}"]
 
 
 def _operation(form: Form, number: int) -> str:

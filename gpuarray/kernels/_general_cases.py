@@ -182,7 +182,7 @@ def _canonical(form: Form) -> Form:
     if op in (GATHER, indices.LOAD_IF):
         bits = output if output is dt.BOOL else _BY_WIDTH[output.itemsize.bit_length()]
         before = len(inputs) // 2
-        return form_of(op, (*map(_widened, inputs[:before]), *[bits] * before), bits)
+        return form_of(op, (*[dt.BOOL, dt.INT64][-before:], *[bits] * before), bits)
     if op is CAST:
         # A float becomes an integer by way of one of three types.
         through = {dt.UINT64: dt.UINT64, dt.INT64: dt.INT64, dt.UINT32: dt.INT64}

@@ -60,6 +60,11 @@ def source(
         macros |= addressing.pack_macros(lanes) if packed else {}
         macros |= {"ONE_LAUNCH": int(nvidia_generation > 0), "FAN_PER_MEMBER": _GPU_FAN_PER_MEMBER}
         macros |= {"PTX": int(nvidia_generation > 1)}  # tests claim the first, which no driver runs
+    else:
+        macros |= {
+            "EACH_LANE(action)": _written_out(lanes),
+            "EACH_ITEM(action)": _written_out(size),
+        }
     numbers = range(len(outputs))
     result_fields = [*(f"divisor{k}" for k in numbers), *(f"result{k}_offset" for k in numbers)]
     results = [f"global {C_TYPE[o.dtype]} *result{k}," for k, o in enumerate(outputs)]
@@ -99,6 +104,11 @@ def source(
         body += (f"if (leads) {call}" for call in last)
     texts.append(_templates.fill(f"skeletons/reduce_{skeleton}.cl", values | {"passes": body}))
     return _templates.program(macros, *texts)
+
+
+def _written_out(turns: int) -> str:
+    """In place of a loop over k. If Mesa unrolls one, it can lose its stores of whole structs."""
+    return " ".join(f"{{ const int k = {k}; action; }}" for k in range(turns))
 
 
 def _passes(expression: Expression, outputs: int) -> list[_Pass]:

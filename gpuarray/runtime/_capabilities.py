@@ -139,9 +139,7 @@ def query(device: cl.Device) -> Capabilities:
         kind = "gpu"
     elif device.type & cl.device_type.CPU:
         kind = "cpu"
-        # Mesa's CPU device emulates a GPU, and gets some of the long loops of a CPU's shape wrong.
-        if "Mesa" not in device.platform.vendor:
-            shape = "cpu-items" if "Intel" in device.platform.vendor else "cpu-loops"
+        shape = "cpu-items" if "Intel" in device.platform.vendor else "cpu-loops"
     return Capabilities(
         name=device.name.strip(),
         kind=kind,

@@ -191,3 +191,17 @@ def test_a_costly_index_is_computed_once_for_its_check_and_its_use():
         sum(row.calls for row in profile.rows if row.kind == "kernel" and "bisect" in row.name) == 1
     )
     assert found.tolist() == [4, 70, 0]
+
+
+@pytest.mark.parametrize("stray", [3, -40, 40])
+def test_a_walk_through_an_index_stops_waiting_and_still_refuses(stray):
+    host = np.append(np.arange(200) % 10, stray)
+    x, index = gp.arange(10) * 2, gp.asarray(host)
+    with counted() as counts:
+        parts = [x[index[start : start + 4]] for start in range(0, 200, 4)]
+    assert gp.concatenate(parts).tolist() == (host[:200] * 2).tolist()
+    if stray == 3:
+        assert counts.bytes_to_host <= 4 * 8
+    else:
+        with pytest.raises(IndexError, match=f"index {stray} is out of bounds"):
+            x[index[-3:]]

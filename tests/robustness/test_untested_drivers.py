@@ -93,6 +93,11 @@ def test_the_command_reports_a_fault(copy, default_device):
     assert default_device._handle.extensions in done.stderr
 
 
+AS_A_LOOP = """turns: int) -> str:
+    return f"for (int k = 0; k < {turns}; k++) action;"
+"""
+
+
 @pytest.mark.rusticl
 def test_the_checks_catch_what_forced_inlining_does_on_rusticl(copy):
     plant(
@@ -101,8 +106,8 @@ def test_the_checks_catch_what_forced_inlining_does_on_rusticl(copy):
         "static inline",
         "static inline __attribute__((always_inline))",
     )
-    plant(copy, "runtime/_capabilities.py", '"Mesa" not in device.platform.vendor', "True")
-    error = lines_of(copy, "attempt(x.sum)")[-1]
+    plant(copy, "kernels/_reduce_source.py", "turns: int) -> str:", AS_A_LOOP)
+    error = lines_of(copy, "attempt(lambda: gp.ones(70_001).sum().get())")[-1]
     assert "rusticl" in error and "check of sum_split in float32: it gave" in error
 
 

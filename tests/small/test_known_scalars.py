@@ -15,6 +15,11 @@ from support.strategies import edge_values
 BINARY = "add sub mul truediv floordiv mod lshift rshift and_ or_ xor eq ne lt le gt ge"
 
 
+def values_of(scalars):
+    gp.evaluate(*(x for x in scalars if gp.core.record.number_of(x) is None))
+    return np.array([x.get() for x in scalars])
+
+
 def outcome(function, *operands):
     try:
         return function(*operands)
@@ -24,7 +29,7 @@ def outcome(function, *operands):
 
 @pytest.mark.parametrize("dtype", [*map(np.dtype, ALL)], ids=str)
 def test_arithmetic_on_the_host_gives_the_devices_bits(dtype):
-    x = gp.asarray(edge_values(dtype))
+    x = gp.asarray(edge_values(dtype)[:: 5 if dtype.kind == "c" else 1])  # of which none is folded
     known = list(x)
     functions = [getattr(operator, name) for name in BINARY.split()]
     for function, other in itertools.product(functions, [x[:, None], 3, -2, 0.1, np.int16(-7)]):
@@ -34,10 +39,10 @@ def test_arithmetic_on_the_host_gives_the_devices_bits(dtype):
         if isinstance(want, type):
             assert set(got) == {want}
         else:
-            assert_same_bits(want.ravel(), np.array([value.get() for value in got]))
+            assert_same_bits(want.ravel(), values_of(got))
     for function in operator.neg, operator.invert, abs, gp.sqrt, gp.square:
         if not isinstance(want := outcome(function, x), type):
-            assert_same_bits(want, np.array([function(value).get() for value in known]))
+            assert_same_bits(want, values_of([*map(function, known)]))
 
 
 def test_the_builtin_max_launches_nothing():

@@ -6,7 +6,7 @@
 //   `span` words for the target and for each operand: see `place_t`.
 // A value is held in 64 bits, or twice that if WIDE. Integers are extended to 64 bits when they are
 // loaded and cut when they are stored, and float16 can be widened, so few cases serve all dtypes.
-//   $operations   cases that give y from x1, x2 and so on
+//   $operations   switches that give y from x1, x2 and so on
 //   $vectors      general_vectors.cl or general_packs.cl for each real type, which $in_vectors calls
 //   $starts       cases that reduce the elements of one member of a team into slots[slot]
 //   $merges       cases that merge slots[slot + distance] into slots[slot]
@@ -156,9 +156,7 @@ void $name(
                 for (; i < length; i += across) {
                     value_t y = {0, 0};
                     $fetches
-                    switch (number) {
-                        $operations
-                    }
+                    $operations
                     put(p0, i, y);
                 }
             }

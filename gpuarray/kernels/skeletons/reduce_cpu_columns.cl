@@ -30,8 +30,7 @@ void $name(
         index_t column = 0;
         for (; column + GROUP * LANES <= width; column += GROUP * LANES) {
             run_t$X runs[LANES];
-            #pragma unroll
-            for (int k = 0; k < LANES; k++) runs[k] = empty_run$X();
+            EACH_LANE(runs[k] = empty_run$X())
             for (index_t item = begin; item < end; item++) {
                 rest = item;
                 $locate_row
@@ -42,11 +41,8 @@ void $name(
                     runs[k] = include$X(runs[k], value, item);
                 }
             }
-            #pragma unroll
-            for (int k = 0; k < LANES; k++) {
-                const index_t place = column + k * GROUP + self;
-                accs[place] = merge$X(accs[place], close_run$X(runs[k]));
-            }
+            local acc_t$X *own = accs + column + self;
+            EACH_LANE(own[k * GROUP] = merge$X(own[k * GROUP], close_run$X(runs[k])))
         }
         #pragma unroll 1
         for (; column < width; column += GROUP) {

@@ -5,15 +5,13 @@
 //   $element         statements that give `value` for element i
 
 acc_t$X accs$X[LANES];
-#pragma unroll
-for (int k = 0; k < LANES; k++) accs$X[k] = identity$X();
+EACH_LANE(accs$X[k] = identity$X())
 for (index_t item = split * args.chunk; item < last_item; item++) {
     index_t start = item * (RUN * GROUP * LANES);
     const index_t end = min(start + RUN * GROUP * LANES, args.count);
     run_t$X runs[LANES];
     value_t$X values[LANES];
-    #pragma unroll
-    for (int k = 0; k < LANES; k++) runs[k] = empty_run$X();
+    EACH_LANE(runs[k] = empty_run$X())
     while (start < end) {
         rest = start;
         $locate_row
@@ -30,16 +28,12 @@ for (index_t item = split * args.chunk; item < last_item; item++) {
                 $element
                 values[k] = value;
             }
-            #pragma unroll
-            for (int k = 0; k < LANES; k++) {
-                runs[k] = include$X(runs[k], values[k], start + k * GROUP + self);
-            }
+            EACH_LANE(runs[k] = include$X(runs[k], values[k], start + k * GROUP + self))
         }
         if (start < stop) {  // these are the last, or in several rows
             const int taken = min(end - start, (index_t)(GROUP * LANES));
             run_t$X apart[LANES];
-            #pragma unroll
-            for (int k = 0; k < LANES; k++) apart[k] = runs[k];
+            EACH_LANE(apart[k] = runs[k])
             #pragma unroll 1
             for (int k = 0; k * GROUP < taken; k++) {
                 if (k * GROUP + self < taken) {
@@ -50,18 +44,15 @@ for (index_t item = split * args.chunk; item < last_item; item++) {
                     apart[k] = include$X(apart[k], value, start + k * GROUP + self);
                 }
             }
-            #pragma unroll
-            for (int k = 0; k < LANES; k++) runs[k] = apart[k];
+            EACH_LANE(runs[k] = apart[k])
             start += GROUP * LANES;
         }
     }
-    #pragma unroll
-    for (int k = 0; k < LANES; k++) accs$X[k] = merge$X(accs$X[k], close_run$X(runs[k]));
+    EACH_LANE(accs$X[k] = merge$X(accs$X[k], close_run$X(runs[k])))
 }
 #pragma unroll
 for (int distance = LANES / 2; distance > 0; distance /= 2) {
-    #pragma unroll
-    for (int k = 0; k < distance; k++) accs$X[k] = merge$X(accs$X[k], accs$X[k + distance]);
+    EACH_LANE(if (k < distance) accs$X[k] = merge$X(accs$X[k], accs$X[k + distance]))
 }
 acc_t$X acc$X = accs$X[0];
 #if GROUP > 1
@@ -69,12 +60,10 @@ shared$X[self] = acc$X;
 barrier(CLK_LOCAL_MEM_FENCE);
 if ($merges) {
     acc_t$X parts[GROUP];
-    #pragma unroll
-    for (int k = 0; k < GROUP; k++) parts[k] = shared$X[k];
+    EACH_ITEM(parts[k] = shared$X[k])
     #pragma unroll
     for (int distance = GROUP / 2; distance > 0; distance /= 2) {
-        #pragma unroll
-        for (int k = 0; k < distance; k++) parts[k] = merge$X(parts[k], parts[k + distance]);
+        EACH_ITEM(if (k < distance) parts[k] = merge$X(parts[k], parts[k + distance]))
     }
     acc$X = parts[0];
 }

@@ -142,6 +142,7 @@ def _memory_order(
     return tuple(every[axis] for axis in axes if axis < len(wanted))
 
 
+@lru_cache(PLANS_KEPT)
 def _aligned_layout(layout: Layout, labels: Labels, order: Labels) -> Layout:
     shape, strides = dict.fromkeys(order, 1), dict.fromkeys(order, 0)
     for label, size, stride in zip(labels, *layout, strict=True):

@@ -16,6 +16,7 @@ from gpuarray.ops.indexing._known import Known, KnownOfAllViews
 from gpuarray.primitives import DeviceArray
 
 _MOST_DEPTH = 6  # of the expression that is examined
+_WAITS_BEFORE_WHOLE = 3  # for views of one array, after which a loop is probably walking through it
 
 
 class Bounds(NamedTuple):
@@ -29,6 +30,7 @@ class Bounds(NamedTuple):
 
 _measured: Known[Bounds] = Known()
 _deduced: KnownOfAllViews[Bounds] = KnownOfAllViews()
+_waits: KnownOfAllViews[int] = KnownOfAllViews()
 
 
 def declare(view: DeviceArray, bounds: Bounds) -> None:
@@ -87,12 +89,21 @@ def _extreme(view: DeviceArray, name: str, dtype: DType) -> DeviceArray:
 
 def _measure(view: DeviceArray, top: DeviceArray | None) -> Bounds:
     assert top is not None
-    bounds = Bounds(0, int(primitives.download(top)))
-    if bounds.high >= 2**63:
-        low, high = [_extreme(view, name, dt.INT64) for name in ("minimum", "maximum")]
-        bounds = Bounds(int(primitives.download(low)), int(primitives.download(high)))
+    bounds = _read_bounds(view, top)
     _measured.put(view, bounds)
+    _waits.put(view, waits := (_waits.get(view) or 0) + 1)
+    if waits == _WAITS_BEFORE_WHOLE and not primitives.is_pending(view):
+        count = primitives.surroundings(view)[0] // view.itemsize
+        whole = view._viewed(view.dtype, (count,), (1,), 0, False)
+        _deduced.put(view, _read_bounds(whole, _extreme(whole, "maximum", dt.UINT64)))
     return bounds
+
+
+def _read_bounds(view: DeviceArray, top: DeviceArray) -> Bounds:
+    if (high := primitives.read(top)) < 2**63:
+        return Bounds(0, high)
+    low, high = [_extreme(view, name, dt.INT64) for name in ("minimum", "maximum")]
+    return Bounds(primitives.read(low), primitives.read(high))
 
 
 def _deduce(x: DeviceArray, depth: int) -> Bounds:

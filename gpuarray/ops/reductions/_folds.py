@@ -226,6 +226,10 @@ def deliver_array(name: str, result: DeviceArray, out: DeviceArray | None) -> De
     return deliver(result, out, result_target(name, out, result.shape))
 
 
+def _is_plain_tuple(axes: Any) -> bool:
+    return type(axes) is tuple and {*map(type, axes)} <= {int}
+
+
 def _one_axis(axis: Any) -> int | None:
     return None if axis is None else operator.index(axis)
 
@@ -282,7 +286,7 @@ class Call:
             self.mask = None if where is True else _uploading.mask_operand(name, device, where)
             if not _layout.broadcasts_to(getattr(self.mask, "shape", ()), view.shape):
                 raise ValueError(f"{name}: where doesn't broadcast to the shape {view.shape}")
-        if axis is not None and type(axis) is not int:
+        if not (axis is None or type(axis) is int or _is_plain_tuple(axis)):
             axis = _layout.normalise_axes(axis, len(view.shape))
         self.keepdims = keepdims = bool(keepdims)
         self.axes, self.kept, self.count, self.shape = _geometry(
