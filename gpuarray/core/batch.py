@@ -56,6 +56,8 @@ _MOST_TURNS = cython.declare(cython.longlong, 1 << 14)
 _CPU_MOST_TURNS = cython.declare(cython.longlong, 1 << 20)
 _COPIES = cython.declare(list, [form_of(COPY, (dtype,), dtype) for dtype in DTYPES])
 _INT64 = cython.declare(cython.int, CODES[dt.INT64])
+_FARTHEST_USE = cython.declare(cython.Py_ssize_t, 12)
+_SKIPPED = cython.declare(cython.int, 1 << 12)  # a mark, beside those of tape.py
 _NO_BLOCK: Any = Block(None, 0, 0)
 
 
@@ -151,6 +153,7 @@ class Batcher:
         instruction: Instruction
         following: Instruction
         view: View
+        views: tuple[Any, ...]
         batch: Batch
         count: cython.Py_ssize_t = len(instructions)
         position: cython.Py_ssize_t
@@ -162,29 +165,34 @@ class Batcher:
             for view in instruction.views:
                 view.storage.last = position
         self._slot_count = self._arena_bytes = position = 0
+        sources: list[Any] = []  # of the copies that are left out
         while position < count:
             instruction = instructions[position]
-            view = instruction.views[0]
+            views = _with_sources(instruction.views, sources) if sources else instruction.views
+            view = views[0]
+            if instruction.kind == MAP and _can_skip(instructions, position, views[1]):
+                view.storage.marks |= _SKIPPED
+                view.storage.number = len(sources)
+                sources.append(views[1])
+                position += 1
+                continue
             if instruction.kind == MAP and view.storage.last == position + 1:
                 following = instructions[position + 1]
-                if _can_write_through(instruction, following):
-                    position += 1
-                    view = following.views[0]
-                    self._map(
-                        run, instruction.case, (view,) + instruction.views[1:], following.line
-                    )
-                    position += 1
+                if _can_write_through(views, following):
+                    views = following.views[:1] + views[1:]
+                    self._map(run, instruction.case, views, following.line)
+                    position += 2
                     continue
             if instruction.kind != ASSIGN:
                 self._house(run, view.storage, position)
             if instruction.kind == REDUCE:
                 self._reduce(run, instruction, position)
-            elif instruction.kind == ASSIGN and _conflict(instruction.views[1], view):
+            elif instruction.kind == ASSIGN and _conflict(views[1], view):
                 spare = self._spare(run, view.code, view.shape, position)
-                self._map(run, instruction.case, (spare, instruction.views[1]), instruction.line)
+                self._map(run, instruction.case, (spare, views[1]), instruction.line)
                 self._map(run, instruction.case, (view, spare), instruction.line)
             else:
-                self._map(run, instruction.case, instruction.views, instruction.line)
+                self._map(run, instruction.case, views, instruction.line)
             position += 1
         nbytes: cython.longlong = self._arena_bytes
         for batch in run.batches:
@@ -541,15 +549,47 @@ def _is_within_reach(view: View) -> cython.bint:
 
 
 @cython.cfunc
-def _can_write_through(value: Instruction, write: Instruction) -> cython.bint:
+def _can_skip(instructions: list[Any], position: cython.Py_ssize_t, source: View) -> cython.bint:
+    """Whether an instruction only copies an element, which its users soon find unchanged."""
+    view: View
+    instruction: Instruction = instructions[position]
+    copy: View = instruction.views[0]
+    storage = copy.storage
+    if instruction.operation is not _COPIES[copy.code] or copy.shape or storage.marks & KEPT:
+        return False
+    if source.storage.loan is None or storage.last > position + _FARTHEST_USE:
+        return False
+    for instruction in instructions[position + 1 : storage.last + 1]:
+        view = instruction.views[0]
+        if view.storage is storage or view.storage is source.storage:
+            return False
+        for view in instruction.views:
+            if view.storage is storage and (view is not copy or instruction.kind == REDUCE):
+                return False
+    return True
+
+
+@cython.cfunc
+def _with_sources(views: tuple[Any, ...], sources: list[Any]) -> tuple[Any, ...]:
+    view: View
+    place: cython.Py_ssize_t
+    for place in range(1, len(views)):
+        view = views[place]
+        if view.storage.marks & _SKIPPED:
+            views = views[:place] + (sources[view.storage.number],) + views[place + 1 :]
+    return views
+
+
+@cython.cfunc
+def _can_write_through(views: tuple[Any, ...], write: Instruction) -> cython.bint:
     """Whether a temporary can be computed straight into the only write that takes it."""
-    view: View = value.views[0]
+    view: View = views[0]
     target: View = write.views[0]
     if write.kind != ASSIGN or write.views[1] is not view or view.storage.marks & KEPT:
         return False
     if target.storage is view.storage or target.code != view.code or target.shape != view.shape:
         return False
-    for view in value.views[1:]:
+    for view in views[1:]:
         if _conflict(view, target):
             return False
     return True

@@ -122,3 +122,21 @@ def test_a_long_build_is_announced_in_a_terminal_alone(monkeypatch, capsys):
         monkeypatch.setattr(sys.stderr, "isatty", lambda terminal=terminal: terminal)
         with _notices.announced("building"):
             assert capsys.readouterr().err == "gpuarray: building\n" * terminal
+
+
+def test_elements_keep_their_values_across_writes():
+    def run(x):
+        x[0], x[1] = x[1], x[0]
+        x[:] = x - x[0]
+        x *= x[-1]
+        x[1:] = x[2]
+        first = x[3]
+        x[3] = 7
+        x[4] = first + x[3]
+        return x + x[5].reshape(1) + x[6].sum()
+
+    assert_same_bits(
+        run(gp.arange(3000, dtype=np.int32) + 5), run(np.arange(3000, dtype=np.int32) + 5)
+    )
+    host = whole_numbers(3000)
+    assert_same_bits(run(gp.asarray(host)), run(host))
