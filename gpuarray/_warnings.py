@@ -4,11 +4,14 @@ import sys
 import warnings
 from types import FrameType
 
+issued = [0]  # how many; the core repeats no call that warns
+
 
 def warn(
     message: str, category: type[Warning] = RuntimeWarning, unless_in: tuple[str, ...] = ()
 ) -> None:
     """Python shows a warning once for each line, and a deprecation only for the program's own."""
+    issued[0] += 1
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").startswith("gpuarray."):

@@ -18,6 +18,7 @@ from gpuarray._dtypes import DType, Shape
 from gpuarray.core import array as _array
 from gpuarray.core import memory as _memory
 from gpuarray.core import reading as _reading
+from gpuarray.core import recipes as _recipes
 from gpuarray.core import record as _record
 from gpuarray.kernels._expression import Form, form_of
 from gpuarray.kernels._operations import COPY, GATHER
@@ -49,6 +50,7 @@ result: Callable[..., "DeviceArray"] = _record.result  # device, x, strides=None
 convert: Callable[..., "DeviceArray"] = _record.convert  # x, dtype, strides, scalar=False
 quick: Callable[[str, tuple[Any, ...]], "DeviceArray | None"] = _array.quick
 quick_dot: Callable[[Any, Any], "DeviceArray | None"] = _array.quick_dot
+recall: Callable[..., Any] = _recipes.recall  # function, arguments, options
 POWERS: dict[Any, str] = _array.POWERS  # the exponents that have functions of their own
 assign: Callable[[Sequence["DeviceArray"], Sequence["DeviceArray"]], None] = _record.assign
 

@@ -36,8 +36,10 @@ if TYPE_CHECKING:
     from gpuarray.core import array as array
     from gpuarray.core import earning as earning
     from gpuarray.core import memory as memory
+    from gpuarray.core import modes as modes
     from gpuarray.core import pool as pool
     from gpuarray.core import reading as reading
+    from gpuarray.core import recipes as recipes
     from gpuarray.core import record as record
     from gpuarray.core import replay as replay
     from gpuarray.core import tape as tape

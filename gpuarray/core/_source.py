@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 MODULES = (
+    "modes",
     "pool",
     "storage",
     "driver",
@@ -18,6 +19,7 @@ MODULES = (
     "known",
     "record",
     "reading",
+    "recipes",
     "array",
     "memory",
 )

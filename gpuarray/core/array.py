@@ -5,11 +5,9 @@ short path here goes to one of their methods, which gives the same results and n
 """
 
 import sys
-from contextvars import Context, copy_context
 from typing import TYPE_CHECKING, Any
 
 import cython
-import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape, Strides
@@ -24,6 +22,7 @@ from gpuarray.core.known import (
     operand_as,
     result_as,
 )
+from gpuarray.core.modes import are_signalled, host_scalar_threads
 from gpuarray.core.reading import read
 from gpuarray.core.record import (
     CONVERSIONS,
@@ -58,8 +57,6 @@ if TYPE_CHECKING:
     from gpuarray._array import DeviceArray
     from gpuarray.runtime._device import Device
 
-# Threads for which an element is NumPy's scalar. It is empty for almost all programs.
-host_scalar_threads: set[Any] = set()
 _plain_form: list[Any] = []
 _NO_OPERAND = cython.declare(cython.int, len(KEYS))
 _INTEGER_TYPES: frozenset[Any] = frozenset([int, *[dtype.type for dtype in dt.INTEGERS]])
@@ -71,37 +68,12 @@ _SHORT = cython.declare(cython.longlong, 2**31)
 _SUMS = cython.declare(
     list, [reduction_of(fold("add", dt.accumulator(d)), (), d, d.itemsize) for d in DTYPES]
 )
-_QUIET = {"ignore", "warn"}
 
 
 def register(array: Any, vector: Any, scalars: Any, plain_form: Any) -> None:
     """Give the core the public classes, and the rule of promotion."""
     classes[:] = Array.__new__, array, vector, *[scalars[dtype.kind] for dtype in DTYPES]
     _plain_form[:] = [plain_form]
-
-
-def _numpys_variable() -> Any:
-    """NumPy keeps its state in a context variable, which is far quicker to read than `geterr`."""
-    np.seterr(all="ignore")
-    (variable,) = copy_context()
-    return variable
-
-
-_error_state = cython.declare(object, Context().run(_numpys_variable).get)
-# The default, and the latest other.
-_quiet_states = cython.declare(list, [Context().run(_error_state)] * 2)
-
-
-@cython.ccall
-def are_signalled() -> cython.bint:
-    """Whether some floating-point error would raise, call, log or print."""
-    state = _error_state()
-    if state is _quiet_states[0] or state is _quiet_states[1]:
-        return False
-    if not _QUIET.issuperset(np.geterr().values()):
-        return True
-    _quiet_states[1] = state
-    return False
 
 
 @cython.final

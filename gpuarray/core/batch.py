@@ -38,7 +38,7 @@ from gpuarray.kernels._operations import COPY
 
 # Beyond this many elements, work is always planned, so that its temporaries take no memory.
 SMALL = cython.declare(cython.longlong, 1 << 16)
-_SHORT_REDUCTION = cython.declare(cython.longlong, _reduce.SHORT)
+SHORT_REDUCTION = cython.declare(cython.longlong, _reduce.SHORT)
 _MOST_AXES = cython.declare(cython.Py_ssize_t, 12)
 _MOST_VIEWS = cython.declare(cython.Py_ssize_t, 6)
 _MOST_STEP = cython.declare(cython.longlong, 2**31 - 1)
@@ -102,7 +102,7 @@ class Batcher:
 
     def __init__(self, engine: Any, pool: Pool, driver: Driver) -> None:
         self.engine, self.pool, self.driver = engine, pool, driver
-        device = engine.capabilities
+        device = engine.device._capabilities
         self._cases, self._generals, self._gpu = {}, {}, device.kernel_shape == "gpu"
         self._group, self._team = _general.widest_group(device), _general.largest_team(device)
         self._room = _general.words_of_launch(device)
@@ -117,7 +117,7 @@ class Batcher:
         size: cython.longlong = view.size
         instruction.case, instruction.size, instruction.time = None, size, 0
         if (
-            size > (_SHORT_REDUCTION if instruction.kind == REDUCE else SMALL)
+            size > (SHORT_REDUCTION if instruction.kind == REDUCE else SMALL)
             or instruction.kind == CONSUME
         ):
             return
@@ -469,9 +469,9 @@ class Batcher:
         at: cython.Py_ssize_t = batch.used
         struct.halves[at] = case.number | count << 12 | axes << 15 | span << 19 | bits << 24
         struct.halves[at] |= _IN_VECTORS * vectors
-        struct.halves[at + 1], struct.halves[at + 2] = self._sizes[0], rows
-        for axis in range(1, axes - 1):
-            struct.halves[at + 2 + axis] = self._sizes[axis]
+        struct.halves[at + 1] = self._sizes[0]
+        for axis in range(1, axes):
+            struct.halves[at + 1 + axis] = rows if axis == 1 else self._sizes[axis - 1]
         at += 1 + axes
         for place in range(count):
             view, kind = views[place], kinds >> 8 * place & 0xFF

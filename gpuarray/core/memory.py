@@ -10,6 +10,7 @@ from gpuarray.core.pool import Block, Loan, foreign_loan
 from gpuarray.core.record import (
     Handle,
     handle,
+    inspected,
     limit,
     new_array,
     tape_for,
@@ -42,6 +43,8 @@ def allocate(device: Any, dtype: Any, shape: Any, strides: Any, alone: Any = Fal
     storage = view_of(x).storage
     with tape.engine.lock:
         storage.loan, storage.public = tape.allocate(storage.nbytes, alone), True
+        if tape.trace is not None:
+            tape.trace.append(storage)
     return x
 
 
@@ -50,7 +53,7 @@ def locate(x: Handle) -> Any:
 
     They hold until the caller releases the lock, or records a write.
     """
-    view = view_of(x)
+    view = inspected(x)
     tape: Tape = x.tape
     with tape.engine.lock:
         tape.settle(view.storage)
@@ -65,7 +68,7 @@ def store(arrays: Any) -> None:
     x: Handle
     waiting = []
     for x in arrays:
-        if view_of(x).storage.writer:
+        if inspected(x).storage.writer:
             waiting.append(view_of(x).storage)
     if waiting:
         tape: Tape = x.tape
@@ -86,7 +89,7 @@ def consume(outline: Any, numbers: Any, values: Any, targets: Any) -> None:
     If this fails, nothing is written.
     """
     first: Handle = targets[0]
-    views = tuple([view_of(x) for x in (*targets, *values)])
+    views = tuple([inspected(x) for x in (*targets, *values)])
     tape: Tape = first.tape
     instruction: Instruction = new_instruction(CONSUME, outline, views, numbers)
     instruction.targets = len(targets)
@@ -103,7 +106,7 @@ def launch(source: Any, kernel: Any, arrays: Any) -> None:
     """Enqueue a kernel that takes the buffers of `arrays`. It may write only what is new."""
     place: cython.Py_ssize_t
     first: Handle = arrays[0]
-    view_of(first)
+    inspected(first)
     tape: Tape = first.tape
     fields = kernel.fields
     with tape.engine.lock:
@@ -142,7 +145,7 @@ def storage_of(x: Handle) -> Any:
 
 def extent_of(x: Handle) -> Any:
     """The bytes of the array's storage, and for shared memory the buffer and its start there."""
-    storage = view_of(x).storage
+    storage = inspected(x).storage
     return storage.nbytes, None if storage.shared is None else (
         block_of(storage).handle,
         storage.low,
@@ -151,7 +154,7 @@ def extent_of(x: Handle) -> Any:
 
 def export(x: Handle) -> Any:
     """Return the array's buffer. From now on nothing that touches it is left pending."""
-    storage = view_of(x).storage
+    storage = inspected(x).storage
     tape: Tape = x.tape
     with tape.engine.lock:
         if storage.shared is None:

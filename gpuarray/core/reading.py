@@ -14,7 +14,7 @@ from gpuarray.core.known import (
     operand_as,
     result_as,
 )
-from gpuarray.core.record import CONVERSIONS, Handle, number_of, view_of
+from gpuarray.core.record import CONVERSIONS, Handle, inspected, number_of
 from gpuarray.core.replay import block_of
 from gpuarray.core.storage import CONSTANT, DTYPES, MEMORY, Instruction, View, itemsize_of
 from gpuarray.core.tape import Tape
@@ -35,7 +35,7 @@ def read(x: Handle) -> Any:
     number = number_of(x)
     if number is not None:
         return number
-    view: View = view_of(x)
+    view: View = inspected(x)
     tape: Tape = x.tape
     engine = tape.engine
     for _ in range(_MOST_FETCHES + 1):

@@ -40,7 +40,7 @@ _FUSION_SETTING = os.environ.get("GPUARRAY_FUSION", "").strip()
 if _FUSION_SETTING not in ("", "0", "1"):
     raise ValueError(f"GPUARRAY_FUSION is {_FUSION_SETTING!r}; set it to 0 or 1")
 fusing = ContextVar("gpuarray_fusing", default=_FUSION_SETTING != "0")
-_is_fusing = cython.declare(object, fusing.get)
+is_fusing = cython.declare(object, fusing.get)
 
 # What makes an instance; the classes of arrays and of vectors; those of scalars, by dtype.
 classes = cython.declare(list, [])
@@ -138,6 +138,15 @@ def number_of(x: Handle) -> Any:
         return number
     number = x.seen.storage.cache
     return number if x.seen.whole and type(number) is not Downloaded else None
+
+
+@cython.cfunc
+def inspected(x: Handle) -> View:
+    """Its view, for a caller that needs more of it than its layout, and so gets no recipe."""
+    view = view_of(x)
+    if x.tape is not None and x.tape.trace is not None:
+        x.tape.trace = None
+    return view
 
 
 @cython.cfunc
@@ -247,7 +256,6 @@ def mapped(
 ) -> Handle:
     """Record an operation. The caller holds the lock, and arrays of all the views."""
     view: View
-    operand: Storage
     x = new_array(
         tape, code, shape, strides_for(shape, views) if strides is None else strides, scalar
     )
@@ -265,8 +273,19 @@ def mapped(
                 view = view_of(copies[-1])
             own.append(view)
         views = tuple(own)
-    for view in views:
-        operand = view.storage
+    enter_map(tape, form, (target,) + views)
+    return x
+
+
+@cython.cfunc
+def enter_map(tape: Tape, form: Any, views: tuple[Any, ...]) -> None:
+    """The first view is that of a new storage."""
+    place: cython.Py_ssize_t
+    view: View = views[0]
+    storage: Storage = view.storage
+    for place in range(1, len(views)):
+        view = views[place]
+        operand: Storage = view.storage
         if operand.kind != MEMORY:
             continue
         storage.volatile |= operand.volatile
@@ -276,8 +295,7 @@ def mapped(
         else:
             storage.reach = max(storage.reach, operand.nbytes)
     storage.depth += 1
-    tape.append(new_instruction(MAP, form, (target,) + views, ()))
-    return x
+    tape.append(new_instruction(MAP, form, views, ()))
 
 
 @cython.cfunc
@@ -290,7 +308,7 @@ def publish(tape: Tape, x: Handle) -> Handle:
     """Hand a new array to the caller. It stays pending unless it can't wait."""
     view: View = x.seen
     view.storage.public = True
-    if view.storage.volatile or not _is_fusing():
+    if view.storage.volatile or not is_fusing():
         tape.settle(view.storage)
         view.storage.volatile = False
     return x
@@ -304,7 +322,7 @@ def write(tape: Tape, pairs: tuple[Any, ...]) -> None:
     value: View
     pair: tuple[Any, ...]
     writes: list[Any] = []
-    waits: cython.bint = _is_fusing()
+    waits: cython.bint = is_fusing()
     try:
         for pair in pairs:
             target, value = pair
@@ -429,7 +447,7 @@ def reduced(
 
 def definition(x: Handle) -> Any:
     """The form and the operands of a whole array that is pending and element-wise, or None."""
-    view: View = view_of(x)
+    view: View = inspected(x)
     operand: View
     if not (view.whole and view.storage.writer):
         return None
@@ -446,7 +464,7 @@ def definition(x: Handle) -> Any:
 
 def whole_of(x: Handle) -> Any:
     """The pending array that `x` is a view of, if that has a `definition`, or else `x`."""
-    view: View = view_of(x)
+    view: View = inspected(x)
     if not view.storage.writer:
         return x
     tape: Tape = x.tape
@@ -475,12 +493,12 @@ def is_pending(x: Handle) -> Any:
 
 def will_reuse(x: Handle) -> None:
     """Say that the next kernel to compute `x` won't be the last, so that it may store it."""
-    view_of(x).storage.used = True
+    inspected(x).storage.used = True
 
 
 def notes(x: Handle) -> Any:
     """A dict for what is known about the values of the array's storage. A write replaces it."""
-    storage = view_of(x).storage
+    storage = inspected(x).storage
     if storage.shared is not None or storage.kind != MEMORY:  # other code writes without notice
         return {}
     if storage.notes is None:

@@ -82,6 +82,8 @@ class Tape:
     doubles: cython.double[:]
     bits: cython.longlong[:]
     slots: list[Any]  # for reading a number, that no thread is using
+    recipes: dict[Any, Any]  # for recipes.py
+    trace: list[Any] | None  # what a call records, until it does what no recipe can repeat
     instructions: list[Any]
     stalled: cython.bint  # some instruction is
     _recorded: cython.longlong
@@ -109,7 +111,7 @@ class Tape:
         self.batcher, self._accounts = Batcher(engine, self.pool, self.replayer.driver), Accounts()
         self._backlog, self._heavy = 0, False
         self.scratch = scratch = memoryview(bytearray(16))
-        self.slots = []
+        self.slots, self.recipes, self.trace = [], {}, None
         self.floats, self.doubles, self.bits = (
             scratch.cast("f"),
             scratch.cast("d"),
@@ -178,6 +180,8 @@ class Tape:
         if instruction.kind != MAP:
             self._effects += 1
             instruction.line = _recording.users_line() if recordings else None
+        if self.trace is not None:
+            self.trace.append(instruction)
         self.instructions.append(instruction)
 
     @cython.cfunc
@@ -386,6 +390,7 @@ class Tape:
         storage: Storage
         run: Run | None
         piecemeal: cython.bint = False
+        general: cython.bint = len(general_kernels)
         whole: cython.bint = spent is not None and len(spent) > 1  # a call's writes fail together
         while True:
             self._finish()
@@ -395,13 +400,20 @@ class Tape:
             if not chosen:
                 break
             stamp = self._stamp
+            part = None
             try:
-                part = self._first_part(chosen, piecemeal) if general_kernels else None
+                part = self._first_part(chosen, piecemeal) if general else None
                 if part is None or (whole and len(part) < len(chosen)):
-                    part, run = None, self._replayed(chosen, stamp)
+                    part = None
+                    run = self._replayed(chosen, stamp)
                 else:
                     piecemeal = _is_small(chosen)
                     run = self._prepared(part, chosen, stamp)
+            except MemoryError:
+                if part is None:
+                    raise
+                general = False  # a plan's temporaries take less
+                continue
             except (IndexError, OverflowError, ValueError):
                 if stamp == self._stamp:  # or else another cut has renumbered the storages
                     raise
@@ -451,7 +463,7 @@ class Tape:
                 place += 1
                 continue
             for view in instruction.views:
-                view.storage.marks |= KEPT | WANTED
+                view.storage.marks |= (KEPT | WANTED) * (view.storage.kind == MEMORY)
         instruction = part[0]
         if instruction.case is not None:
             return self.batcher.prepare(part)

@@ -17,7 +17,7 @@ from gpuarray.ops import _public as ops
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime import _recording
 
-are_signalled: Callable[[], bool] = core.array.are_signalled
+are_signalled: Callable[[], bool] = core.modes.are_signalled
 _QUIET = {"ignore", "warn"}
 _DIVISIONS = {"divmod", "floor_divide", "fmod", "reciprocal", "remainder"}
 _NEVER_UNDERFLOW = {"add", "subtract"}

@@ -45,7 +45,7 @@ def binary(name: str, x: DeviceArray, other: Any, reflected: bool) -> Any:
     operands = (other, x) if reflected else (x, other)
     if not _needs_no_rule(other):
         return _binary_call(name, python).answer(operands, {})
-    result = _operators.operate(name, x, other, reflected)
+    result = primitives.recall(_operate, (name, x, other, reflected), {})
     if result is NotImplemented and not reflected:
         result = _others_turn(python, x, other)
     if result is NotImplemented:
@@ -83,6 +83,10 @@ def signal_cast(value: Any, target: DeviceArray) -> None:
         is_scalar and target.dtype.kind in "iu"
     ):
         _CAST.answer((value, target.dtype), {"device": target.device})
+
+
+def _operate(arguments: tuple[Any, ...], _: dict[str, Any]) -> Any:
+    return _operators.operate(*arguments)
 
 
 def _outranks_arrays(other: object) -> bool:

@@ -53,10 +53,13 @@ class Call:
         """`written` is where the outputs stand among the positional arguments."""
         self.name, self.on_device, self.in_numpy = name, on_device, in_numpy
         self.is_ufunc, self._shares_device = ufunc, name in _traits.NOT_ATOMIC
+        self.answer: Callable[[tuple[Any, ...], dict[str, Any]], Any] = self._answer
+        if name in _traits.REPEATABLE:
+            self.answer = partial(primitives.recall, self._answer)
         if written is not None:
             self._written = written
 
-    def answer(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    def _answer(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         given = (*arguments, *options.values()) if options else arguments
         kinds = {*map(type, given)}
         if list in kinds or tuple in kinds:

@@ -22,6 +22,14 @@ VIEWS = _names(
     imag matrix_transpose moveaxis permute_dims ravel real real_if_close reshape rollaxis rot90
     sliding_window_view split squeeze swapaxes transpose trim_zeros unstack view vsplit"""
 )
+# Their work follows from their arguments alone, and a loop may call them often: core/recipes.py.
+REPEATABLE = _names(
+    """all amax amin any append arange astype average clip column_stack concatenate copy
+    count_nonzero cross diag diff dot einsum empty empty_like expand_dims eye flip full full_like
+    gradient hamming hanning hstack inner isclose linspace matmul max mean min norm ones ones_like
+    outer polyval prod ravel reshape roll round sinc squeeze stack std sum swapaxes tensordot trace
+    transpose trapezoid tril triu var vdot vstack where zeros zeros_like"""
+)
 # They return a view of each argument.
 VIEWS_OF_EACH = _names("atleast_1d atleast_2d atleast_3d broadcast_arrays ix_ meshgrid")
 # They leave the work to a pandas or xarray object's own methods, or wrap the result in its class.

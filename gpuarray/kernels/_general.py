@@ -77,7 +77,7 @@ def largest_team(device: Capabilities) -> int:
 
 def built(engine: Engine, family: int) -> General:
     """A family's kernel, with the most work-items that the device turns out to allow it."""
-    device = engine.capabilities
+    device = engine.device._capabilities  # the engine's may be lowered for another kernel
 
     def attempt() -> General:
         general = general_kernel(family, device, widest_group(engine.capabilities))

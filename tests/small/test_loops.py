@@ -1,11 +1,17 @@
 """Small statements share launches, and compile only what has earned it."""
 
+import sys
+import threading
+
 import numpy as np
 import pytest
 
 import gpuarray as gp
+from gpuarray import primitives
+from gpuarray.runtime import _notices
+from gpuarray.runtime._capabilities import TooManyWorkItems
 from support.compare import assert_same_bits
-from support.counting import counted
+from support.counting import bytes_charged, counted
 from support.device import WIDEST
 
 
@@ -107,11 +113,6 @@ def test_a_launch_holds_a_bounded_amount_of_work(monkeypatch):
 
 
 def test_a_long_build_is_announced_in_a_terminal_alone(monkeypatch, capsys):
-    import sys
-    import threading
-
-    from gpuarray.runtime import _notices
-
     class Prompt(threading.Timer):
         def start(self):
             self.function()
@@ -140,3 +141,22 @@ def test_elements_keep_their_values_across_writes():
     )
     host = whole_numbers(3000)
     assert_same_bits(run(gp.asarray(host)), run(host))
+
+
+def test_work_whose_temporaries_do_not_fit_gets_a_plan():
+    x = gp.asarray(np.arange(60_000, dtype=np.int64))
+    gp.memory_limit(bytes_charged() + 3 * x.nbytes // 2)
+    assert ((x + 1) * (x + 2) + (x + 3) * (x + 4)).get()[:2].tolist() == [14, 26]
+
+
+def test_a_kernel_that_is_first_built_while_another_gets_fewer_work_items(default_device):
+    with default_device._masked(kernel_shape="gpu") as device:
+        x = gp.asarray(np.ones(1000, np.float32))
+
+        def attempt(facts):
+            if facts.max_group_size > 64:
+                raise TooManyWorkItems("too many", 64)
+            return (x + 1).get()
+
+        primitives.fitting(device, attempt)
+        assert float(x.sum()) == 1000
