@@ -19,11 +19,13 @@ from unittest import mock
 import numpy as np
 
 import gpuarray as gp
+from gpuarray import core
 from gpuarray.checks.catalogue import BY_SKELETON
 from gpuarray.runtime._programs import Programs, build_options
 
 MOST_SECONDS = 10  # of processor time, which other work on the machine doesn't lengthen
 OPTIONS = build_options(exact_division=True)
+GENERAL = {name for key, calls in BY_SKELETON.items() if "general" in key for name in calls}
 SAMPLERS = {
     "beta": (2, 3),
     "binomial": (30, 0.4),
@@ -79,6 +81,7 @@ def sources(double: bool) -> dict[str, str]:
     device = gp.default_device()._masked(kernel_shape="gpu", float64=double, nvidia_generation=0)
     with device, build as builds, np.errstate(all="ignore"):
         for name, call in work(double).items():
+            core.tape.general_kernels[:] = [True] * (name in GENERAL)
             for result in call():
                 result.get()
             found = {built.args[1]: name for built in builds.call_args_list} | found
