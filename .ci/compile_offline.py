@@ -39,12 +39,14 @@ SAMPLERS = {
 
 class Target(NamedTuple):
     float64: bool
+    argument_bytes: int
     command: list[str]  # which compiles kernel.cl in the current folder
 
 
 TARGETS = {
     "AMD RDNA 2": Target(
         True,
+        1024,
         [
             *("clang-15", "-x", "cl", "-cl-std=CL1.2", "-O2", *OPTIONS),
             *("-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030"),
@@ -54,6 +56,7 @@ TARGETS = {
     ),
     "Intel Arc": Target(
         False,
+        2048,
         ["ocloc", "compile", "-device", "dg2", "-file", "kernel.cl", "-options", " ".join(OPTIONS)],
     ),
 }
@@ -74,13 +77,14 @@ def work(double: bool) -> dict[str, Callable[[], list[gp.DeviceArray]]]:
     return calls
 
 
-def sources(double: bool) -> dict[str, str]:
+def sources(target: Target) -> dict[str, str]:
     """Each program's text, and the call that first needed it."""
     found: dict[str, str] = {}
     build = mock.patch.object(Programs, "_build", autospec=True, side_effect=Programs._build)
-    device = gp.default_device()._masked(kernel_shape="gpu", float64=double, nvidia_generation=0)
+    limits = {"float64": target.float64, "argument_bytes": target.argument_bytes}
+    device = gp.default_device()._masked(kernel_shape="gpu", nvidia_generation=0, **limits)
     with device, build as builds, np.errstate(all="ignore"):
-        for name, call in work(double).items():
+        for name, call in work(target.float64).items():
             core.tape.general_kernels[:] = [True] * (name in GENERAL)
             for result in call():
                 result.get()
@@ -104,7 +108,7 @@ def compile_for(target: Target, source: str) -> tuple[float, str]:
 def main() -> int:
     failed = False
     for name, target in TARGETS.items():
-        programs = sources(target.float64)
+        programs = sources(target)
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             outcomes = threads.map(partial(compile_for, target), programs)
             results = sorted(zip(outcomes, programs.values(), strict=True))

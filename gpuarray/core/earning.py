@@ -7,7 +7,7 @@ import cython
 
 LAUNCH = cython.declare(cython.double, 10_000)
 # What a structure must have lost in the general kernels: about a compile's time...
-_PRICE = 60e6
+PRICE = 60e6
 # ...or far less, once it has come a few times, since it will then probably come often.
 PRICE_IN_A_LOOP = 2e6
 _LOOP_TURNS = 3
@@ -33,7 +33,7 @@ class Accounts:
         turns, lost = turns + 1, lost + loss
         if lost >= PRICE_IN_A_LOOP:
             patient = self._repaid - monotonic() < _PATIENCE / _SHARE
-            if lost >= _PRICE or (turns >= _LOOP_TURNS and patient):
+            if lost >= PRICE or (turns >= _LOOP_TURNS and patient):
                 return True
         self._lost[key] = turns, lost
         if len(self._lost) > _MOST_ACCOUNTS:

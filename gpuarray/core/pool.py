@@ -95,7 +95,7 @@ class Pool:
     _own_queue: Any
     _driver_allocate = cython.declare(object, visibility="public")
     _shelves: dict[Any, Any]  # the unused blocks, the longest without a new one first
-    _blocks: set[Any]  # one of each buffer, so that a forked child frees none
+    _blocks: set[Any]  # so that a forked child frees no buffer, and a block's watch stays alive
     _returned: list[Any]
     _held: cython.longlong
     _lent: cython.longlong
@@ -247,7 +247,8 @@ class Pool:
                 return False
             raise
         blocks = [Block(buffer, n * capacity, shelf) for n in range(count)]
-        members, unused = {blocks[0]}, self._shelves.setdefault(shelf, [])
+        members = set(blocks[:1] if cython.compiled else blocks)
+        unused = self._shelves.setdefault(shelf, [])
         del self._shelves[shelf]
         self._shelves[shelf] = unused
         unused += blocks

@@ -41,6 +41,7 @@ _GPU_PACK_BYTES = 32
 GPU_PACKS_PER_MEMBER = 4
 _GPU_PACKS_PER_SPLIT_MEMBER = 8
 _CPU_ELEMENTS_PER_SPLIT = 32768
+_CPU_ROWS_PER_SPLIT = 128  # which keeps the parts' totals far smaller than the columns
 _GPU_ADJACENT_COLUMNS = 64  # a few memory transactions wide
 CPU_SHORT_ROW = 64
 _CPU_FEW_COLUMNS = 16
@@ -229,7 +230,7 @@ def _geometry(
         if order._by_columns:
             strip, batches = least(outputs, CPU_STRIP), ceil_divide(outputs, CPU_STRIP)
             parts = least(most // batches, elements * strip // _CPU_ELEMENTS_PER_SPLIT)
-            return split(elements, parts, 1), 0
+            return split(elements, least(parts, elements // _CPU_ROWS_PER_SPLIT), 1), 0
         parts = least(most // outputs, elements // _CPU_ELEMENTS_PER_SPLIT)
         fields = split(ceil_divide(elements, RUN * CPU_LANES), parts, 1)
         return fields, outputs * fields["splits"]

@@ -11,6 +11,7 @@ from gpuarray import core
 from gpuarray.planner import plans
 from support.compare import assert_equal, assert_same_bits
 from support.counting import counted
+from support.device import WIDEST
 from support.sources import recorded_kernels
 
 pytestmark = pytest.mark.planned
@@ -173,7 +174,7 @@ def test_temporaries_of_different_sizes_share_memory(growing):
             v = (v[1:] + v[:-1]) / 2
         return v
 
-    host = np.arange(2.0**17)
+    host = np.arange(2**17, dtype=WIDEST)
     x = gp.asarray(host)
     with counted() as counts:
         gp.evaluate(found := chain(gp, x))

@@ -18,7 +18,7 @@ from sklearn.utils import extmath
 import gpuarray as gp
 from gpuarray.interop import _mirror
 from support.compare import assert_equal
-from support.device import HAS_FLOAT64, as_held
+from support.device import HAS_FLOAT64, as_held, for_widest
 
 KIND = "d" if HAS_FLOAT64 else "s"  # the BLAS routines that write to the device's default dtype
 POINTS = as_held(np.random.default_rng(0).random((20, 3)))
@@ -174,7 +174,7 @@ def _scores(xp):
 @pytest.mark.parametrize("results", [pytest.param(_distances, marks=pytest.mark.float64), _scores])
 def test_a_librarys_output_is_written(results):
     for got, want in zip(results(gp), results(np), strict=True):
-        np.testing.assert_allclose(np.array(got), want, 1e-14)
+        np.testing.assert_allclose(np.array(got), want, for_widest(1e-14))
 
 
 def test_a_view_of_a_device_array_in_xarray_is_written_through():

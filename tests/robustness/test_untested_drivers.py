@@ -111,10 +111,10 @@ def test_the_checks_catch_what_forced_inlining_does_on_rusticl(copy):
     assert "rusticl" in error and "check of sum_split in float32: it gave" in error
 
 
-def test_each_skeletons_checks_run_that_skeleton_and_every_template_has_checks():
+def test_each_skeletons_checks_run_that_skeleton_and_every_template_has_checks(default_device):
     assert list(BY_SKELETON) == list(_trust.SKELETONS)
     for skeleton, calls in BY_SKELETON.items():
-        with recorded_kernels() as kernels:
+        with default_device._masked(), recorded_kernels() as kernels:
             CATALOGUE[next(iter(calls))].check()
         marks = {mark for source, _ in kernels for mark in _trust._MARK.findall(source)}
         assert marks.intersection(_trust.SKELETONS[skeleton])

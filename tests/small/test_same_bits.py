@@ -46,9 +46,10 @@ def _nothing_earns_a_plan(monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", [*map(np.dtype, ALL)], ids=str)
-def test_every_row_of_the_table(dtype):
+def test_every_row_of_the_table(dtype, default_device):
+    device = default_device._masked()  # which has no plans yet
     pairs = zip(edge_operands(dtype), random_operands(dtype), strict=True)
-    operands = [gp.asarray(np.concatenate(pair)) for pair in pairs]
+    operands = [gp.asarray(np.concatenate(pair), device=device) for pair in pairs]
     general = in_general_kernels(lambda: all_functions(dtype, operands))
     with planned():
         compiled = all_functions(dtype, operands)
