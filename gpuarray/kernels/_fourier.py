@@ -1,7 +1,6 @@
 """The Fourier skeleton: a transform of a length with small factors, in few passes over memory."""
 
-from enum import IntEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import count
 from math import prod
 from typing import NamedTuple
@@ -10,25 +9,25 @@ import numpy as np
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
-from gpuarray.kernels import _addressing, _templates
+from gpuarray.kernels import _addressing, _fourier_source
 from gpuarray.kernels._axes import Axis
+from gpuarray.kernels._fourier_source import (
+    LARGEST_COMMON_RADIX,
+    ODD_RADICES,
+    FixedPass,
+    Form,
+    Tile,
+)
 from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size
 from gpuarray.runtime._capabilities import Capabilities
 
-_ODD_RADICES = (3, 5, 7, 11, 13)
-# The larger radices need so many registers that they get a program of their own.
-_LARGEST_COMMON_RADIX = 8
 _LOCAL_BYTES = 16384  # for two tiles
 _SECTOR_BYTES = 32  # the least that a GPU's memory moves
 _CPU_POINTS, _CPU_LANES = 512, 8
-
-
-class Form(IntEnum):
-    """What a line holds."""
-
-    COMPLEX = 0
-    REAL = 1
-    HALF = 2  # the first half of the spectrum of real values
+# From so many points for each compute unit, a GPU's passes earn programs of their own.
+_FIXED_POINTS = 1 << 13
+_FIXED_SHORTEST = 64  # shorter lines would be read in scattered pieces
+_FIXED_VALUES = 16  # in a work-item's registers
 
 
 class Lines(NamedTuple):
@@ -56,12 +55,6 @@ class Transform(NamedTuple):
     scale: float = 1.0
 
 
-class _Tile(NamedTuple):
-    entries: int
-    lanes: int
-    group: int
-
-
 def dense_lines(length: int, inner: int) -> Lines:
     return Lines(length, length * inner, inner, 1)
 
@@ -70,7 +63,7 @@ def dense_lines(length: int, inner: int) -> Lines:
 def small_factors(length: int) -> tuple[int, ...] | None:
     """The prime factors of `length`, largest first, if each is a radix."""
     factors = []
-    for prime in (*_ODD_RADICES[::-1], 2):
+    for prime in (*ODD_RADICES[::-1], 2):
         while length % prime == 0:
             factors.append(prime)
             length //= prime
@@ -79,18 +72,21 @@ def small_factors(length: int) -> tuple[int, ...] | None:
 
 @lru_cache(PLANS_KEPT)
 def fast_length(least: int) -> int:
-    """A length from `least` up, and less than a quarter more, that is mostly a power of two."""
-    return min(odd << (ceil_divide(least, odd) - 1).bit_length() for odd in (1, 3, 5, 7, 9))
+    """A length from `least` up, and less than a seventh more, that is mostly a power of two."""
+    odds = 1, 3, 5, 7, 9, 15, 21, 25, 27
+    return min(odd << (ceil_divide(least, odd) - 1).bit_length() for odd in odds)
 
 
 @lru_cache(PLANS_KEPT)
-def plan_passes(transform: Transform, device: Capabilities) -> tuple[str, tuple[Launch, ...]]:
-    """The program and its launches, whose fields lack only the first: the source's offset.
+def plan_passes(transform: Transform, device: Capabilities) -> tuple[tuple[str, Launch], ...]:
+    """Each pass's program and launch, whose fields lack only the first: the source's offset.
 
     Between two passes the lines are `dense_lines` of the transform's length.
     """
     dtype, length, outer, inner, source, target, period, scale = transform
-    tile = _tile(dtype, device)
+    large = outer * length * inner >= device.compute_units * _FIXED_POINTS
+    fixed = large and length >= _FIXED_SHORTEST and device.kernel_shape == "gpu"
+    tile = _fixed_tile(device) if fixed else _tile(dtype, device)
     between = dense_lines(length, inner)
     axes = [
         Axis(outer, (source.outer, target.outer, between.outer)),
@@ -99,12 +95,13 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[str, tuple[
     ]
     bits = _addressing.index_bits(axes, device)
     sizes = _pass_sizes(transform, tile)
-    launches, span = [], 1
+    large_radices = max(_radices(length), default=1) > LARGEST_COMMON_RADIX
+    passes, span = [], 1
     for number, points in enumerate(sizes, 1):
         last, parts = number == len(sizes), length // points
         columns = outer * parts * inner
         fitting = min((tile.entries // points).bit_length() - 1, (columns - 1).bit_length())
-        shift = fitting if tile.lanes == 1 else 0
+        shift, group = fitting if tile.lanes == 1 else 0, tile.group
         fields = {
             "points": points,
             "shift": shift,
@@ -124,35 +121,52 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[str, tuple[
             special = lines.form is Form.HALF or (lines.form is Form.REAL and side == "target")
             fields[f"{side}_plain"] = lines.length == length and not (special or lines.weighted)
             fields[f"{side}_bits"] = _sharing(abs(gap * lines.step), points, shift, tile.group)
+        if fixed:
+            across = fields["source_bits"] < 0, fields["target_bits"] < 0
+            if shift > 0 and not any(across):  # more groups overlap their waits better
+                shift, group = shift - 1, ceil_divide(group, 2)
+            reading, writing = (
+                Form(fields[f"{side}_form"]) if fields[f"{side}_plain"] else None
+                for side in ("source", "target")
+            )
+            shape = FixedPass(_even_radices(points), 1 << shift, group, across, (reading, writing))
+            name, program = "fixed", _fourier_source.fixed_pass(dtype, shape, bits, tuple(fields))
+        else:
+            name = "pass"
+            program = _fourier_source.any_pass(dtype, tile, bits, large_radices, tuple(fields))
         groups = ceil_divide(columns, tile.lanes << shift)
-        launches.append(Launch("fourier_pass", groups, tile.group, tuple(fields.values())))
+        passes.append((program, Launch(f"fourier_{name}", groups, group, tuple(fields.values()))))
         span *= points
-    largest = max(_radices(length), default=1)
-    program = _source(dtype, tile, bits, largest > _LARGEST_COMMON_RADIX, tuple(fields))
-    return program, tuple(launches)
+    return tuple(passes)
 
 
 @lru_cache(PLANS_KEPT)
-def plan_chirp(dtype: DType, n: int, padded: int, device: Capabilities) -> tuple[str, Launch]:
+def plan_chirp(
+    dtype: DType, n: int, ahead: int, padded: int, device: Capabilities
+) -> tuple[str, Launch]:
     group = group_size(device)
-    program = _templates.program(
-        _addressing.common_macros(False, group, 64),
-        _root_function("unit_root", dtype, 64, 1),
-        _templates.fill("skeletons/fourier_chirp.cl", _templates.type_values(dtype)),
-    )
-    return program, Launch("fourier_chirp", ceil_divide(padded, group), group, (n, padded))
+    program = _fourier_source.chirp_program(dtype, group)
+    return program, Launch("fourier_chirp", ceil_divide(padded, group), group, (n, ahead, padded))
 
 
-def _tile(dtype: DType, device: Capabilities) -> _Tile:
+def _tile(dtype: DType, device: Capabilities) -> Tile:
     if device.kernel_shape != "gpu":
-        return _Tile(_CPU_POINTS, _CPU_LANES, 1)
-    # A driver may need some local memory for itself.
-    room = min(_LOCAL_BYTES, 1 << (device.local_bytes - 1).bit_length() - 1)
-    entries = room // (2 * dtype.itemsize)
-    return _Tile(entries, 1, min(group_size(device), entries // _LARGEST_COMMON_RADIX))
+        return Tile(_CPU_POINTS, _CPU_LANES, 1)
+    entries = min(_LOCAL_BYTES, _local_room(device)) // (2 * dtype.itemsize)
+    return Tile(entries, 1, min(group_size(device), entries // LARGEST_COMMON_RADIX))
 
 
-def _pass_sizes(transform: Transform, tile: _Tile) -> list[int]:
+def _fixed_tile(device: Capabilities) -> Tile:
+    group = min(group_size(device), _local_room(device) // (8 * _FIXED_VALUES))
+    return Tile(group * _FIXED_VALUES, 1, group)
+
+
+def _local_room(device: Capabilities) -> int:
+    """A driver may need some local memory for itself."""
+    return 1 << (device.local_bytes - 1).bit_length() - 1
+
+
+def _pass_sizes(transform: Transform, tile: Tile) -> list[int]:
     """The fewest factors of the length that each fit a tile, as even as is easy."""
     # Where a column's points lie apart, a tile needs enough columns to use whole sectors.
     columns = _SECTOR_BYTES // transform.dtype.itemsize if tile.lanes == 1 else 1
@@ -176,6 +190,15 @@ def _radices(points: int) -> list[int]:
     return sorted([*even, *(prime for prime in factors if prime > 2)], reverse=True)
 
 
+def _even_radices(points: int) -> tuple[int, ...]:
+    """The fewest stages of a fixed pass, with its twos shared evenly."""
+    factors = small_factors(points) or ()
+    twos = factors.count(2)
+    stages = ceil_divide(twos, _FIXED_VALUES.bit_length() - 1)
+    even = [1 << (twos + n) // stages for n in range(stages)]
+    return tuple(sorted([*even, *(prime for prime in factors if prime > 2)], reverse=True))
+
+
 def _sharing(gap: int, points: int, shift: int, group: int) -> int:
     """The argument of `share` that gives neighbouring work-items neighbours in memory."""
     most = group.bit_length() - 1
@@ -186,52 +209,3 @@ def _sharing(gap: int, points: int, shift: int, group: int) -> int:
 
 def _bits_of(value: float, dtype: DType) -> int:
     return int(np.array(value, dtype).view(f"i{dtype.itemsize}"))
-
-
-def _type_names(dtype: DType, bits: int, lanes: int) -> dict[str, str]:
-    names = _templates.type_values(dtype)
-    width = str(lanes) if lanes > 1 else ""
-    index = "int" if bits == 32 else "long"
-    return names | {"X": names["R"] + width, "I": index + width, "Z": f"{names['R']}{2 * lanes}"}
-
-
-def _root_function(name: str, dtype: DType, bits: int, lanes: int) -> str:
-    names = _type_names(dtype, bits, lanes)
-    return _templates.fill("skeletons/fourier_root.cl", {"name": name, **names})
-
-
-@cache
-def _source(
-    dtype: DType, tile: _Tile, bits: int, large_radices: bool, fields: tuple[str, ...]
-) -> str:
-    gpu = tile.lanes == 1
-    names = _type_names(dtype, bits, tile.lanes)
-    radices = [r for r in (2, 4, 8, *_ODD_RADICES) if large_radices or r <= _LARGEST_COMMON_RADIX]
-    macros = _addressing.common_macros(gpu, tile.group, bits) | {
-        "LANES": tile.lanes,
-        "ENTRIES": tile.entries,
-        "TILE": "local" if gpu else "private",
-        "DEPTH": 4 if gpu else 1,
-        "SCALE": "as_double(args.scale)" if dtype is dt.COMPLEX128 else "as_float((int)args.scale)",
-        **{form.name: form.value for form in Form},
-    }
-    members = "".join(f"    long {name};\n" for name in ("source_offset", *fields))
-    stages = [
-        _templates.fill(
-            "skeletons/fourier_stage.cl",
-            names | {"N": str(n), "first_root": str(sum(r // 2 for r in _ODD_RADICES if r < n))},
-        )
-        for n in radices
-    ]
-    cases = [
-        f"case {n}: stage_{n}(from, to, args.points, span, args.shift); break;" for n in radices
-    ]
-    return _templates.program(
-        macros,
-        f"typedef struct {{\n{members}}} args_t;",
-        _root_function("unit_root", dtype, bits, 1),
-        _root_function("unit_roots", dtype, bits, tile.lanes),
-        _templates.fill("skeletons/fourier_common.cl", names),
-        *stages,
-        _templates.fill("skeletons/fourier_pass.cl", {**names, "stages": cases}),
-    )

@@ -108,6 +108,14 @@ def test_short_lines_take_one_kernel_and_no_transfer():
     assert (counts.launches, counts.bytes_to_host, counts.bytes_to_device) == (1, 0, 0)
 
 
+@pytest.mark.parametrize("n", [65_537, 86_017, 100_003])
+def test_a_prime_length_takes_at_most_eight_times_its_input(n):
+    x = gp.asarray(noise((n,), np.complex64))
+    with counted() as counts:
+        gp.fft.fft(x)
+    assert counts.extra_bytes <= 8 * x.nbytes
+
+
 @given(st.integers(1, 30), st.floats(1e-3, 1e3))
 def test_frequencies(n, d):
     assert_equal_if_held(gp.fft.fftfreq(n, d), np.fft.fftfreq(n, d))

@@ -71,3 +71,21 @@ INLINE void butterfly_8(entry_t *v) {
         v[k + 4] = even[k] - odd[k];
     }
 }
+
+INLINE void butterfly_16(entry_t *v) {
+    entry_t even[8], odd[8];
+    #pragma unroll
+    for (int k = 0; k < 8; k++) even[k] = v[2 * k], odd[k] = v[2 * k + 1];
+    butterfly_8(even);
+    butterfly_8(odd);
+    const $R c = 0.9238795325112867$F, s = 0.3826834323650898$F;
+    #pragma unroll
+    for (int k = 0; k < 8; k++) {
+        entry_t w = k < 4 ? odd[k] : times_minus_i(odd[k]);
+        if (k % 4 == 1) w = turned(w, c, -s);
+        if (k % 4 == 2) w = (times_minus_i(w) + w) * 0.7071067811865476$F;
+        if (k % 4 == 3) w = turned(w, s, -c);
+        v[k] = even[k] + w;
+        v[k + 8] = even[k] - w;
+    }
+}

@@ -1,10 +1,6 @@
-// One pass of a Stockham transform over memory: it joins args.points transforms of length
-// args.span into one. A column is the args.points values that are combined, and columns are
-// numbered by (outer, part, inner), with args.parts of them in each line of the array.
+// A pass for any number of points: see fourier_lines.cl.
 // A work-group loads a tile of columns, transforms them in stages and stores them.
 // On a GPU the tile is local and LANES is 1. On a CPU one work-item has LANES columns in vectors.
-// A side is `plain` if it needs none of the cases in `read` or `write`.
-// The source may have any strides, and doesn't overlap the target.
 //   $T, $R     the complex type and its real counterpart
 //   $Z, $I     a tile's entry, and an index for each of its lanes
 //   $stages    a `case` for each radix
@@ -20,55 +16,6 @@ typedef union {
     $I all;
     index_t lane[LANES];
 } indices_t;
-
-typedef struct {
-    index_t source, target;  // where its line starts
-    index_t part, k;         // k is its place in the transforms that it joins
-} column_t;
-
-INLINE column_t locate(const args_t args, index_t number) {
-    // Columns past the end repeat the last one, and are not stored.
-    number = min(number, (index_t)args.columns - 1);
-    const index_t rest = divide_index(number, args.inner_multiplier, args.inner_shift);
-    const index_t inner = number - rest * (index_t)args.inner;
-    const index_t outer = divide_index(rest, args.parts_multiplier, args.parts_shift);
-    column_t column;
-    column.part = rest - outer * (index_t)args.parts;
-    const index_t block = divide_index(column.part, args.span_multiplier, args.span_shift);
-    column.k = column.part - block * (index_t)args.span;
-    column.source = outer * (index_t)args.source_outer + inner * (index_t)args.source_inner;
-    column.target = outer * (index_t)args.target_outer + inner * (index_t)args.target_inner;
-    return column;
-}
-
-// Whether the spectrum of args.period real values is real at i.
-INLINE bool is_own_mirror(const args_t args, index_t i) {
-    return i == 0 || i == (index_t)args.period - i;
-}
-
-// Element i of the line at `start`, which is continued by symmetry or with zeros.
-INLINE $T read(const args_t args, const global $R *source, index_t start, index_t i) {
-    const index_t mirror = (index_t)args.period - i;
-    const bool half_given = args.source_form == HALF, mirrored = half_given && mirror < i;
-    const index_t place = mirrored ? mirror : i;
-    $T value = 0;
-    if (place >= 0 && place < (index_t)args.source_length) {
-        const index_t at = start + place * (index_t)args.source_step;
-        if (args.source_form == REAL) value.x = source[at];
-        else value = ((const global $T *)source)[at];
-    }
-    if (mirrored != (args.source_conjugate != 0)) value.y = -value.y;
-    if (half_given && is_own_mirror(args, i)) value.y = 0;
-    return value;
-}
-
-INLINE void write(const args_t args, global $R *target, index_t start, index_t i, $T value) {
-    const index_t at = start + i * (index_t)args.target_step;
-    if (args.target_conjugate) value.y = 0 - value.y;  // which leaves no negative zero
-    if (args.target_form == HALF && is_own_mirror(args, i)) value.y = 0;
-    if (args.target_form == REAL) target[at] = value.x;
-    else ((global $T *)target)[at] = value;
-}
 
 // The work-items cover 1 << `bits` neighbouring points, and the columns with the rest of the group;
 // or the other way round if `bits` is negative. Returns the first column and point, and the steps.
@@ -102,8 +49,8 @@ INLINE void load_tile(
                 if (!args.source_plain) {
                     for (int l = 0; l < LANES; l++) {
                         const index_t i = columns[l].part + move;
-                        $T value = read(args, source, columns[l].source, i);
-                        if (args.source_weighted) value = product(value, before[i] * ($T)(1, -1));
+                        const $T found = read(args, source, columns[l].source, i);
+                        const $T value = weighed(args, before, i, found);
                         got[d].part[0][l] = value.x, got[d].part[1][l] = value.y;
                     }
                 } else if (args.source_form == REAL) {

@@ -1,34 +1,6 @@
 // One Stockham stage of radix $N between two tiles, each with 1 << `shift` entries for a point.
 // `from` holds transforms of length `span`, and `to` gets transforms $N times as long.
-//   $T, $R         the complex type and its real counterpart
-//   $first_root    where the roots of an odd radix start in ODD_ROOTS
-
-#if $N % 2
-// Points k and $N - k share their cosines, and their sines but for the sign.
-INLINE void butterfly_$N(entry_t *v) {
-    const entry_t first = v[0];
-    entry_t sums[$N / 2], differences[$N / 2];
-    #pragma unroll
-    for (int j = 0; j < $N / 2; j++) {
-        sums[j] = v[j + 1] + v[$N - 1 - j];
-        differences[j] = v[j + 1] - v[$N - 1 - j];
-        v[0] += sums[j];
-    }
-    #pragma unroll
-    for (int k = 1; k <= $N / 2; k++) {
-        entry_t even = first, odd = 0;
-        #pragma unroll
-        for (int j = 0; j < $N / 2; j++) {
-            const int turn = (j + 1) * k % $N, root = $first_root + min(turn, $N - turn) - 1;
-            const $R sine = turn > $N / 2 ? -ODD_ROOTS[root][1] : ODD_ROOTS[root][1];
-            even = fma(sums[j], (entry_t)(ODD_ROOTS[root][0]), even);
-            odd = fma(differences[j], (entry_t)(sine), odd);
-        }
-        v[k] = even + times_minus_i(odd);
-        v[$N - k] = even - times_minus_i(odd);
-    }
-}
-#endif
+//   $T, $R    the complex type and its real counterpart
 
 INLINE void stage_$N(const TILE entry_t *from, TILE entry_t *to, int points, int span, int shift) {
     const int butterflies = points / $N << shift;

@@ -1,12 +1,14 @@
 """Transforms of any length along one axis."""
 
 from math import prod
+from typing import NamedTuple
 
 from gpuarray import _dtypes as dt
 from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType
 from gpuarray.kernels import _fourier
-from gpuarray.kernels._fourier import Form, Lines, Transform, dense_lines
+from gpuarray.kernels._fourier import Lines, Transform, dense_lines
+from gpuarray.kernels._fourier_source import Form
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
 
@@ -40,7 +42,7 @@ def transform_axis(
         source = Lines(read, strides[0], strides[1], strides[2], forms[0], inverse)
         target = dense_lines(length, inner)._replace(form=forms[1], conjugate=inverse)
         transform = Transform(dtype, n, outer, inner, source, target, n, scale)
-        run = _by_convolution if _fourier.small_factors(n) is None else _in_passes
+        run = _by_convolution if _fourier.small_factors(n) is None else _directly
         memory = primitives.fitting(device, lambda facts: run(facts, transform, expr))
     return memory._viewed(wanted, shape, _layout.dense_strides(shape, order), 0)
 
@@ -59,25 +61,31 @@ def _stored_lines(
     ), _layout.dense_strides(sizes)
 
 
-def _in_passes(
-    facts: Capabilities,
-    transform: Transform,
-    x: DeviceArray,
-    before: DeviceArray | None = None,
-    after: DeviceArray | None = None,
-) -> DeviceArray:
-    """Transform a length that has only small factors. `before` and `after` hold the weights."""
-    program, launches = _fourier.plan_passes(transform, facts)
-    line_bytes = [transform.length * transform.dtype.itemsize] * (len(launches) - 1)
-    halved = transform.target.form is Form.REAL
-    line_bytes.append(transform.target.length * transform.dtype.itemsize >> halved)
-    for step, nbytes in zip(launches, line_bytes, strict=True):
-        target = primitives.scratch(
-            x.device, dt.UINT8, (transform.outer * transform.inner * nbytes,)
-        )
-        weights = (x if given is None else given for given in (before, after))
-        primitives.launch(program, step.after(primitives.address(x)), [x, *weights, target])
-        x = target
+class _Weighted(NamedTuple):
+    """A transform of a length that has only small factors, and the weights of its two sides."""
+
+    transform: Transform
+    before: DeviceArray | None = None
+    after: DeviceArray | None = None
+
+
+def _directly(facts: Capabilities, transform: Transform, x: DeviceArray) -> DeviceArray:
+    return _in_passes(facts, x, _Weighted(transform))
+
+
+def _in_passes(facts: Capabilities, x: DeviceArray, *chain: _Weighted) -> DeviceArray:
+    """Each pass frees the result of the one before."""
+    for transform, *tables in chain:
+        passes = _fourier.plan_passes(transform, facts)
+        line_bytes = [transform.length * transform.dtype.itemsize] * (len(passes) - 1)
+        halved = transform.target.form is Form.REAL
+        line_bytes.append(transform.target.length * transform.dtype.itemsize >> halved)
+        for (program, step), nbytes in zip(passes, line_bytes, strict=True):
+            size = transform.outer * transform.inner * nbytes
+            target = primitives.scratch(x.device, dt.UINT8, (size,))
+            weights = (x if given is None else given for given in tables)
+            primitives.launch(program, step.after(primitives.address(x)), [x, *weights, target])
+            x = target
     return x
 
 
@@ -85,24 +93,26 @@ def _by_convolution(facts: Capabilities, transform: Transform, x: DeviceArray) -
     """Bluestein's method: as 2jk = j² + k² - (k - j)², a transform is a convolution with a chirp,
     between two products with its conjugate. The convolution can be padded to a fast length."""
     dtype, n, _, inner, source, target, *_ = transform
-    padded = _fourier.fast_length(2 * n - 1)
-    chirp = primitives.scratch(x.device, dtype, (padded,))
-    primitives.launch(*_fourier.plan_chirp(dtype, n, padded, facts), [chirp])
-    line = dense_lines(padded, 1)
-    response = _in_passes(facts, Transform(dtype, padded, 1, 1, line, line, n, 1 / padded), chirp)
+    padded = _fourier.fast_length(n + target.length - 1)
 
-    lines = dense_lines(padded, inner)
+    def chirp(ahead: int, length: int) -> DeviceArray:
+        values = primitives.scratch(x.device, dtype, (length,))
+        primitives.launch(*_fourier.plan_chirp(dtype, n, ahead, length, facts), [values])
+        return values
+
+    line, lines = dense_lines(padded, 1), dense_lines(padded, inner)
+    single = Transform(dtype, padded, 1, 1, line, line, n, 1 / padded)
+    response, weights = _directly(facts, single, chirp(target.length, padded)), chirp(n, n)
     there = transform._replace(
         length=padded,
         source=source._replace(weighted=True),
         target=lines._replace(weighted=True),
         scale=1.0,
     )
-    spectrum = _in_passes(facts, there, x, before=chirp, after=response)
     # The way back is a forward transform between two conjugations.
     back = transform._replace(
         length=padded,
         source=lines._replace(conjugate=True),
         target=target._replace(weighted=True, conjugate=not target.conjugate),
     )
-    return _in_passes(facts, back, spectrum, after=chirp)
+    return _in_passes(facts, x, _Weighted(there, weights, response), _Weighted(back, after=weights))

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from gpuarray import _dtypes as dt
 from gpuarray._warnings import warn
-from gpuarray.kernels._fourier import Form
+from gpuarray.kernels._fourier_source import Form
 from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.fourier._axis import transform_axis
 from gpuarray.primitives import DeviceArray

@@ -1,0 +1,37 @@
+"""The Fourier passes that a GPU gets for large work, whatever the device."""
+
+import numpy as np
+import pytest
+
+import gpuarray as gp
+from support.compare import FOURIER_ERROR, assert_close
+from support.device import all_held
+from support.sources import recorded_kernels
+
+SMALL_GROUPS = {"max_group_size": 48, "local_bytes": 16384}
+
+
+@pytest.mark.parametrize("dtype", all_held(np.complex64, np.complex128))
+@pytest.mark.parametrize(
+    ("name", "shape", "n", "axis", "limits"),
+    [
+        ("fft", (9, 1000), None, 1, {}),
+        ("ifft", (2**15,), None, 0, SMALL_GROUPS),
+        ("rfft", (3, 4096), None, 1, {}),
+        ("irfft", (2, 90, 37), 11 * 13, 1, {}),
+        ("fft", (5, 1031), None, 1, {}),
+    ],
+)
+def test_fixed_passes(name, shape, n, axis, limits, dtype, default_device):
+    real, imaginary = np.random.default_rng(0).standard_normal((2, *shape))
+    host = (real + 1j * imaginary).astype(dtype)
+
+    def transform(xp, x):
+        return getattr(xp.fft, name)(x.real[::-1] if name == "rfft" else x, n, axis, "ortho")
+
+    device = default_device._masked(kernel_shape="gpu", compute_units=1, **limits)
+    with device, recorded_kernels() as kernels:
+        actual = transform(gp, gp.asarray(host))
+    assert "fourier_fixed" in {name for _, name in kernels}
+    exact = transform(np, host.astype(complex))
+    assert_close(actual, exact.astype(transform(np, host).dtype), FOURIER_ERROR, abs(exact).max())
