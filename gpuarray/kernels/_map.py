@@ -24,6 +24,7 @@ from gpuarray.runtime._capabilities import Capabilities
 # Elements that a CPU work-group takes at a time: enough to hide the cost of starting it.
 _CPU_CHUNK = 16384
 _SPREAD = 32  # work-items whose memory accesses a GPU combines
+_BAND = 8
 
 
 def plan_map(main: Part | None, edges: Sequence[Part], ordered: bool, device: Capabilities) -> Plan:
@@ -33,11 +34,12 @@ def plan_map(main: Part | None, edges: Sequence[Part], ordered: bool, device: Ca
     bits = max(_addressing.index_bits([*walk.outer, walk.inner], device) for walk in walks)
     size, gpu = group_size(device), device.kernel_shape == "gpu"
     fields: dict[str, int] = {}
-    lanes = groups = most = longest = 0
+    lanes = band = groups = most = longest = 0
     if main:
         expression, known = walks[0].expression, _addressing.known_steps(walks[0].inner)
         lanes = _addressing.pack_lanes(expression, known, expression.results) if gpu else 0
-        fields, groups = _main_fields(walks[0], size, lanes, bits)
+        band = _band(walks[0], bits) if gpu else 0
+        fields, groups = _main_fields(walks[0], size, lanes, band, bits)
         most = groups_at_once(expression_work(expression.cost, size * (lanes or 1)), device)
     if edges:
         for edge in edges:
@@ -49,20 +51,32 @@ def plan_map(main: Part | None, edges: Sequence[Part], ordered: bool, device: Ca
     own = [walk.edge_fields(bits) for walk in small]
     name, code = walks[0].expression.name("map"), walks[0].code(fields) if main else None
     source = _source(
-        name, code, tuple(map(Walk.code, small, own)), ordered, (gpu, size, lanes, bits)
+        name, code, tuple(map(Walk.code, small, own)), ordered, (gpu, size, lanes, band, bits)
     )
     launch = Launch(name, groups, size, tuple(fields.values()), groups_at_once=most)
     shifts = tuple(shift for walk in walks for shift in walk.shifts)
     return Plan(source, (launch,), shifts, edge_fields=tuple(tuple(f.values()) for f in own))
 
 
-def _main_fields(walk: Walk, size: int, lanes: int, bits: int) -> tuple[dict[str, int], int]:
+def _band(walk: Walk, bits: int) -> int:
+    """Rows to walk together, so that an operand with dense columns is read in whole sectors."""
+    strides = zip(walk.inner.strides, walk.outer[-1].strides, strict=True) if walk.outer else ()
+    if not any(abs(along) >= _BAND and abs(down) == 1 for along, down in strides):
+        return 1
+    # The last band is filled up, which must not overflow an index.
+    fits = bits == 64 or _axes.count([*walk.outer, walk.inner]) < 2**30
+    return _BAND if fits and walk.outer[-1].size >= _BAND else 1
+
+
+def _main_fields(
+    walk: Walk, size: int, lanes: int, band: int, bits: int
+) -> tuple[dict[str, int], int]:
     """The fields, and the number of work-groups."""
     fields, rows, length = walk.stride_fields(bits), _axes.count(walk.outer), walk.inner.size
     if lanes:
         fields |= _addressing.pack_fields(length, lanes, bits)
         fields["items"] = rows * fields["packs"]
-        return fields, ceil_divide(fields["items"], size)
+        return fields, ceil_divide(ceil_divide(rows, band) * band * fields["packs"], size)
     chunks, batch = ceil_divide(length, _CPU_CHUNK), greatest(1, _CPU_CHUNK // length)
     fields |= {"rows": rows, "batch": batch, "chunk": _CPU_CHUNK, "chunks": chunks}
     return fields, ceil_divide(rows, batch) * chunks
@@ -74,9 +88,9 @@ def _source(
     main: Code | None,
     edges: tuple[Code, ...],
     ordered: bool,
-    geometry: tuple[bool, int, int, int],
+    geometry: tuple[bool, int, int, int, int],
 ) -> str:
-    gpu, size, lanes, bits = geometry
+    gpu, size, lanes, band, bits = geometry
     macros = _addressing.common_macros(gpu, size, bits)
     small = [_parts.edge(f"edge{number}", code) for number, code in enumerate(edges)]
     texts, members = [edge.definitions for edge in small], [edge.member for edge in small]
@@ -98,7 +112,8 @@ def _source(
     values["parameters"] = addressing.parameters() + parameters
     values["compute_element"] = _parts.compute_element(addressing)
     if lanes:
-        macros |= {"LANES": lanes, "SPREAD": _SPREAD, **addressing.pack_macros(lanes)}
+        macros |= {"LANES": lanes, "SPREAD": _SPREAD, "BAND": band}
+        macros |= addressing.pack_macros(lanes)
         lane_arguments = [
             *addressing.lane_values("spacing"),
             *(f"&{o.name}_pack.lane[k]" for o in addressing.outputs),

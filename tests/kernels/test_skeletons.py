@@ -83,6 +83,7 @@ def test_outputs_that_cannot_be_stored_in_packs(key):
         lambda a: a[::-1, :, ::2] * a[:, ::-1, 1::2],
         lambda a: a.transpose(2, 0, 1) + a[0].T[:, None],
         lambda a: a[:, :, :1] - a[0, 0],
+        lambda a: a[:, :, :37] + a[:, ::-1, 1:38].mT,
         lambda a: (a.astype(np.int8) > 0) * a.astype(np.float64),
     ],
 )

@@ -1,6 +1,7 @@
 // Element-wise kernel for GPUs: each work-item computes one pack of LANES elements of one row.
 // Operands may have any strides and alignment. An output may be an input, element for element,
 // but overlaps nothing otherwise. The grid is args.packs packs per row, over the `row` axes.
+// BAND neighbouring work-items take the same pack of neighbouring rows, for a transposed operand.
 //   $edges          map_edges_first.cl, if the kernel has any
 //   $locate_row     splits `rest` into `pack` and the row's coordinates, and moves the pointers
 //   $head           elements that the row's first pack lacks, so that the later ones are aligned
@@ -17,6 +18,11 @@ void $name(
     index_t group = group_number(GROUP);
     $edges
     index_t rest = group * GROUP + (index_t)get_local_id(0);
+    if (BAND > 1) {
+        const index_t packs = args.packs, quotient = rest / BAND;
+        const index_t band = divide_index(quotient, args.packs_multiplier, args.packs_shift);
+        rest = quotient + (band * (BAND - 1) + rest % BAND) * packs;
+    }
     if (rest >= (index_t)args.items) return;
     const index_t length = args.length;
     $locate_row
