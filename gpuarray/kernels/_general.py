@@ -1,6 +1,7 @@
 """The general kernels' source. They run small work from instructions that are their arguments, so
 a new expression compiles nothing, and many statements share a launch."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,6 +29,9 @@ _NVIDIA_ITEMS = 512  # other GPUs allow a kernel this large too few
 _SLACK = 4  # words that a kernel reads beyond the last instruction
 _LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh"], 1)
 _LONG_FUNCTIONS |= dict.fromkeys(["atan2", "hypot", "pow", "fmod"], 2)
+_SHARED_COMPLEX = re.compile(
+    r"^INLINE(?= \w+ (arcs|atanh|cis|cos|exp|log|quotient|sin|sqrt|tanh)_(float|double)2\()", re.M
+)
 _MOST_CASES = 24
 _TABLES = {GATHER: 2, LOAD_IF: 3}  # which view is one
 _UNPACKED = {
@@ -129,7 +133,8 @@ def general_kernel(family: int, device: Capabilities, size: int) -> General:
     }
     kernel = _templates.fill("skeletons/general.cl", values)
     functions = _shared_functions(reals)
-    return General(_templates.program(macros, *texts, kernel, first=functions), name, size)
+    source = _templates.program(macros, *texts, kernel, first=functions)
+    return General(_SHARED_COMPLEX.sub("NOINLINE", source), name, size)
 
 
 def _shared_functions(reals: Sequence[DType]) -> str:

@@ -29,8 +29,9 @@ INLINE $T fmod_$T($T a, $T b) {
     return a % choose_$T(may_trap_$T(b), 1, b);
 }
 
+// A comparison would become an instruction that Oclgrind lacks.
 INLINE $U unsigned_size_$T($T a) {
-    return a < 0 ? 0 - ($U)a : ($U)a;
+    return ($U)max(a, ($T)0) - ($U)min(a, ($T)0);
 }
 
 // Unsigned, because the size of the most negative number doesn't fit its own type.
