@@ -82,7 +82,8 @@ def sources(target: Target) -> dict[str, str]:
     found: dict[str, str] = {}
     build = mock.patch.object(Programs, "_build", autospec=True, side_effect=Programs._build)
     limits = {"float64": target.float64, "argument_bytes": target.argument_bytes}
-    device = gp.default_device()._masked(kernel_shape="gpu", nvidia_generation=0, **limits)
+    limits |= {"nvidia_generation": 0, "tensor_cores": frozenset()}
+    device = gp.default_device()._masked(kernel_shape="gpu", **limits)
     with device, build as builds, np.errstate(all="ignore"):
         for name, call in work(target.float64).items():
             core.tape.general_kernels[:] = [True] * (name in GENERAL)

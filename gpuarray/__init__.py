@@ -11,6 +11,7 @@ from gpuarray import fft as fft
 from gpuarray import lib as lib
 from gpuarray import linalg as linalg
 from gpuarray import random as random
+from gpuarray import sparse as sparse
 from gpuarray import special as special
 from gpuarray._array import DeviceArray as DeviceArray
 from gpuarray._control import *
@@ -25,7 +26,7 @@ from gpuarray.runtime._public import *
 ndarray = DeviceArray
 __version__ = "0.1.0"
 
-__all__ = ["blas", "fft", "lib", "linalg", "random", "special"]
+__all__ = ["blas", "fft", "lib", "linalg", "random", "sparse", "special"]
 __all__ += sorted(
     name
     for name, value in globals().items()

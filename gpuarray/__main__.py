@@ -29,7 +29,7 @@ def _main() -> int:
     with ThreadPoolExecutor(min(_MOST_CHECKS_AT_ONCE, os.cpu_count() or 1)) as threads:
         faults = threads.map(partial(_trust.check, chosen._handle), _trust.SKELETONS)
         for skeleton, fault in zip(_trust.SKELETONS, faults, strict=True):
-            print(f"  {skeleton:10}{f'FAILS {fault}' if fault else 'ok'}", flush=True)
+            print(f"  {skeleton:27}{f'FAILS {fault}' if fault else 'ok'}", flush=True)
             failed |= bool(fault)
     if failed:
         _describe_for_a_report(chosen)

@@ -1,36 +1,27 @@
 """Linear algebra: `numpy.linalg`, and the array API's extension.
 
-Products and norms run on the device. Factorisations, and what needs them, call NumPy's LAPACK on
-the host and return device arrays; their docstrings say so.
+Results are device arrays. A factorisation calls NumPy's LAPACK on the host where that is quicker,
+as for one small matrix, or where the device has no method; its docstring says so.
 """
 
 import numpy.linalg as _numpys
 from numpy.linalg import LinAlgError
 
 from gpuarray.interop._publishing import publish as _publish
-from gpuarray.ops.algebra._factorisations import (
-    cholesky,
-    cond,
-    det,
-    eig,
-    eigh,
-    eigvals,
-    eigvalsh,
-    inv,
-    lstsq,
-    matrix_rank,
-    pinv,
-    qr,
-    slogdet,
-    solve,
-    svd,
-    svdvals,
-    tensorinv,
-    tensorsolve,
-)
 from gpuarray.ops.algebra._matrices import cross, diagonal, matrix_power, multi_dot, outer, trace
 from gpuarray.ops.algebra._norms import matrix_norm, norm, vector_norm
 from gpuarray.ops.algebra._products import matmul, tensordot, vecdot
+from gpuarray.ops.factorisations.orthogonal import eig, eigh, eigvals, eigvalsh, qr, svd, svdvals
+from gpuarray.ops.factorisations.singular_values import cond, lstsq, matrix_rank, pinv
+from gpuarray.ops.factorisations.systems import (
+    cholesky,
+    det,
+    inv,
+    slogdet,
+    solve,
+    tensorinv,
+    tensorsolve,
+)
 from gpuarray.ops.shaping._axes import matrix_transpose
 
 __all__ = [

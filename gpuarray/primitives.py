@@ -128,6 +128,15 @@ def address(x: "DeviceArray") -> int:
     return offset
 
 
+def launch_on(source: str, kernel: Launch, *arrays: "DeviceArray") -> None:
+    """`launch`, for a struct that starts with the arrays' offsets. The caller is `atomic`.
+
+    The kernel may write to arrays that the caller made, if no recorded work reads those elements.
+    """
+    _memory.store(arrays)
+    launch(source, kernel.after(*map(address, arrays)), arrays)
+
+
 def flush(*arrays: "DeviceArray") -> None:
     """Start the work that arrays on one device need, and put them in memory."""
     _memory.store(arrays)

@@ -20,6 +20,7 @@ _TOLERANCE = 64
 def _main(device: gp.Device, skeleton: str) -> int:
     if not skeleton.startswith("general"):
         core.tape.general_kernels.clear()
+    device = device._masked(compute_units=2)  # so that small calls get a large one's kernels
     for name, call in BY_SKELETON[skeleton].items():
         varies = any(spec.dtype in (float, complex) for spec in call.inputs)
         for double in (False, True)[: 1 + (varies and device._capabilities.float64)]:

@@ -142,6 +142,42 @@ def _draws(xp: Any) -> Any:
     return xp.round(2 * means), xp.unique(rng.integers(7, size=300)), xp.sort(rng.permutation(90))
 
 
+def _dominant(xp: Any, x: Any) -> Any:
+    """Well-conditioned matrices, whose rows must be exchanged."""
+    return x / x.shape[-1] + 4 * xp.eye(x.shape[-1], dtype=x.dtype)[::-1]
+
+
+def _systems(xp: Any, x: Any, y: Any) -> Any:
+    a = _dominant(xp, x)
+    return xp.linalg.solve(a, y), xp.linalg.det(a / 4)
+
+
+def _cholesky(xp: Any, x: Any) -> Any:
+    return xp.linalg.cholesky(_dominant(xp, x[:, ::-1])[:, ::-1])
+
+
+def _spectra(xp: Any, x: Any) -> Any:
+    """Vectors have no fixed signs, but what they make up does."""
+    values, vectors = xp.linalg.eigh(x)
+    left, sizes, right = xp.linalg.svd(x)
+    return (
+        values,
+        vectors * values[:, None] @ vectors.mT.conj(),
+        sizes,
+        left * sizes[:, None] @ right,
+    )
+
+
+def _sparse_products(xp: Any, values: Any, indices: Any, x: Any) -> Any:
+    """One row is long, and one is empty."""
+    starts = np.array([0, 3, 3, 2900, *range(2903, 3000, 4), 3000])
+    if xp is np:
+        dense = np.zeros((len(starts) - 1, len(x)), values.dtype)
+        np.add.at(dense, (np.repeat(range(len(dense)), np.diff(starts)), indices), values)
+        return dense @ x
+    return xp.sparse.csr_array((values, indices, starts), (len(starts) - 1, len(x))) @ x
+
+
 def _places(count: int, below: int) -> Input:
     return Input(count, np.int64, below)
 
@@ -234,8 +270,21 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
     },
     "product": {
         "matmul": call(lambda xp, x, y: x @ y, (70, 19), (19, 66)),
+        "matmul_half": call(lambda xp, x: x[:, :70] @ x[:70], Input((80, 72), np.float16)),
+        "matmul_transposed": call(lambda xp, x: x.T @ x[1:].T[:25], Input((25, 26), complex)),
         "matmul_stack": call(lambda xp, x: x @ x.mT, Input((7, 3, 5), complex)),
         "matmul_deep": call(lambda xp, x: x @ x.T, Input((5, 1100), np.int32)),
+    },
+    "factor": {
+        "solve_small": call(_systems, Input((16, 3, 3), complex), Input((16, 3, 2), complex)),
+        "solve_panel": call(_systems, Input((16, 7, 7), complex), Input((16, 7, 9), complex)),
+        "solve_panels": call(_systems, (2, 35, 35), (2, 35, 2)),
+        "cholesky": call(_cholesky, (16, 5, 5)),
+        "qr": call(lambda xp, x: xp.linalg.qr(x), (16, 70, 3)),
+        "eigh_and_svd": call(_spectra, (16, 3, 3)),
+    },
+    "sparse": {
+        "sparse_product": call(_sparse_products, 3000, _places(3000, 50), (50, 2)),
     },
     "correlate": {
         "correlate": call(lambda xp, x, y: xp.convolve(x, y), 2200, 5),
@@ -245,6 +294,7 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
         "fft_real_columns": call(
             lambda xp, x: xp.fft.irfft(xp.fft.rfft(x, axis=0), axis=0), (16, 9)
         ),
+        "fft_large": call(lambda xp, x: xp.fft.fft(x), Input(3 * 5 * 2**6 * 18, complex)),
         "fft_prime": call(lambda xp, x: xp.fft.fft(x), Input(67, complex)),
     },
     "random": {

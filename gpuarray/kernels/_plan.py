@@ -1,6 +1,6 @@
 """What a skeleton hands to the planner: kernels, and everything about their launch but the data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from gpuarray._dtypes import DType, Shape, real_counterpart
@@ -36,7 +36,8 @@ class Launch(Grid):
 
     def after(self, *offsets: int) -> "Launch":
         """The launch of a kernel whose struct starts with these words."""
-        return replace(self, fields=offsets + self.fields)
+        fields, most = offsets + self.fields, self.groups_at_once
+        return Launch(self.name, self.groups, self.group_size, fields, groups_at_once=most)
 
 
 class Plan(NamedTuple):

@@ -1,12 +1,14 @@
 """The matrix-product skeleton: stacks of stored matrices of any shape and strides, in tiles."""
 
 from functools import lru_cache
+from math import prod
 from typing import NamedTuple
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape
 from gpuarray.kernels import _addressing, _axes, _templates
 from gpuarray.kernels._axes import Axis, Layout
+from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._plan import (
     PLANS_KEPT,
     SOURCES_KEPT,
@@ -23,12 +25,25 @@ _LONGEST_CHUNK = 4096
 # Splitting the depth for speed costs a second kernel, which shorter sums don't repay.
 _SHORTEST_SPLIT_DEPTH = 1024
 _SHORTEST_CHUNK = 128
+# A thin result's partial sums cost little, and keep long columns as orthogonal as LAPACK's.
+_THIN_SIDE = _THIN_SPLITS = 32
 
 # For each length of a tile's side, the work-items that share it.
 _GPU_MEMBERS = {4: 2, 8: 4, 16: 4, 32: 8, 64: 16, 128: 16}
 _GPU_ITEMS_PER_UNIT = 1024
 _GPU_SHARE_BYTES = 96  # of both operands, that a work-item fetches ahead into registers
 _GPU_LOCAL_BYTES = 16384
+
+# For each dtype of the tensor cores, a large tile and a small one: rows, columns and steps of the
+# depth, then warps down and across.
+_TENSOR_TILES = {
+    dt.FLOAT16: ((128, 128, 64, 2, 2), (64, 64, 32, 2, 2)),
+    dt.FLOAT64: ((128, 128, 16, 2, 4), (64, 64, 16, 2, 2)),
+    dt.COMPLEX128: ((64, 64, 8, 2, 2), (64, 64, 8, 2, 2)),
+}
+_TENSOR_SHORTEST_SIDE = 24
+_TENSOR_DEEP = 256  # a shallower product mostly moves its result, which small tiles overlap better
+TUNE: dict[str, int] = {}
 
 _CPU_TILE = 96, 256
 _CPU_PANEL_BYTES = 16384
@@ -37,14 +52,16 @@ _CPU_PRODUCTS_PER_ITEM = 1 << 16  # enough to hide the cost of starting a work-g
 
 
 class ProductPlan(NamedTuple):
-    """A kernel that takes x, y and the result. Its struct starts with the offsets of x and y."""
+    """A kernel that takes x, y and the result. Its struct starts with their offsets."""
 
     source: str
     launch: Launch
     splits: int  # the result has a partial sum for each, on its first axis
+    dtype: DType  # of the result
 
 
 class _Tiling(NamedTuple):
+    skeleton: str
     rows: int
     columns: int
     step: int  # of the depth, at a time
@@ -62,39 +79,60 @@ def working_dtype(dtype: DType) -> DType:
     return dt.FLOAT32 if dtype is dt.BOOL else dt.accumulator(dtype)
 
 
+def on_tensor_cores(dtype: DType, rows: int, columns: int, device: Capabilities) -> bool:
+    """If so, the operands have `dtype`, and else its `working_dtype`."""
+    suits = min(rows, columns) >= _TENSOR_SHORTEST_SIDE and group_size(device) >= 256
+    return suits and dtype in device.tensor_cores
+
+
 @lru_cache(PLANS_KEPT)
 def plan_product(
-    dtype: DType, batch: Shape, x: Layout, y: Layout, device: Capabilities
+    dtype: DType, batch: Shape, x: Layout, y: Layout, target: Shape | None, device: Capabilities
 ) -> ProductPlan:
-    """Plan `x @ y` for non-empty operands whose leading axes broadcast to `batch`."""
+    """Plan `x @ y` for non-empty operands whose leading axes broadcast to `batch`.
+
+    The result is new and dense. Or the product is subtracted from an array with dense rows and the
+    strides `target`, if it is not split.
+    """
     (*_, rows, depth), (*_, x_row, x_depth) = x
     (*_, columns), (*_, y_depth, y_column) = y
-    stacks = [(shape[:-2], strides[:-2]) for shape, strides in (x, y)]
-    axes = _axes.merged(_axes.broadcast_axes(batch, stacks)) or [Axis(1, (0, 0))]
-    matrices = _axes.count(axes)
-    if device.kernel_shape == "gpu":
+    matrices, deep = prod(batch), (abs(x_depth) < abs(x_row), abs(y_depth) < abs(y_column))
+    if on_tensor_cores(dtype, rows, columns, device):
+        tiling = _tensor_tiling(
+            dtype, matrices * rows * columns, rows, columns, depth, deep, device
+        )
+    elif device.kernel_shape == "gpu":
         tiling = _gpu_tiling(dtype, matrices, rows, columns, depth, device)
-        tiling.macros["X_DEEP"] = int(abs(x_depth) < abs(x_row))
-        tiling.macros["Y_DEEP"] = int(abs(y_depth) < abs(y_column))
     else:
         tiling = _cpu_tiling(dtype, rows, columns, depth, device)
+    if tiling.skeleton != "cpu":
+        tiling.macros.update(X_DEEP=int(deep[0]), Y_DEEP=int(deep[1]))
     row_tiles, column_tiles = ceil_divide(rows, tiling.rows), ceil_divide(columns, tiling.columns)
     tiles = matrices * row_tiles * column_tiles
-    chunk = _chunk(depth, min(rows, columns), tiling.jobs_wanted // tiles, tiling.step)
+    thin = tiling.skeleton != "cpu" and min(rows, columns) <= _THIN_SIDE
+    splits = max(tiling.jobs_wanted // tiles, thin * _THIN_SPLITS)
+    chunk = _chunk(depth, min(rows, columns), splits, tiling.step)
     splits = ceil_divide(depth, chunk)
-    fields = [rows, columns, depth, x_row, x_depth, y_column, y_depth]
+    shape = (*batch, rows, columns)
+    target = target if splits == 1 else None
+    result = target or tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    stacks = [(own[:-2], strides[:-2]) for own, strides in (x, y, (shape, result))]
+    axes = _axes.merged(_axes.broadcast_axes(batch, stacks)) or [Axis(1, (0, 0, 0))]
+    fields = [rows, columns, depth, x_row, x_depth, y_column, y_depth, result[-2], prod(shape)]
     fields += [chunk, splits * tiles, tiling.jobs_per_group]
     fields += [*_count(column_tiles), *_count(row_tiles)]
     for axis in reversed(axes):
         fields += [*_count(axis.size), *axis.strides]
     macros = {"TILE_ROWS": tiling.rows, "TILE_COLUMNS": tiling.columns, "STEP": tiling.step}
-    macros |= {"BATCH_AXES": len(axes), **tiling.macros}
-    skeleton = "gpu" if device.kernel_shape == "gpu" else "cpu"
+    macros |= {"BATCH_AXES": len(axes), "SUBTRACTING": int(target is not None), **tiling.macros}
     groups = ceil_divide(splits * tiles, tiling.jobs_per_group)
     work = product_work(dtype, tiling.jobs_per_group * tiling.rows * tiling.columns * chunk)
+    name = "tensor_product" if tiling.skeleton == "tensor" else "matrix_product"
     most = groups_at_once(work, device)
-    launch = Launch("matrix_product", groups, tiling.group_size, tuple(fields), groups_at_once=most)
-    return ProductPlan(_source(skeleton, dtype, tuple(macros.items())), launch, splits)
+    launch = Launch(name, groups, tiling.group_size, tuple(fields), groups_at_once=most)
+    stored = dtype if splits == 1 else working_dtype(dtype)
+    source = _source(tiling.skeleton, dtype, stored, tuple(macros.items()))
+    return ProductPlan(source, launch, splits, stored)
 
 
 def _chunk(depth: int, shorter_side: int, splits_wanted: int, step: int) -> int:
@@ -142,7 +180,35 @@ def _gpu_tiling(
         teams //= 2
     macros = {"DOWN": members[0], "ACROSS": members[1], "TEAMS": teams, "PACK": pack}
     wanted = device.compute_units * _GPU_ITEMS_PER_UNIT // team
-    return _Tiling(sides[0], sides[1], step, teams * team, teams, wanted, macros)
+    return _Tiling("gpu", sides[0], sides[1], step, teams * team, teams, wanted, macros)
+
+
+def _tensor_tiling(
+    dtype: DType,
+    outputs: int,
+    rows: int,
+    columns: int,
+    depth: int,
+    deep: tuple[bool, bool],
+    device: Capabilities,
+) -> _Tiling:
+    large = min(rows, columns) > 64 and outputs >= device.compute_units << 15
+    *sides, step, down, across = _TENSOR_TILES[dtype][not (large and depth >= _TENSOR_DEEP)]
+    pack = _addressing.PACK_BYTES // dtype.itemsize
+    macros = {"DOWN": down, "ACROSS": across, "PACK": pack, "FRAGMENT_STEPS": max(8, 2 * pack)}
+    # Two runs of float64, of 64 bytes each, fill the banks as they are.
+    padding = (8 if step == 16 else 0) if dtype is dt.FLOAT64 else pack
+    slab = 0
+    for name, lines, is_deep in zip(("X_PITCH", "Y_PITCH"), sides, deep, strict=True):
+        macros[name] = step + padding if is_deep else lines + pack
+        slab += macros[name] * (lines if is_deep else step) * dtype.itemsize
+    macros |= {
+        "SLABS": 2 if 2 * slab < device.local_bytes else 1,
+        "K4": TUNE.get("K4", int(dtype.kind == "c")),
+    }
+    items = 32 * down * across
+    wanted = device.compute_units * _GPU_ITEMS_PER_UNIT // 2 // items
+    return _Tiling("tensor", sides[0], sides[1], step, items, 1, wanted, macros)
 
 
 def cpu_lanes(dtype: DType, device: Capabilities) -> int:
@@ -159,6 +225,7 @@ def _cpu_tiling(dtype: DType, rows: int, columns: int, depth: int, device: Capab
     own_rows = (4 if rows * parts in (2, 3, 4, 7, 8) else 6) // parts
     products = min(rows, _CPU_TILE[0]) * min(columns, _CPU_TILE[1]) * depth
     return _Tiling(
+        "cpu",
         *_CPU_TILE,
         step=min(256, _CPU_PANEL_BYTES // (vectors * lanes * part)),
         group_size=1,
@@ -181,9 +248,14 @@ def arithmetic(dtype: DType) -> tuple[dict[str, int | str], dict[str, str]]:
 
 
 @lru_cache(SOURCES_KEPT)
-def _source(skeleton: str, dtype: DType, geometry: tuple[tuple[str, int], ...]) -> str:
-    macros, values = arithmetic(dtype)
+def _source(
+    skeleton: str, dtype: DType, stored: DType, geometry: tuple[tuple[str, int], ...]
+) -> str:
+    macros, values = arithmetic(working_dtype(dtype))
     macros |= {"index_t": "long", "INDEX_BITS": 64, **dict(geometry)}
-    values["lanes"] = str(macros.get("LANES"))
-    parts = (_templates.fill(f"skeletons/product_{n}.cl", values) for n in ("common", skeleton))
+    values |= {"lanes": str(macros.get("LANES")), "S": C_TYPE[dtype], "O": C_TYPE[stored]}
+    values["narrowed"] = "narrow_half(sum)" if stored is dt.FLOAT16 else "sum"
+    macros["NATIVE_HALF"] = 1
+    names = "common", *["instructions"] * (skeleton == "tensor"), skeleton
+    parts = (_templates.fill(f"skeletons/product_{name}.cl", values) for name in names)
     return _templates.program(macros, *parts)

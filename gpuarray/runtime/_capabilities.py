@@ -8,12 +8,13 @@ from typing import Literal
 import pyopencl as cl
 from numpy.typing import DTypeLike
 
-from gpuarray._dtypes import SINGLE_OF_DOUBLE, DType, requested
+from gpuarray._dtypes import COMPLEX128, FLOAT16, FLOAT64, SINGLE_OF_DOUBLE, DType, requested
 
 # "gpu": many work-items, each with one 16-byte pack.
 # "cpu-items": chunks shared by a few work-items, which the compiler turns into SIMD lanes.
 # "cpu-loops": chunks walked by one work-item, whose loops the compiler vectorises.
 KernelShape = Literal["gpu", "cpu-items", "cpu-loops"]
+_TENSOR_CORES_SINCE = {FLOAT16: 8, FLOAT64: 9, COMPLEX128: 9}
 _OTHER_CURES = "set GPUARRAY_FLOAT64=float32 to accept that everywhere, or choose another device"
 
 
@@ -47,6 +48,7 @@ class Capabilities:
     # The major compute capability, or 0 for another maker. Kernels may then use NVIDIA's own
     # instructions, and a work-group may wait for one that has started.
     nvidia_generation: int
+    tensor_cores: frozenset[DType]  # the dtypes that NVIDIA's matrix instructions multiply
 
     def check_size(self, nbytes: int) -> None:
         if nbytes > self.max_buffer_bytes:
@@ -140,6 +142,8 @@ def query(device: cl.Device) -> Capabilities:
     elif device.type & cl.device_type.CPU:
         kind = "cpu"
         shape = "cpu-items" if "Intel" in device.platform.vendor else "cpu-loops"
+    is_nvidias = "cl_nv_device_attribute_query" in device.extensions.split()
+    generation = device.compute_capability_major_nv if is_nvidias else 0
     return Capabilities(
         name=device.name.strip(),
         kind=kind,
@@ -154,10 +158,9 @@ def query(device: cl.Device) -> Capabilities:
         discrete=kind != "cpu" and not device.host_unified_memory,
         float64="cl_khr_fp64" in device.extensions.split(),
         atomics64="cl_khr_int64_base_atomics" in device.extensions.split(),
-        nvidia_generation=(
-            device.compute_capability_major_nv
-            if "cl_nv_device_attribute_query" in device.extensions.split()
-            else 0
+        nvidia_generation=generation,
+        tensor_cores=frozenset(
+            d for d, first in _TENSOR_CORES_SINCE.items() if generation >= first
         ),
         subnormals=bool(device.single_fp_config & cl.device_fp_config.DENORM),
         exact_division_option=bool(

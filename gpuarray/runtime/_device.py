@@ -128,7 +128,7 @@ class Device:
         return self._opened
 
     def _masked(self, **changes: Any) -> "Device":
-        """A separate device on the same hardware that claims other capabilities, for tests."""
+        """A separate device on the same hardware that claims other capabilities."""
         return Device._create(self._handle, dataclasses.replace(self._capabilities, **changes))
 
 

@@ -37,6 +37,8 @@ SKELETONS = {
     "sort": ("sort",),
     "select": ("select",),
     "product": ("product",),
+    "factor": ("factor",),
+    "sparse": ("sparse",),
     "correlate": ("correlate",),
     "fourier": ("fourier",),
     "random": ("philox",),

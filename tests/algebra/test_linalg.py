@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpuarray as gp
+from gpuarray.ops.factorisations import placement
 from support.compare import FUNCTION_ERROR, assert_close, assert_equal
 from support.counting import counted
 from support.device import HAS_FLOAT64, as_held
@@ -87,7 +88,8 @@ CALLS = {
 
 @pytest.mark.parametrize("name", CALLS)
 @pytest.mark.parametrize("module", [gp.linalg, np.linalg], ids=["gpuarray", "numpy"])
-def test_results_are_numpys_as_device_arrays(name, module):
+def test_results_from_the_host_are_numpys_as_device_arrays(name, module, monkeypatch):
+    monkeypatch.setattr(placement, "is_quicker", lambda *_: False)
     host = as_held(DEFINITE)
     got, want = CALLS[name](module, gp.asarray(host)), CALLS[name](np.linalg, host)
     assert getattr(got, "_fields", None) == getattr(want, "_fields", None)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpuarray as gp
+from gpuarray.ops.factorisations import placement
 from support.compare import ALL, ARITHMETIC_ERROR, assert_close, assert_equal, assert_same_bits
 from support.counting import counted
 from support.device import FLOATS, held
@@ -83,7 +84,8 @@ def test_vander(dtype):
 
 @pytest.mark.parametrize("columns", [(), (2,)])
 @pytest.mark.parametrize("options", [{"full": True}, {"cov": True, "w": np.linspace(1, 2, 500)}])
-def test_polyfit_downloads_only_a_triangle(columns, options):
+def test_polyfit_downloads_only_a_triangle(columns, options, monkeypatch):
+    monkeypatch.setattr(placement, "is_quicker", lambda *_: True)
     rng = np.random.default_rng(0)
     x, y = rng.uniform(-1, 2, 500), rng.normal(size=(500, *columns))
     with counted() as work:

@@ -19,7 +19,7 @@ def entries(page):
 def test_the_page_is_current():
     written, current = entries(SCRIPT["PAGE"].read_text("utf-8")), entries(SCRIPT["page"]())
     assert current["gp", "`sum`"] == SCRIPT["DEVICE"]
-    assert current["gp.linalg", "`svd`"] == SCRIPT["HOST"]
+    assert current["gp.linalg", "`eig`"] == SCRIPT["HOST"]
     # Another release of NumPy has other names, and the page says where unlisted ones run.
     stale = {key for key, place in current.items() if written.get(key, SCRIPT["WARNING"]) != place}
     assert not stale, "run python docs/write_coverage.py"

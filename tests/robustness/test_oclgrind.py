@@ -11,13 +11,19 @@ from pathlib import Path
 
 import pytest
 
+from support.tensor_cores import INSTRUCTIONS
+
 pytestmark = pytest.mark.oclgrind
 
 TESTS = Path(__file__).parents[1]
 # In a single-pass scan or reduction, work-groups share their totals, as NVIDIA allows and
 # OpenCL doesn't. Oclgrind would report that, so it checks all but races there.
 RACY = "single pass"
-RACY_WORK = ["cumsum_split", "sum_split", "sum_columns"]
+TENSOR = "tensor cores"
+SHORTER_WORK = {
+    RACY: ["cumsum_split", "sum_split", "sum_columns"],
+    TENSOR: ["matmul_half", "matmul_transposed"],
+}
 SUFFIX = re.compile(r"_(\d+|edge\d+|final)\b")  # which tells a kernel's parts apart
 DEVICES = {
     "gpu": {"kernel_shape": "gpu", "compute_units": 2},
@@ -31,6 +37,7 @@ DEVICES = {
     "cpu-items": {"kernel_shape": "cpu-items", "compute_units": 2},
     "cpu-loops": {"kernel_shape": "cpu-loops", "compute_units": 2, "float64": False},
     RACY: {"kernel_shape": "gpu", "nvidia_generation": 1},
+    TENSOR: None,
 }
 
 # pyopencl tells NVIDIA's devices by a query that fails on all others, which Oclgrind would report.
@@ -48,9 +55,11 @@ import json, sys
 import gpuarray as gp
 from support.catalogue import CATALOGUE
 from support.sources import recorded_kernels
+from support.tensor_cores import tensor_cores
 
 changes, names = json.loads(sys.argv[1])
-with gp.default_device()._masked(**changes), recorded_kernels() as kernels:
+device = gp.default_device()._masked(**changes) if changes else tensor_cores()
+with device, recorded_kernels() as kernels:
     for name in names or CATALOGUE:
         CATALOGUE[name].check()
 print(json.dumps(list(kernels)))
@@ -61,6 +70,7 @@ import sys
 import gpuarray as gp
 from gpuarray.kernels import _templates
 
+core.tape.general_kernels.clear()
 read = _templates._read
 _templates._read = lambda path: read(path).replace(*sys.argv[1:])
 gp.asarray([1.0] * 999).sum().get()
@@ -92,7 +102,7 @@ def test_every_kernel_is_clean_and_right_in_every_shape(tmp_path_factory):
     folders = {name: tmp_path_factory.mktemp(name) for name in DEVICES}
 
     def kernels_of(name):
-        work = json.dumps([DEVICES[name], RACY_WORK if name == RACY else None])
+        work = json.dumps([DEVICES[name], SHORTER_WORK.get(name)])
         return json.loads(simulate(folders[name], CATALOGUE_SCRIPT, work, races=name != RACY))
 
     with ThreadPoolExecutor(len(DEVICES)) as threads:
@@ -110,12 +120,13 @@ def missed_by(kernels):
         for file in files("gpuarray.kernels").joinpath(folder).iterdir()
     }
     del templates["trial.cl"]  # it is built, and never launched
+    del templates[INSTRUCTIONS]  # only NVIDIA's compiler takes it
     missed = [
         name
         for name, text in templates.items()
         if not used >= {line.strip() for line in text.splitlines() if "$" not in line}
     ]
-    named = re.findall(r"^(?:void|GROUP_KERNEL) (\w+)\(", "\n".join(templates.values()), re.M)
+    named = re.findall(r"^(?:void|(?:GROUP_)?KERNEL) (\w+)\(", "\n".join(templates.values()), re.M)
     return missed + sorted(set(named) - {name for _, name in kernels})
 
 

@@ -17,6 +17,7 @@ WEAK = {
     "argument_bytes": 1024,
     "atomics64": False,
     "nvidia_generation": 0,
+    "tensor_cores": frozenset(),
 }
 # A literal or a constant without its F is a double too.
 DOUBLE = re.compile(
@@ -46,6 +47,7 @@ def weakest(default_device):
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
+@pytest.mark.slow
 def test_the_weakest_gpu(name, weakest):
     for source in check(name, weakest):
         assert not DOUBLE.search(re.sub("//.*", "", source))
@@ -63,6 +65,7 @@ def large_groups(default_device):
         *("sort_short", "sort", "median", "matmul", "matmul_stack", "fft"),
     ],
 )
+@pytest.mark.slow
 def test_large_groups_of_doubles_fit_small_local_memory(name, large_groups):
     assert check(name, large_groups)
 
@@ -79,6 +82,7 @@ def tiny_groups(default_device):
         *("sort_short", "sort", "median", "matmul", "correlate", "fft"),
     ],
 )
+@pytest.mark.slow
 def test_groups_of_a_few_work_items(name, tiny_groups):
     assert check(name, tiny_groups)
 

@@ -16,6 +16,7 @@ FUNCTION_ERROR = 16  # the most that OpenCL allows a math function
 ONE_ROUNDING = 1  # the nearest number, or its neighbour
 ARITHMETIC_ERROR = 4  # a few roundings in another order
 SUM_ERROR = 8  # relative to the sum of the terms' sizes
+BACKWARD_ERROR = 30  # of a factorisation, relative to its matrix; as in LAPACK's own tests
 FOURIER_ERROR = 8  # relative to the largest term
 
 

@@ -1,6 +1,7 @@
-// What the matrix products share. The result is dense: (splits, batch..., rows, columns), where
-// each split sums args.chunk steps of the depth. A job is one TILE_ROWS by TILE_COLUMNS tile of
-// it. The operands have elements of type $T and any strides, and don't overlap the result.
+// What the matrix products share. The result has a stack of matrices for each split, which sums
+// args.chunk steps of the depth, and its rows are dense. A job is one TILE_ROWS by TILE_COLUMNS
+// tile of it. With SUBTRACTING, the product is subtracted from what is there. The operands have
+// any strides, and share no element with the result.
 
 typedef struct {
     long size, multiplier, shift;
@@ -8,13 +9,13 @@ typedef struct {
 
 typedef struct {
     count_t count;
-    long x_step, y_step;
+    long x_step, y_step, result_step;
 } axis_t;
 
 typedef struct {
-    long x_offset, y_offset;
+    long x_offset, y_offset, result_offset;
     long rows, columns, depth;
-    long x_row, x_depth, y_column, y_depth;
+    long x_row, x_depth, y_column, y_depth, result_row, result_split;
     long chunk, jobs, jobs_per_item;
     count_t column_tiles, row_tiles;
     axis_t batch[BATCH_AXES];  // innermost first
@@ -39,16 +40,18 @@ INLINE job_t locate(const args_t args, long rest) {
     job_t job;
     job.x = args.x_offset + row * args.x_row;
     job.y = args.y_offset + column * args.y_column;
-    job.result = (rest * args.rows + row) * args.columns + column;
+    job.result = args.result_offset + row * args.result_row + column;
     #pragma unroll
     for (int axis = 0; axis < BATCH_AXES; axis++) {
         const long coordinate = take_coordinate(&rest, args.batch[axis].count);
         job.x += coordinate * args.batch[axis].x_step;
         job.y += coordinate * args.batch[axis].y_step;
+        job.result += coordinate * args.batch[axis].result_step;
     }
     const long first = rest * args.chunk;
     job.x += first * args.x_depth;
     job.y += first * args.y_depth;
+    job.result += rest * args.result_split;
     job.rows = min(args.rows - row, (long)TILE_ROWS);
     job.columns = min(args.columns - column, (long)TILE_COLUMNS);
     job.depth = min(args.depth - first, args.chunk);

@@ -37,7 +37,8 @@ INLINE void deliver(global $T *row, const private line_t *sums, int width, bool 
         #pragma unroll
         for (int v = 0; v < VECTORS; v++) {
             const vector_t before = adding ? vload$lanes(v, (global $R *)row) : (vector_t)(0);
-            vstore$lanes(before + sums->vectors[v], v, (global $R *)row);
+            const vector_t sum = sums->vectors[v];
+            vstore$lanes(SUBTRACTING ? before - sum : before + sum, v, (global $R *)row);
         }
         return;
     }
@@ -47,7 +48,7 @@ INLINE void deliver(global $T *row, const private line_t *sums, int width, bool 
 #if PARTS == 2
         sum += ($T)(-sums[1].elements[j].y, sums[1].elements[j].x);
 #endif
-        if (j < width) row[j] = adding ? row[j] + sum : sum;
+        if (j < width) row[j] = SUBTRACTING ? row[j] - sum : adding ? row[j] + sum : sum;
     }
 }
 
@@ -81,7 +82,7 @@ INLINE void multiply_rows(
         for (int n = 0; n < PARTS * VECTORS; n++) {
             lines[n / VECTORS].vectors[n % VECTORS] = sums[i * PARTS + n / VECTORS][n % VECTORS];
         }
-        if (i < rows) deliver(result + i * args.columns, lines, width, adding);
+        if (i < rows) deliver(result + i * args.result_row, lines, width, adding);
     }
 }
 
@@ -101,9 +102,9 @@ void matrix_product(
                 copy_panel(panel, y + corner, args, steps, width);
                 for (int row = 0; row < job.rows; row += OWN_ROWS) {
                     multiply_rows(
-                        result + (job.result + row * args.columns + column),
+                        result + (job.result + row * args.result_row + column),
                         x + (job.x + row * args.x_row + done * args.x_depth),
-                        panel, args, steps, job.rows - row, width, done > 0
+                        panel, args, steps, job.rows - row, width, SUBTRACTING || done > 0
                     );
                 }
             }

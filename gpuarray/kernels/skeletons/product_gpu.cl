@@ -36,6 +36,14 @@ INLINE void fetch(
 ) {
     const int own_line = line_of(member, lines, deep), own_step = step_of(member, lines, deep);
     start += own_line * line_stride + own_step * step_stride;
+    if (lines * STEP >= TEAM && lines_left == lines && steps_left >= STEP) {
+        #pragma unroll
+        for (int n = 0; n < count; n++) {
+            const int line = line_of(n * TEAM, lines, deep), step = step_of(n * TEAM, lines, deep);
+            share[n] = buffer[start + (line * line_stride + step * step_stride)];
+        }
+        return;
+    }
     #pragma unroll
     for (int n = 0; n < count; n++) {
         const int line = line_of(n * TEAM, lines, deep), step = step_of(n * TEAM, lines, deep);
@@ -60,7 +68,13 @@ void matrix_product(
     local $T ys[STEP][TEAMS * TILE_COLUMNS + PACK] __attribute__((aligned(16)));
     const uint self = get_local_id(0);
     const uint team = TEAMS == 1 ? 0 : self / TEAM, member = self % TEAM;
+#if DOWN == 16 && ACROSS == 16
+    // A warp covers a block, so that it reads few rows and few columns.
+    const uint down = member % 2 + member / 16 % 2 * 2 + member / 64 * 4;
+    const uint across = member / 2 % 8 + member / 32 % 2 * 8;
+#else
     const uint down = member / ACROSS, across = member % ACROSS;
+#endif
     const long number = (long)group_number(TEAMS * TEAM) * TEAMS + team;
     job_t job = locate(args, min(number, args.jobs - 1));
     if (number >= args.jobs) job.rows = job.columns = 0;  // it must still reach the barriers
@@ -120,18 +134,23 @@ void matrix_product(
             // Oclgrind lacks.
             const uint run = team * TILE_COLUMNS + place_of(0, column / ACROSS);
             const int place = mad24(column % ACROSS, (uint)RUN, run);
-            if (e < TILE_COLUMNS * STEP) ys[step_of(e, TILE_COLUMNS, Y_DEEP)][place] = y_share[n];
+            if (e < TILE_COLUMNS * STEP) {
+                ys[step_of(e, TILE_COLUMNS, Y_DEEP)][place] = y_share[n];
+            }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    // The loads all come first, so that they wait for memory together.
     #pragma unroll
-    for (int i = 0; i < OWN_ROWS; i++) {
+    for (int storing = !SUBTRACTING; storing < 2; storing++) {
         #pragma unroll
-        for (int j = 0; j < OWN_COLUMNS; j++) {
+        for (int n = 0; n < OWN_ROWS * OWN_COLUMNS; n++) {
+            const int i = n / OWN_COLUMNS, j = n % OWN_COLUMNS;
             const int row = down * OWN_ROWS + i, column = j * ACROSS + across;
-            if (row < job.rows && column < job.columns) {
-                result[job.result + row * args.columns + column] = sums[i][j];
-            }
+            const long place = job.result + row * args.result_row + column;
+            if (row >= job.rows || column >= job.columns) continue;
+            if (storing) result[place] = sums[i][j];
+            else sums[i][j] = result[place] - sums[i][j];
         }
     }
 }

@@ -17,11 +17,11 @@ from gpuarray.kernels import _product, _reducers
 from gpuarray.kernels._axes import Layout
 from gpuarray.kernels._expression import form_of
 from gpuarray.kernels._operations import ELEMENTWISE
-from gpuarray.kernels._plan import PLANS_KEPT, Launch
+from gpuarray.kernels._plan import PLANS_KEPT
 from gpuarray.kernels._reduce import SHORT
+from gpuarray.ops.algebra._tiled import multiply_matrices
 from gpuarray.ops.reductions import _folds
 from gpuarray.primitives import DeviceArray
-from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._device import Device
 
 # One number for each axis. Axes with the same label have one size, or size 1.
@@ -86,17 +86,6 @@ def aligned(view: DeviceArray, labels: Labels, order: Labels) -> DeviceArray:
     if labels == order[len(order) - len(labels) :]:
         return view
     return view._restrided(*_aligned_layout((view.shape, view._steps), labels, order))
-
-
-def run_on_pair(
-    device: Device, source: str, kernel: Launch, x: DeviceArray, y: DeviceArray, shape: Shape
-) -> DeviceArray:
-    """Run a kernel that reads `x` and `y`, from the offsets that start its struct, into a new
-    dense array of their dtype."""
-    primitives.flush(x, y)
-    result = primitives.scratch(device, x.dtype, shape)
-    primitives.launch(source, kernel.after(*map(primitives.address, (x, y))), (x, y, result))
-    return result
 
 
 def label_sizes(shapes: Sequence[Shape], labels: Sequence[Labels]) -> dict[int, int]:
@@ -220,11 +209,12 @@ def _contract_matrices(
     matrices: _Matrices,
 ) -> DeviceArray:
     swapped, batch, rows, columns, depth = matrices
-    working = _product.working_dtype(dtype)
-    x = _stack(views[swapped], labels[swapped], batch, rows, depth, working)
-    y = _stack(views[not swapped], labels[not swapped], batch, depth, columns, working)
-    stack = tuple([sizes[label] for label in batch])
-    product = primitives.fitting(device, lambda facts: _multiply_matrices(facts, x, y, stack))
+    height, width = (prod([sizes[label] for label in side]) for side in (rows, columns))
+    if not _product.on_tensor_cores(dtype, height, width, device._capabilities):
+        dtype = _product.working_dtype(dtype)
+    x = _stack(views[swapped], labels[swapped], batch, rows, depth, dtype)
+    y = _stack(views[not swapped], labels[not swapped], batch, depth, columns, dtype)
+    product = multiply_matrices(x, y, tuple([sizes[label] for label in batch]))
     order = batch + rows + columns
     shape = tuple([sizes[label] for label in order])
     return aligned(product._restrided(shape, _layout.dense_strides(shape)), order, output)
@@ -242,17 +232,3 @@ def _stack(
     edge, middle = -len(rows + columns), -len(columns)
     shape = (*view.shape[:edge], prod(view.shape[edge:middle]), prod(view.shape[middle:]))
     return view._alias().reshape(shape)
-
-
-def _multiply_matrices(
-    facts: Capabilities, x: DeviceArray, y: DeviceArray, batch: Shape
-) -> DeviceArray:
-    source, kernel, splits = _product.plan_product(
-        x.dtype, batch, (x.shape, x._steps), (y.shape, y._steps), facts
-    )
-    shape = (*[splits] * (splits > 1), *batch, x.shape[-2], y.shape[-1])
-    device = x.device
-    result = run_on_pair(device, source, kernel, x, y, shape)
-    if splits == 1:
-        return result
-    return _add_up(device, result, range(1, len(shape)), x.dtype)

@@ -9,7 +9,7 @@ from gpuarray._dtypes import DType
 from gpuarray.kernels._correlate import most_taps, plan_correlation
 from gpuarray.kernels._product import working_dtype
 from gpuarray.ops import _operands
-from gpuarray.ops.algebra._contraction import contract, run_on_pair
+from gpuarray.ops.algebra._contraction import contract
 from gpuarray.ops.reductions import _folds
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
@@ -78,7 +78,12 @@ def _slide(
         (step,) = y._steps
         plan = plan_correlation(working, size, number, step, shift + first, outputs, facts)
         part = y._restrided((number,), (step,), first * step)
-        return run_on_pair(device, *plan, x, part, (outputs,))._alias()
+        primitives.flush(x, part)
+        result = primitives.scratch(device, working, (outputs,))
+        primitives.launch(
+            plan[0], plan[1].after(*map(primitives.address, (x, part))), (x, part, result)
+        )
+        return result._alias()
 
     most = most_taps(device._capabilities)
     pieces = (partial(with_taps, n, min(most, count - n)) for n in range(0, count, most))

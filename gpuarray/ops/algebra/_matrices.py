@@ -11,9 +11,9 @@ from numpy.typing import DTypeLike
 
 from gpuarray.ops import _operands, _uploading
 from gpuarray.ops.algebra import _products, _tensors
-from gpuarray.ops.algebra._factorisations import inv
 from gpuarray.ops.creation._filled import full_like
 from gpuarray.ops.creation._triangles import eye
+from gpuarray.ops.factorisations.systems import inv
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.shaping import _axes
 from gpuarray.primitives import DeviceArray
@@ -46,7 +46,7 @@ def trace(x: Any, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Devi
 
 
 def matrix_power(a: Any, n: int) -> DeviceArray:
-    """Raise square matrices to a whole power. A negative one inverts them on the host first.
+    """Raise square matrices to a whole power. A negative one needs `inv`, perhaps on the host.
 
     >>> gp.linalg.matrix_power(gp.asarray([[1, 1], [1, 0]]), 10).tolist()
     [[89, 55], [55, 34]]

@@ -9,7 +9,7 @@ from gpuarray import _dtypes as dt
 from gpuarray import _layout, primitives
 from gpuarray.kernels import _reducers
 from gpuarray.ops._compute import compute
-from gpuarray.ops.algebra._factorisations import svdvals
+from gpuarray.ops.factorisations.orthogonal import svdvals
 from gpuarray.ops.reductions import _folds
 from gpuarray.ops.reductions._folds import Axes
 from gpuarray.ops.shaping import _axes
@@ -22,7 +22,7 @@ Order = float | str | None
 def norm(x: Any, ord: Order = None, axis: Axes = None, keepdims: bool = False) -> DeviceArray:
     """A vector norm along one axis, or a matrix norm over two; by default, the 2-norm of it all.
 
-    The matrix orders 2, -2 and "nuc" find singular values on the host.
+    The matrix orders 2, -2 and "nuc" need `svd`, which does a part on the host.
 
     >>> gp.linalg.norm(gp.asarray([[3.0, 4.0], [5.0, 12.0]]), axis=1).tolist()
     [5.0, 13.0]
@@ -58,7 +58,7 @@ def vector_norm(
 
 
 def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Order = "fro") -> DeviceArray:
-    """The norm of each matrix. The orders 2, -2 and "nuc" find singular values on the host."""
+    """The norm of each matrix. The orders 2, -2 and "nuc" need `svd`, partly on the host."""
     return norm(x, ord, (-2, -1), keepdims)
 
 

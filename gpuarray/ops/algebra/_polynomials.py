@@ -11,12 +11,11 @@ from gpuarray._warnings import warn
 from gpuarray.kernels._operations import MODERATE, Op
 from gpuarray.ops import _operands
 from gpuarray.ops._compute import apply_op
-from gpuarray.ops.algebra._factorisations import inv, lstsq, on_host
 from gpuarray.ops.algebra._norms import vector_norm
-from gpuarray.ops.algebra._products import vecdot
-from gpuarray.ops.creation._filled import zeros
+from gpuarray.ops.factorisations.placement import on_host
+from gpuarray.ops.factorisations.singular_values import lstsq
+from gpuarray.ops.factorisations.systems import inv
 from gpuarray.ops.reductions import _folds
-from gpuarray.ops.shaping._joins import concatenate
 from gpuarray.primitives import DeviceArray
 
 __all__ = ["poly", "polyfit", "roots", "vander"]
@@ -61,7 +60,7 @@ def polyfit(
 
     `w` multiplies the residuals. `full` adds their sums of squares, the rank, the singular values
     and `rcond`; otherwise `cov` adds the coefficients' covariance, which may be "unscaled".
-    The device reduces the points to `deg + 1` equations, solved on the host, so this waits.
+    It waits for `lstsq`, which does a part on the host.
 
     >>> np.round(gp.polyfit(gp.asarray([0, 1, 2]), [1, 3, 5], 1).get(), 4).tolist()
     [2.0, 1.0]
@@ -85,7 +84,7 @@ def polyfit(
         powers, values = powers * weights[0], values * weights[0]
     scale = vector_norm(powers, axis=1, keepdims=True)  # equal lengths condition the equations
     powers = powers / scale
-    solution, residuals, rank, singular_values = _least_squares(powers, values, rcond)
+    solution, residuals, rank, singular_values = lstsq(powers.T, values.T, rcond)
     coefficients = (solution / scale).reshape(terms, *y.shape[1:])
     if full:
         return coefficients, residuals, rank, singular_values, rcond
@@ -113,20 +112,3 @@ def poly(seq_of_zeros: Any) -> DeviceArray:
     """The monic polynomial with these roots, or with a matrix's eigenvalues. Runs on the host."""
     result: DeviceArray = on_host(np.poly, seq_of_zeros)
     return result
-
-
-def _least_squares(basis: DeviceArray, values: DeviceArray, rcond: Any) -> Any:
-    """`lstsq(basis.T, values.T, rcond)`, of which only a small triangle goes to the host."""
-    terms, points = basis.shape
-    if points <= terms:
-        return lstsq(basis.T, values.T, rcond)
-    # Modified Gram-Schmidt is as stable as Householder's method when it takes the values along.
-    rest = concatenate([basis, values]).copy()
-    triangle = zeros((terms, len(rest)), rest.dtype, device=rest.device)
-    for n in range(terms):
-        triangle[n, n] = length = vector_norm(rest[0])
-        unit, rest = rest[0] / (length + (length == 0)), rest[1:]
-        triangle[n, n + 1 :] = along = vecdot(unit, rest)
-        rest = rest - along[:, None] * unit
-    solution, no_residuals, rank, sizes = lstsq(triangle[:, :terms], triangle[:, terms:], rcond)
-    return solution, vector_norm(rest, axis=1) ** 2 if rank == terms else no_residuals, rank, sizes

@@ -1,0 +1,1 @@
+"""Factorisations of stacks of matrices, and what needs them."""
