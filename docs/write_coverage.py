@@ -18,7 +18,7 @@ DEVICE, PARTLY, HOST = "Device", "Device, with a step on the host", "Host"
 WARNING, OWN = "Host, with a warning", "NumPy's own object"
 PLACES = {
     DEVICE: "Arrays stay there, but for files and iterators. A size or a check may come back.",
-    PARTLY: "The docstring says which step, and for which arguments.",
+    PARTLY: "The docstring says which step, and [linalg.md](linalg.md) for which sizes.",
     HOST: "NumPy computes a factorisation or a small table, and the result is a device array.",
     WARNING: "NumPy gets copies, and `HostFallbackWarning` says so. Results are device arrays.",
     OWN: "It involves no array data.",
