@@ -23,7 +23,7 @@ $(READY): pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
 	$(BIN)/python -c "import gpuarray, sys; sys.exit(not gpuarray.devices())" \
 		|| $(BIN)/python -m pip install --quiet --editable ".[cpu]"
-	$(BIN)/python -m gpuarray
+	$(BIN)/python -c "import gpuarray; print(gpuarray.default_device())"
 	touch $@ $(CORE)
 
 # Installing compiles the core, and this does so again when it changes.

@@ -1,6 +1,7 @@
 """Settings shared by the tests and the package's doctests."""
 
 import dataclasses
+import gc
 import os
 
 import hypothesis
@@ -65,6 +66,13 @@ def default_device(pytestconfig, doctest_namespace):
         assert device._opened is None, "a test module used the device while it was imported"
         device._capabilities = dataclasses.replace(device._capabilities, kernel_shape=shape)
     return device
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _short_collections():
+    """Many tests collect garbage, which would otherwise visit every imported object."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -69,6 +69,7 @@ def test_explain_gives_bytes_and_source_and_runs_nothing():
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.complex64])
+@pytest.mark.slow
 def test_fusion_and_position_change_no_bit(dtype):
     costly = [
         getattr(gp, name)

@@ -110,6 +110,7 @@ FOLDS = [
 
 
 @pytest.mark.parametrize("name", EXPRESSIONS)
+@pytest.mark.slow
 def test_a_fold_has_the_same_bits_however_it_is_grouped(name):
     a, b = gp.asarray(np.random.default_rng(0).standard_normal((2, 300, 516), np.float32))
     stored = EXPRESSIONS[name](a, b)

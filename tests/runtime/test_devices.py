@@ -26,6 +26,7 @@ def test_importing_opens_no_device():
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_the_command_lists_and_checks(default_device):
     done = python("-m", "gpuarray")
     assert done.returncode == 0, done.stderr
