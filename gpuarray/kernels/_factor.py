@@ -35,7 +35,6 @@ _ROTATION_WORK = 200  # for each cube of a side
 _ROWS_PER_GROUP = 256
 _ROWS_OF_A_LONE_GROUP = 1024  # up to here, that is quicker than a launch for each reflection
 _GROUPS_PER_UNIT = 2
-TUNE: dict[str, int] = {}
 
 
 def panel_width(dtype: DType, device: Capabilities) -> int:
@@ -66,9 +65,7 @@ def eliminate_panel(
     team = _team(side, device)
     if rows >= _ROWS_FOR_LARGEST_TEAM and team > 1:
         team = min(_LARGEST_TEAM, 1 << device.max_group_size.bit_length() - 1)
-    source = _source(
-        "panel", dtype, team, WIDTH=panel_width(dtype, device), BUNCH=TUNE.get("BUNCH", 8)
-    )
+    source = _source("panel", dtype, team, WIDTH=panel_width(dtype, device))
     fields = step, side, side, rows, width
     return source, _launch("eliminate_panel", stack, team, fields, dtype, rows * width**2, device)
 

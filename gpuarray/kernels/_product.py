@@ -43,7 +43,6 @@ _TENSOR_TILES = {
 }
 _TENSOR_SHORTEST_SIDE = 24
 _TENSOR_DEEP = 256  # a shallower product mostly moves its result, which small tiles overlap better
-TUNE: dict[str, int] = {}
 
 _CPU_TILE = 96, 256
 _CPU_PANEL_BYTES = 16384
@@ -202,10 +201,7 @@ def _tensor_tiling(
     for name, lines, is_deep in zip(("X_PITCH", "Y_PITCH"), sides, deep, strict=True):
         macros[name] = step + padding if is_deep else lines + pack
         slab += macros[name] * (lines if is_deep else step) * dtype.itemsize
-    macros |= {
-        "SLABS": 2 if 2 * slab < device.local_bytes else 1,
-        "K4": TUNE.get("K4", int(dtype.kind == "c")),
-    }
+    macros["SLABS"] = 2 if 2 * slab < device.local_bytes else 1
     items = 32 * down * across
     wanted = device.compute_units * _GPU_ITEMS_PER_UNIT // 2 // items
     return _Tiling("tensor", sides[0], sides[1], step, items, 1, wanted, macros)

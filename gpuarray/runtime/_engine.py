@@ -120,7 +120,7 @@ class Engine:
         self,
         kernel: cl.Kernel,
         grid: Grid,
-        buffers: Sequence[Buffer],
+        buffers: Sequence[Buffer | None],
         arguments: bytes,
         receipt: list[Event],
         nbytes: int,
@@ -137,7 +137,10 @@ class Engine:
                 timing = cl.command_queue_properties.PROFILING_ENABLE
                 self._timed_queue = cl.CommandQueue(self.context, self.queue.device, timing)
             queue, after = self._timed_queue, [self.marker()]
-        calls: list[tuple[Any, ...]] = [(kernel.set_arg, *pair) for pair in enumerate(buffers)]
+        calls: list[tuple[Any, ...]] = [
+            (kernel._set_arg_null, n) if buffer is None else (kernel.set_arg, n, buffer)  # type: ignore[attr-defined]
+            for n, buffer in enumerate(buffers)
+        ]
         calls.append((kernel._set_arg_buf, len(buffers), arguments))  # type: ignore[attr-defined]
         size, most = grid.group_size, grid.groups_at_once or grid.groups
         for first in range(0, grid.groups, most):

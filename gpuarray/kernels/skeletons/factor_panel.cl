@@ -2,6 +2,7 @@
 // method. A work-group takes one matrix. The pivots are also stored apart, negated where rows were
 // exchanged. For each of the top rows, `moves` gets where it comes from and where its old one goes.
 
+#define BUNCH 4  // loads that are under way together
 #define FAN 4  // candidates that a member compares in a round
 
 typedef struct {

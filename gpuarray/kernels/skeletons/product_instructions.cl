@@ -64,7 +64,7 @@ INLINE void load_fragment(
 
 INLINE double4 multiply_reals(double4 sums, double4 a, double b0, double b1) {
     double s0 = sums.s0, s1 = sums.s1, s2 = sums.s2, s3 = sums.s3;
-#if K4
+#if PARTS == 2  // where two short instructions are the quicker
     asm volatile(
         "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64"
         " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"

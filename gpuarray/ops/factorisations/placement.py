@@ -21,7 +21,7 @@ from gpuarray.runtime._device import Device
 
 # From here on, one matrix is quicker on a GPU: by its rows, or by its multiplications.
 _GPU_ROWS = 1024
-_GPU_PRODUCTS = 256**3
+_GPU_PRODUCTS = 128**3
 # A CPU device is quicker than LAPACK only where that spends its time on calls.
 _CPU_LEAST_STACK = 16
 _CPU_LONGEST_SIDE = 8
