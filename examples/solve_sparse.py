@@ -18,13 +18,11 @@ STEPS_BETWEEN_CHECKS = 10  # a check waits for the device
 
 
 def conjugate_gradients(a, b, tolerance, most_steps):
-    """The solution, and the steps taken. The diagonal serves as the preconditioner."""
+    """The solution, the steps taken and whether they sufficed. The diagonal preconditions."""
     inverse = 1 / a.diagonal()
     x, residual, direction = gp.zeros_like(b), b.copy(), inverse * b
     size, enough = gp.vdot(b, direction), tolerance * float(gp.nrm2(b))
-    for step in range(most_steps):
-        if step % STEPS_BETWEEN_CHECKS == 0 and not float(gp.nrm2(residual)) > enough:
-            return x, step
+    for step in range(1, most_steps + 1):
         image = a @ direction
         # In a small system the residual can reach zero between checks.
         curvature = gp.dot(direction.conj(), image)
@@ -34,7 +32,9 @@ def conjugate_gradients(a, b, tolerance, most_steps):
         improved = inverse * residual
         size, earlier = gp.dot(residual.conj(), improved), size
         direction = improved + size / (earlier + (earlier == 0)) * direction
-    return x, most_steps
+        if step % STEPS_BETWEEN_CHECKS == 0 and not float(gp.nrm2(residual)) > enough:
+            break
+    return x, step, float(gp.nrm2(residual)) <= enough
 
 
 def poisson(side):
@@ -81,13 +81,13 @@ def main(arguments=None):
     a, b = gp.sparse.csr_array(host), gp.asarray(ones)
     conjugate_gradients(a, b, tolerance, 2 * STEPS_BETWEEN_CHECKS)[0].get()  # builds the kernels
     start = time.perf_counter()
-    x, steps = conjugate_gradients(a, b, tolerance, options.steps)
+    x, steps, solved = conjugate_gradients(a, b, tolerance, options.steps)
     report(f"gpuarray, {steps} steps", x.get(), start)
     start, inverse = time.perf_counter(), sparse.diags_array(1 / host.diagonal())
     report(
         "SciPy", linalg.cg(host, ones, rtol=tolerance, maxiter=options.steps, M=inverse)[0], start
     )
-    if steps == options.steps or not gp.isfinite(x).all():
+    if not solved:
         sys.exit(f"no solution within {steps} steps: raise --steps, if the matrix is definite")
 
 

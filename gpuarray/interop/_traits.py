@@ -59,7 +59,7 @@ ELEMENTWISE = _names(
 ARITHMETIC = _names(
     """array around asanyarray asarray astype average convolve copyto corrcoef correlate cov cross
     cumprod cumsum cumulative_prod cumulative_sum diff dot ediff1d fft fft2 fftn full full_like
-    geomspace gradient hfft histogram histogram2d histogramdd
+    det geomspace gradient hfft histogram histogram2d histogramdd
     i0 ifft ifft2 ifftn ihfft inner irfft irfft2 irfftn kron linspace
     logspace matmul matrix_norm matrix_power matvec mean median multi_dot nancumprod nancumsum
     nanmean nanmedian nanpercentile nanprod nanquantile nanstd nansum nanvar norm outer percentile

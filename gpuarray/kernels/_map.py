@@ -63,8 +63,8 @@ def _band(walk: Walk, bits: int) -> int:
     strides = zip(walk.inner.strides, walk.outer[-1].strides, strict=True) if walk.outer else ()
     if not any(abs(along) >= _BAND and abs(down) == 1 for along, down in strides):
         return 1
-    # The last band is filled up, which must not overflow an index.
-    fits = bits == 64 or _axes.count([*walk.outer, walk.inner]) < 2**30
+    # The last band and the last work-group are filled up, which must not overflow an index.
+    fits = bits == 64 or _axes.count([*walk.outer, walk.inner]) < 2**29
     return _BAND if fits and walk.outer[-1].size >= _BAND else 1
 
 

@@ -109,7 +109,8 @@ def plan_product(
     row_tiles, column_tiles = ceil_divide(rows, tiling.rows), ceil_divide(columns, tiling.columns)
     tiles = matrices * row_tiles * column_tiles
     thin = tiling.skeleton != "cpu" and min(rows, columns) <= _THIN_SIDE
-    splits = max(tiling.jobs_wanted // tiles, thin * _THIN_SPLITS)
+    cheap = max(prod(x[0]), prod(y[0])) // (4 * matrices * rows * columns)
+    splits = max(tiling.jobs_wanted // tiles, thin * min(_THIN_SPLITS, cheap))
     chunk = _chunk(depth, min(rows, columns), splits, tiling.step)
     splits = ceil_divide(depth, chunk)
     shape = (*batch, rows, columns)

@@ -8,7 +8,7 @@ from gpuarray.kernels import _factor
 from gpuarray.ops.factorisations import placement
 from support.compare import BACKWARD_ERROR, assert_close, assert_equal
 from support.counting import counted
-from support.device import WIDEST, WIDEST_COMPLEX
+from support.device import HAS_FLOAT64, WIDEST, WIDEST_COMPLEX
 
 la = gp.linalg
 LIMITS = np.finfo(WIDEST)
@@ -259,7 +259,7 @@ def test_least_squares_are_numpys(rows, columns, sides, deficient, dtype):
     given = gp.asarray(a), gp.asarray(b)
     with counted() as work:
         results = la.lstsq(*given)
-    assert work.bytes_to_host < a.nbytes / 2
+    assert (work.bytes_to_host < a.nbytes / 2) == (HAS_FLOAT64 or not deficient)
     for got, want in zip(results, np.linalg.lstsq(a, b), strict=True):
         assert_close(got, want, BACKWARD_ERROR, max(1, np.max(abs(want), initial=0)))
 
@@ -269,6 +269,41 @@ def test_least_squares_do_not_square_the_condition():
     a = with_singular_values(500, np.geomspace(1, 1 / condition, 6), WIDEST)
     x = np.ones(6, WIDEST)
     assert_close(la.lstsq(a, a @ x)[0], x, BACKWARD_ERROR, condition)
+
+
+def test_single_precision_does_not_take_noise_for_a_singular_value(default_device):
+    a = np.c_[np.ones(90), np.eye(3)[np.arange(90) % 3]].astype(np.float32)
+    b = normal(90).astype(np.float32)
+    calls = [
+        lambda la, a: la.pinv(a),
+        lambda la, a: la.lstsq(a, b, 1e-10)[0],
+        lambda la, a: la.matrix_rank(a, 1e-10),
+    ]
+    with default_device._masked(float64=False):
+        for call in calls:
+            assert_close(call(la, gp.asarray(a)), call(np.linalg, a), BACKWARD_ERROR, 1)
+
+
+def test_a_solution_keeps_no_working_array():
+    a, b = gp.asarray(normal(70, 70)), gp.asarray(normal(70))
+    before = gp.stats().bytes_in_use
+    solutions = [la.solve(a, b) for _ in range(9)]
+    assert gp.stats().bytes_in_use - before <= len(solutions) * 2 * b.nbytes
+
+
+def test_a_stack_without_room_for_its_working_array_goes_to_numpy(default_device):
+    a = normal(3000, 8, 8).astype(np.float32)
+    with default_device._masked(max_buffer_bytes=1 << 20):
+        assert_equal(la.det(gp.asarray(a)), np.linalg.det(a))
+
+
+def test_infinities_give_what_they_do_in_numpy():
+    a, tall = np.array([np.diag([0, np.inf, 2])] * 2, WIDEST), normal(9, 2)
+    tall[3, 1] = np.inf
+    assert_equal(la.det(a), np.linalg.det(a))
+    assert_equal(la.svdvals(tall), np.linalg.svdvals(tall))
+    with gp.errstate(over="raise"), pytest.raises(FloatingPointError):
+        la.det(gp.asarray(np.eye(3, dtype=WIDEST) * LIMITS.max))
 
 
 CALLS = {

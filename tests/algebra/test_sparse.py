@@ -120,6 +120,11 @@ def test_diagonals_and_sums(lengths, dtype):
             assert_equal(a.sum(axis), want.sum(axis))
 
 
+def test_a_rows_sum_is_cut_to_an_integer_at_its_end():
+    a = csr_array((np.float32([0.5, 0.75, 1.5]), [0, 1, 0], [0, 2, 3]))
+    assert_equal(a.sum(1, np.int32), np.int32([1, 1]))
+
+
 @pytest.mark.parametrize("form", [sp.coo_array, sp.csc_matrix, sp.dia_array, sp.lil_matrix])
 def test_any_of_scipys_forms(form):
     host = form(np.float32([[1, 0, 2], [3, 4, 0]]))
@@ -203,6 +208,7 @@ def test_bad_indices_are_refused(indices, indptr, shape, cause):
         (ValueError, lambda a: setattr(a, "data", [1])),
         (ValueError, lambda a: bool(a)),
         (np.exceptions.AxisError, lambda a: a.sum(2)),
+        (ValueError, lambda a: a.sum(())),
         (TypeError, lambda a: a @ a.T),
         (TypeError, lambda a: a * gp.ones(2)),
         (TypeError, lambda a: a + 1),

@@ -59,3 +59,9 @@ def test_a_bad_file_is_named(text, message, tmp_path):
 def test_too_few_steps_are_an_error():
     with pytest.raises(SystemExit, match="no solution within 3 steps"):
         main(["--side", "20", "--steps", "3"])
+
+
+def test_the_last_step_may_be_the_one_that_solves(tmp_path, capsys):
+    (tmp_path / "small.mtx").write_bytes(FILES["plain.mtx"])
+    main([str(tmp_path / "small.mtx"), "--steps", "5"])
+    assert_solved(capsys.readouterr().out)

@@ -5,6 +5,7 @@ import pytest
 
 import gpuarray as gp
 from support.compare import SUM_ERROR, assert_close, assert_equal
+from support.counting import counted
 from support.device import all_held
 from support.strategies import small_values
 
@@ -67,3 +68,11 @@ def test_long_float32_sums_keep_their_digits():
     a = np.random.default_rng(0).random((7, 300_000), np.float32)
     exact = a.astype(float) @ a.T.astype(float)
     assert_close(gp.asarray(a) @ gp.asarray(a.T.copy()), exact.astype(np.float32), SUM_ERROR)
+
+
+def test_broadcast_stacks_of_thin_products_take_little_memory():
+    x, y = gp.asarray(np.ones((48, 1, 4, 2048), "f")), gp.asarray(np.ones((1, 48, 2048, 4), "f"))
+    with counted() as work:
+        product = x @ y
+    assert_equal(product, np.full((48, 48, 4, 4), 2048, "f"))
+    assert work.extra_bytes <= x.nbytes

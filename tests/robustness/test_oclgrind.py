@@ -113,6 +113,7 @@ def test_every_kernel_is_clean_and_right_in_every_shape(tmp_path_factory):
 def missed_by(kernels):
     """The templates that none of `kernels` was made from, and the fixed names that none has."""
     used = {line.strip() for source, _ in kernels for line in source.splitlines()}
+    used |= {line.replace("nounroll", "unroll") for line in used}  # as for emulated tensor cores
     used |= {SUFFIX.sub("", line) for line in used}
     templates = {
         file.name: file.read_text().partition("\n\n")[2]

@@ -1,5 +1,6 @@
 """Plain C in place of NVIDIA's matrix instructions, so that their skeleton runs on any device."""
 
+import re
 from contextlib import contextmanager
 from unittest import mock
 
@@ -54,7 +55,14 @@ def tensor_cores(**changes):
     emulated = device._capabilities.tensor_cores != dtypes
 
     def reading(path):
-        return _PLAIN_C if emulated and path.endswith(INSTRUCTIONS) else read(path)
+        if not emulated or not path.endswith((INSTRUCTIONS, "product_tensor.cl")):
+            return read(path)
+        # Unrolled, the plain C would take half a minute to build.
+        return (
+            _PLAIN_C
+            if path.endswith(INSTRUCTIONS)
+            else re.sub("unroll(?! 1)", "nounroll", read(path))
+        )
 
     masked = device._masked(**{"kernel_shape": "gpu", "tensor_cores": dtypes} | changes)
     with masked, mock.patch.object(_templates, "_read", reading):

@@ -14,7 +14,7 @@ from gpuarray.runtime._capabilities import Capabilities
 
 
 def eliminate(a: DeviceArray, b: DeviceArray, dtype: DType) -> tuple[DeviceArray, DeviceArray]:
-    """The solutions of `a @ x = b` in any layout, and the pivots. `b` may have no columns."""
+    """The solutions of `a @ x = b`, and the pivots. `b` may have no columns."""
     method = _in_registers if _factor.fits_registers(dtype, a.shape[-1]) else _in_panels
     return primitives.fitting(a.device, lambda facts: method(a, b, dtype, facts))
 
@@ -62,4 +62,5 @@ def _in_panels(
         reach = (done & -done) * width
         solved, above = slice(start, min(start + reach, side)), slice(max(start - reach, 0), start)
         subtract_product(work[:, above, side:], work[:, above, solved], work[:, solved, side:])
-    return work[..., side:], pivots
+    primitives.flush(solutions := work[..., side:].copy())  # a view would keep all of `work`
+    return solutions, pivots

@@ -1,8 +1,10 @@
 """Factorisations with orthonormal factors, and eigenvalues."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from numpy.linalg import LinAlgError
 
 from gpuarray.ops.algebra._tiled import adjoint
 from gpuarray.ops.creation._triangles import tril
@@ -67,9 +69,20 @@ def svd(
     The device reduces tall and wide matrices to square ones. Those are decomposed on the host but
     for a stack of small ones, whose vectors may have other signs than NumPy's.
     """
-    if (task := task_for("svd", placement.small if hermitian else placement.thin, a)) is None:
-        options = {"full_matrices": full_matrices, "compute_uv": compute_uv, "hermitian": hermitian}
-        return on_host(np.linalg.svd, a, **options)
+    if task := task_for("svd", placement.small if hermitian else placement.thin, a):
+        with suppress(LinAlgError):  # for values that aren't finite, NumPy decides
+            return _svd(task, full_matrices, compute_uv, hermitian)
+    options = {"full_matrices": full_matrices, "compute_uv": compute_uv, "hermitian": hermitian}
+    return on_host(np.linalg.svd, a, **options)
+
+
+def svdvals(x: Any, /) -> DeviceArray:
+    """The descending singular values. As in `svd`, a square matrix is decomposed on the host."""
+    values: DeviceArray = svd(x, compute_uv=False)
+    return values
+
+
+def _svd(task: Task, full_matrices: bool, compute_uv: bool, hermitian: bool) -> Any:
     stack = _from_lower_triangle(task.stack.astype(task.working)) if hermitian else task.stack
     rows, columns = stack.shape[1:]
     wide = rows < columns
@@ -88,12 +101,6 @@ def svd(
         else:
             left = reflections.times(left, count)
     return _SVDResult(*map(task.result, (left, values, right)))
-
-
-def svdvals(x: Any, /) -> DeviceArray:
-    """The descending singular values. As in `svd`, a square matrix is decomposed on the host."""
-    values: DeviceArray = svd(x, compute_uv=False)
-    return values
 
 
 def _eigenpairs(name: str, a: Any, triangle: str) -> tuple[DeviceArray, DeviceArray] | None:

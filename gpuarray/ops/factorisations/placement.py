@@ -92,6 +92,9 @@ def task_for(name: str, method: Method, *operands: Any) -> Task | None:
         return None
     if not method(rows, columns, count > 1, working, facts):
         return None
+    # A working array has room for the matrices beside their inverses, or the other operands.
+    if (given[0].size + sum(x.size for x in given)) * working.itemsize > facts.max_buffer_bytes:
+        return None
     arrays = [_uploading.array_operand(name, device, value) for value in operands]
     return Task(arrays, working, facts.fit(dt.canonical(dtype)))
 

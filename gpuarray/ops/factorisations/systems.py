@@ -11,6 +11,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from gpuarray.ops.creation._triangles import eye
+from gpuarray.ops.elementwise._choices import where
 from gpuarray.ops.elementwise._functions import exp, log, sign
 from gpuarray.ops.factorisations.cholesky import lower_factor
 from gpuarray.ops.factorisations.elimination import eliminate
@@ -122,7 +123,8 @@ def _signs_and_logarithms(task: Task) -> tuple[DeviceArray, DeviceArray]:
     """A plain product of the pivots could overflow on its way."""
     matrices = task.stack
     _, pivots = eliminate(matrices, matrices[..., :0], task.working)
-    return sign(pivots).prod(1) + 0, log(abs(pivots)).sum(1)  # adding makes a zero positive
+    regular = pivots.all(1)
+    return where(regular, sign(pivots).prod(1), 0), where(regular, log(abs(pivots)).sum(1), -np.inf)
 
 
 def _regular(solutions: DeviceArray, pivots: DeviceArray) -> DeviceArray:

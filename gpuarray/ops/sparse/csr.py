@@ -153,12 +153,14 @@ class csr_array:
 
     def sum(self, axis: int | None = None, dtype: DTypeLike | None = None) -> DeviceArray:
         """The sum of all entries, of each column, or of each row."""
-        axes = _layout.normalise_axes(axis, 2)
+        if not (axes := _layout.normalise_axes(axis, 2)):
+            raise ValueError("csr_array.sum: axis must be 0, 1 or None, not ()")
         if len(axes) == 2:
             return ops.sum(self._values, dtype=dtype)
         matrix = self if axes == (1,) else self.T
         wanted = np.empty(0, self.dtype).sum(dtype=dtype).dtype
-        return _row_sums(matrix._rows, matrix.data, wanted)
+        wide = self.dtype if wanted.kind in "biu" and self.dtype.kind in "fc" else wanted
+        return _row_sums(matrix._rows, matrix.data, wide).astype(wanted, copy=False)
 
     def dot(self, other: Any) -> DeviceArray:
         """The product with a dense vector or matrix."""
