@@ -41,6 +41,7 @@ _TENSOR_TILES = {
     dt.FLOAT64: ((128, 128, 16, 2, 4), (64, 64, 16, 2, 2)),
     dt.COMPLEX128: ((64, 64, 8, 2, 2), (64, 64, 8, 2, 2)),
 }
+_TENSOR_LARGE_LOCAL_BYTES = 49152
 _TENSOR_SHORTEST_SIDE = 24
 _TENSOR_DEEP = 256  # a shallower product mostly moves its result, which small tiles overlap better
 
@@ -193,7 +194,8 @@ def _tensor_tiling(
     device: Capabilities,
 ) -> _Tiling:
     large = min(rows, columns) > 64 and outputs >= device.compute_units << 15
-    *sides, step, down, across = _TENSOR_TILES[dtype][not (large and depth >= _TENSOR_DEEP)]
+    large &= depth >= _TENSOR_DEEP and device.local_bytes >= _TENSOR_LARGE_LOCAL_BYTES
+    *sides, step, down, across = _TENSOR_TILES[dtype][not large]
     pack = _addressing.PACK_BYTES // dtype.itemsize
     macros = {"DOWN": down, "ACROSS": across, "PACK": pack, "FRAGMENT_STEPS": max(8, 2 * pack)}
     # Two runs of float64, of 64 bytes each, fill the banks as they are.

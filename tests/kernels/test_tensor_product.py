@@ -5,14 +5,14 @@ import pytest
 
 import gpuarray as gp
 from support.compare import SUM_ERROR, assert_close, assert_equal
-from support.device import all_held
+from support.device import HAS_FLOAT64
 from support.sources import recorded_kernels
 from support.strategies import small_values
 from support.tensor_cores import tensor_cores
 
 pytestmark = [
     pytest.mark.planned,
-    pytest.mark.parametrize("dtype", all_held(np.float16, np.float64, np.complex128)),
+    pytest.mark.parametrize("dtype", [np.float16, *[np.float64, np.complex128] * HAS_FLOAT64]),
 ]
 
 

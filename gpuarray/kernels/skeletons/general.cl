@@ -12,7 +12,8 @@
 //   $merges       cases that merge slots[slot + distance] into slots[slot]
 //   $results      cases that give y from slots[slot]
 
-#define FIELD(word, first, bits) ((word) >> (first) & ((1 << (bits)) - 1))
+// Without `min`, a switch on a field has so few bits that Oclgrind takes the wrong case.
+#define FIELD(word, first, bits) min((word) >> (first) & ((1 << (bits)) - 1), 1 << (bits))
 #define JOINED(low, high) ((ulong)(uint)(low) | (ulong)(uint)(high) << 32)
 
 typedef struct {
@@ -58,7 +59,7 @@ typedef struct {
 
 INLINE value_t fetch(const place_t place, long i) {
     value_t x = {place.low, place.high};
-    const int width = place.kind & WIDTH_MASK;
+    const int width = FIELD(place.kind, 0, 3);
     if (width == 3) {
         x.low = ELEMENT(ulong, place, i);
     } else if (width == 2) {
@@ -87,7 +88,7 @@ INLINE value_t fetch(const place_t place, long i) {
 }
 
 INLINE void put(const place_t place, long i, value_t y) {
-    const int width = place.kind & WIDTH_MASK;
+    const int width = FIELD(place.kind, 0, 3);
     if (width == 3) {
         ELEMENT(ulong, place, i) = y.low;
     } else if (width == 2) {
