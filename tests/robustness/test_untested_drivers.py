@@ -108,7 +108,7 @@ def test_the_checks_catch_what_forced_inlining_does_on_rusticl(copy):
     )
     plant(copy, "kernels/_reduce_source.py", "turns: int) -> str:", AS_A_LOOP)
     error = lines_of(copy, "attempt(lambda: gp.ones(70_001).sum().get())")[-1]
-    assert "rusticl" in error and "check of sum_split in float32: it gave" in error
+    assert "rusticl" in error and "check of sum_and_store in float32: it gave" in error
 
 
 def test_each_skeletons_checks_run_that_skeleton_and_every_template_has_checks(default_device):
