@@ -24,14 +24,14 @@ def conjugate_gradients(a, b, tolerance, most_steps):
     size, enough = gp.vdot(b, direction), tolerance * float(gp.nrm2(b))
     for step in range(1, most_steps + 1):
         image = a @ direction
-        # In a small system the residual can reach zero between checks.
-        curvature = gp.dot(direction.conj(), image)
-        length = size / (curvature + (curvature == 0))
+        # Between checks the residual can vanish, and then it must stay as it is.
+        moving = gp.nrm2(residual) > enough
+        length = gp.where(moving, size / gp.dot(direction.conj(), image), 0)
         gp.axpy(length, direction, x)
         gp.axpy(-length, image, residual)
         improved = inverse * residual
         size, earlier = gp.dot(residual.conj(), improved), size
-        direction = improved + size / (earlier + (earlier == 0)) * direction
+        direction = improved + gp.where(moving, size / earlier, 0) * direction
         if step % STEPS_BETWEEN_CHECKS == 0 and not float(gp.nrm2(residual)) > enough:
             break
     return x, step, float(gp.nrm2(residual)) <= enough

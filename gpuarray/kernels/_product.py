@@ -254,6 +254,7 @@ def _source(
     macros |= {"index_t": "long", "INDEX_BITS": 64, **dict(geometry)}
     values |= {"lanes": str(macros.get("LANES")), "S": C_TYPE[dtype], "O": C_TYPE[stored]}
     values["narrowed"] = "narrow_half(sum)" if stored is dt.FLOAT16 else "sum"
+    values["pair"] = "double4" if stored is dt.COMPLEX128 else f"{C_TYPE[stored]}2"
     macros["NATIVE_HALF"] = 1
     names = "common", *["instructions"] * (skeleton == "tensor"), skeleton
     parts = (_templates.fill(f"skeletons/product_{name}.cl", values) for name in names)

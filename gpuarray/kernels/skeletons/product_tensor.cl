@@ -1,5 +1,5 @@
 // Matrix product on tensor cores, of elements of type $S into sums of type $T, which are stored as
-// $O by $narrowed. A work-group of DOWN by ACROSS warps does one job.
+// $O by $narrowed, two in a $pair. A work-group of DOWN by ACROSS warps does one job.
 // It moves slabs of STEP steps of the depth through local memory, in
 // packs of 16 bytes, and fetches the next while it multiplies. X_DEEP and Y_DEEP say that the depth
 // is the operand's inner axis, which a slab keeps. X_PITCH and Y_PITCH spread its runs over the banks.
@@ -63,9 +63,7 @@ INLINE void put(local uint4 *slab, const private uint4 *share, int lines, bool d
     }
 }
 
-typedef struct {
-    $O elements[2];
-} __attribute__((aligned(2 * sizeof($O)))) pair_t;
+typedef $pair pair_t;
 
 INLINE $O stored($T sum) {
     return $narrowed;
@@ -142,15 +140,10 @@ void tensor_product(
     if (job.rows == TILE_ROWS && job.columns == TILE_COLUMNS && (job.result | args.result_row) % 2 == 0) {
         if (SUBTRACTING) FOR_EACH_PAIR(
             const pair_t pair = *(global pair_t *)place;
-            own[0] = pair.elements[0] - own[0];
-            own[1] = pair.elements[1] - own[1];
+            own[0] = pair.lo - own[0];
+            own[1] = pair.hi - own[1];
         )
-        FOR_EACH_PAIR(
-            pair_t pair;
-            pair.elements[0] = stored(own[0]);
-            pair.elements[1] = stored(own[1]);
-            *(global pair_t *)place = pair;
-        )
+        FOR_EACH_PAIR(*(global pair_t *)place = (pair_t)(stored(own[0]), stored(own[1]));)
     } else {
         if (SUBTRACTING) FOR_EACH_PAIR(
             if (inside > 0) own[0] = place[0] - own[0];
