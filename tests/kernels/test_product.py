@@ -71,8 +71,10 @@ def test_long_float32_sums_keep_their_digits():
 
 
 def test_broadcast_stacks_of_thin_products_take_little_memory():
-    x, y = gp.asarray(np.ones((48, 1, 4, 2048), "f")), gp.asarray(np.ones((1, 48, 2048, 4), "f"))
-    with counted() as work:
-        product = x @ y
+    # More compute units would each get a share of the depth.
+    with gp.default_device()._masked(compute_units=1):
+        x, y = (gp.asarray(np.ones(shape, "f")) for shape in ((48, 1, 4, 2048), (1, 48, 2048, 4)))
+        with counted() as work:
+            product = x @ y
     assert_equal(product, np.full((48, 48, 4, 4), 2048, "f"))
     assert work.extra_bytes <= x.nbytes
