@@ -42,6 +42,7 @@ _TENSOR_TILES = {
     dt.COMPLEX128: ((64, 64, 8, 2, 2), (64, 64, 8, 2, 2)),
 }
 _TENSOR_LARGE_LOCAL_BYTES = 49152
+_TENSOR_GAIN = 4  # in the work that a launch may have
 _TENSOR_SHORTEST_SIDE = 24
 _TENSOR_DEEP = 256  # a shallower product mostly moves its result, which small tiles overlap better
 
@@ -128,7 +129,9 @@ def plan_product(
     macros |= {"BATCH_AXES": len(axes), "SUBTRACTING": int(target is not None), **tiling.macros}
     groups = ceil_divide(splits * tiles, tiling.jobs_per_group)
     work = product_work(dtype, tiling.jobs_per_group * tiling.rows * tiling.columns * chunk)
-    name = "tensor_product" if tiling.skeleton == "tensor" else "matrix_product"
+    name = "matrix_product"
+    if tiling.skeleton == "tensor":
+        name, work = "tensor_product", work // _TENSOR_GAIN
     most = groups_at_once(work, device)
     launch = Launch(name, groups, tiling.group_size, tuple(fields), groups_at_once=most)
     stored = dtype if splits == 1 else working_dtype(dtype)

@@ -1,8 +1,8 @@
 // Matrix product on tensor cores, of elements of type $S into sums of type $T, which are stored as
-// $O by $narrowed, two in a $pair. A work-group of DOWN by ACROSS warps does one job.
-// It moves slabs of STEP steps of the depth through local memory, in
-// packs of 16 bytes, and fetches the next while it multiplies. X_DEEP and Y_DEEP say that the depth
-// is the operand's inner axis, which a slab keeps. X_PITCH and Y_PITCH spread its runs over the banks.
+// $O by $narrowed, two in a $pair. A work-group of DOWN by ACROSS warps does one job. It moves
+// slabs of STEP steps of the depth through local memory, in packs of 16 bytes, and fetches the next
+// while it multiplies. X_DEEP and Y_DEEP say that the depth is the operand's inner axis, which a
+// slab keeps. X_PITCH and Y_PITCH spread its runs over the banks.
 
 #define GROUP_SIZE (32 * DOWN * ACROSS)
 #define OWN_ROWS (TILE_ROWS / DOWN / 16)  // in fragments
