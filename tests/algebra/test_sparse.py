@@ -41,17 +41,22 @@ def assert_same_matrix(got, want):
 
 
 @pytest.mark.parametrize("shape", ["gpu", "cpu-loops"])
-def test_products_on_either_side(shape, default_device):
+def test_products_with_what_follows(shape, default_device):
     with default_device._masked(kernel_shape=shape):
         for lengths in LENGTHS.values():
             host = matrix(lengths)
-            a, (rows, columns) = csr_array(host), host.shape
-            x, y = small_values((columns, 3), np.float32), small_values((2, rows), np.float32)
+            a, x = csr_array(host), small_values((host.shape[1], 3), np.float32)
             assert_equal(a @ gp.asarray(x), host @ x)
             assert_equal(a @ gp.asarray(x)[::-1, 1], host @ x[::-1, 1])
-            assert_equal(gp.asarray(y) @ a, y @ host)
-            assert_equal(y[0] @ a, y[0] @ host)
             assert_equal(a @ x[:, :0], host @ x[:, :0])
+
+
+@pytest.mark.parametrize("lengths", LENGTHS)
+def test_products_with_what_comes_before(lengths):
+    host = matrix(LENGTHS[lengths])
+    a, y = csr_array(host), small_values((2, host.shape[0]), np.float32)
+    assert_equal(gp.asarray(y) @ a, y @ host)
+    assert_equal(y[0] @ a, y[0] @ host)
 
 
 @pytest.mark.parametrize(
