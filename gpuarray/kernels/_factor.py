@@ -16,6 +16,7 @@ from gpuarray.kernels._plan import (
     ceil_divide,
     group_size,
     groups_at_once,
+    local_room,
     power_of_two,
     product_work,
 )
@@ -39,7 +40,7 @@ _GROUPS_PER_UNIT = 2
 
 def panel_width(dtype: DType, device: Capabilities) -> int:
     """The widest whose kernels have room in local memory."""
-    return 32 if 2200 * dtype.itemsize <= _local_room(device) else 16
+    return 32 if 2200 * dtype.itemsize <= local_room(device) else 16
 
 
 def reflection_width(columns: int, device: Capabilities) -> int:
@@ -53,7 +54,7 @@ def fits_registers(dtype: DType, side: int) -> bool:
 
 def can_rotate(dtype: DType, side: int, device: Capabilities) -> bool:
     held = _rotated_side(side)
-    return side <= held and 3 * held * (held + 3) * dtype.itemsize <= _local_room(device)
+    return side <= held and 3 * held * (held + 3) * dtype.itemsize <= local_room(device)
 
 
 @lru_cache(PLANS_KEPT)
@@ -142,11 +143,6 @@ def rotate_to_diagonal(
 
 def _rotated_side(side: int) -> int:
     return next((held for held in _ROTATED_SIDES if side <= held), _ROTATED_SIDES[-1])
-
-
-def _local_room(device: Capabilities) -> int:
-    """A driver may need some local memory for itself."""
-    return device.local_bytes * 7 // 8
 
 
 def _team(rows: int, device: Capabilities) -> int:

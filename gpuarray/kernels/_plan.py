@@ -90,6 +90,11 @@ def group_size(capabilities: Capabilities) -> int:
     return min(best, 1 << capabilities.max_group_size.bit_length() - 1)
 
 
+def local_room(device: Capabilities) -> int:
+    """The bytes of local memory for a kernel. A driver may need some for itself."""
+    return device.local_bytes * 7 // 8
+
+
 def groups_at_once(work: int, device: Capabilities) -> int:
     """How many work-groups one launch may hold, if each has this much work; 0 for any number."""
     if device.kernel_shape != "gpu":

@@ -16,6 +16,7 @@ from gpuarray.kernels._plan import (
     ceil_divide,
     group_size,
     groups_at_once,
+    local_room,
     product_work,
 )
 from gpuarray.runtime._capabilities import Capabilities
@@ -99,9 +100,7 @@ def plan_product(
     (*_, columns), (*_, y_depth, y_column) = y
     matrices, deep = prod(batch), (abs(x_depth) < abs(x_row), abs(y_depth) < abs(y_column))
     if on_tensor_cores(dtype, rows, columns, device):
-        tiling = _tensor_tiling(
-            dtype, matrices * rows * columns, rows, columns, depth, deep, device
-        )
+        tiling = _tensor_tiling(dtype, matrices, rows, columns, depth, deep, device)
     elif device.kernel_shape == "gpu":
         tiling = _gpu_tiling(dtype, matrices, rows, columns, depth, device)
     else:
@@ -172,8 +171,7 @@ def _gpu_tiling(
 
     def fits(teams: int, step: int) -> bool:
         needed = step * (teams * sum(sides) + 2 * pack) * size
-        # A driver may need some local memory for itself.
-        return needed <= min(_GPU_LOCAL_BYTES, device.local_bytes * 7 // 8)
+        return needed <= min(_GPU_LOCAL_BYTES, local_room(device))
 
     step, teams = 16, most_items // team
     while step > 4 and (
@@ -189,14 +187,14 @@ def _gpu_tiling(
 
 def _tensor_tiling(
     dtype: DType,
-    outputs: int,
+    matrices: int,
     rows: int,
     columns: int,
     depth: int,
     deep: tuple[bool, bool],
     device: Capabilities,
 ) -> _Tiling:
-    large = min(rows, columns) > 64 and outputs >= device.compute_units << 15
+    large = min(rows, columns) > 64 and matrices * rows * columns >= device.compute_units << 15
     large &= depth >= _TENSOR_DEEP and device.local_bytes >= _TENSOR_LARGE_LOCAL_BYTES
     *sides, step, down, across = _TENSOR_TILES[dtype][not large]
     pack = _addressing.PACK_BYTES // dtype.itemsize
