@@ -110,6 +110,15 @@ def consume(
     _memory.consume(*_outline(work), values, targets)
 
 
+def produce(
+    work: Consumer, values: Sequence["DeviceArray"], dtype: DType, shape: Shape
+) -> "DeviceArray":
+    """A new array in C order, which a skeleton fills when any other work starts."""
+    strides = _layout.dense_strides(shape)
+    x: DeviceArray = _memory.produce(*_outline(work), values, dtype, shape, strides)
+    return x
+
+
 def scratch(device: Device, dtype: DType, shape: Shape, *, zeroed: bool = False) -> "DeviceArray":
     """An array in C order at the start of a buffer, for a kernel to write.
 

@@ -13,6 +13,7 @@ from gpuarray.core.record import (
     inspected,
     limit,
     new_array,
+    publish,
     tape_for,
     tapes,
     view_of,
@@ -102,6 +103,22 @@ def consume(outline: Any, numbers: Any, values: Any, targets: Any) -> None:
             raise
 
 
+def produce(outline: Any, numbers: Any, values: Any, dtype: Any, shape: Any, strides: Any) -> Any:
+    """Record a skeleton that fills a new array. Like a reduction, it starts with any other work."""
+    view: View
+    first: Handle = values[0]
+    views = tuple([inspected(x) for x in values])
+    tape: Tape = first.tape
+    with tape.engine.lock:
+        result = new_array(tape, CODES[dtype], shape, strides, False)
+        target: View = result.seen
+        tape.begin_effect(target.size)
+        for view in views:
+            target.storage.volatile |= view.storage.volatile
+        tape.append(new_instruction(CONSUME, outline, (target,) + views, numbers))
+        return publish(tape, result)
+
+
 def launch(source: Any, kernel: Any, arrays: Any) -> None:
     """Enqueue a kernel that takes the buffers of `arrays`. It may write only what is new."""
     place: cython.Py_ssize_t
@@ -111,6 +128,7 @@ def launch(source: Any, kernel: Any, arrays: Any) -> None:
     fields = kernel.fields
     with tape.engine.lock:
         store(arrays)
+        tape.start_effects()  # a product may read what this kernel writes
         built = tape.engine.programs.kernel(source, kernel.name, 8 * len(fields))
         for x in arrays:
             view_of(x).storage.cache = None

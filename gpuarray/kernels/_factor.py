@@ -136,9 +136,13 @@ def rotate_to_diagonal(
     stack, side, _ = shape
     held = _rotated_side(side)
     team = min(_team(_FEW_ROWS + 1, device), max(_WARP, power_of_two(held * held // 4)))
-    work = _ROTATION_WORK * held**3
-    launch = _launch("rotate_to_diagonal", stack, team, (*strides, side), dtype, work, device)
-    return _source("rotate", dtype, team, SIDE=held, HERMITIAN=int(hermitian)), launch
+    alone = held == _ROTATED_SIDES[0]
+    together = team if alone else 1  # the matrices of a work-group
+    groups, work = ceil_divide(stack, together), _ROTATION_WORK * held**3 * together
+    fields = *strides, side, stack
+    launch = _launch("rotate_to_diagonal", groups, team, fields, dtype, work, device)
+    macros = {"SIDE": held, "HERMITIAN": int(hermitian), "ALONE": int(alone)}
+    return _source("rotate", dtype, team, **macros), launch
 
 
 def _rotated_side(side: int) -> int:

@@ -48,6 +48,7 @@ class Plan(NamedTuple):
     tickets: bool = False
     # An edge's buffers follow the results. Its offsets, its constants and these end each struct.
     edge_fields: tuple[tuple[int, ...], ...] = ()
+    placed: bool = False  # the results' offsets follow the constants
 
 
 class Consumer(Protocol):

@@ -1,18 +1,21 @@
 """The matrix-product skeleton: stacks of stored matrices of any shape and strides, in tiles."""
 
+from dataclasses import replace
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType, Shape
-from gpuarray.kernels import _addressing, _axes, _templates
+from gpuarray.kernels import _addressing, _axes, _epilogue, _templates
 from gpuarray.kernels._axes import Axis, Layout
 from gpuarray.kernels._ctypes import C_TYPE
+from gpuarray.kernels._expression import Steps, expression_of
 from gpuarray.kernels._plan import (
     PLANS_KEPT,
     SOURCES_KEPT,
     Launch,
+    Plan,
     ceil_divide,
     group_size,
     groups_at_once,
@@ -62,6 +65,39 @@ class ProductPlan(NamedTuple):
     dtype: DType  # of the result
 
 
+class Product(NamedTuple):
+    """A product whose depth is not split, as a `Consumer` of the addresses of x and y.
+
+    The planner may add a third value, the epilogue, which is then stored in place of each sum.
+    """
+
+    dtype: DType
+    batch: Shape
+    x: Layout
+    y: Layout
+    matrix_step: int  # of the target, whose rows are dense
+    row_step: int
+
+    @property
+    def shape(self) -> Shape:
+        return prod(self.batch), self.x[0][-2], self.y[0][-1]
+
+    @property
+    def most_cost(self) -> int:
+        return 0
+
+    def plan(self, steps: Steps, layouts: tuple[Layout, ...], device: Capabilities) -> Plan:
+        dtype, batch = self.dtype, self.batch
+        factors, expression = len({steps[0], steps[1]}), expression_of(steps, 3)
+        operands = _epilogue.plain(dtype, factors)
+        if expression.totals:
+            operands = _epilogue.with_epilogue(dtype, factors, expression)
+        target = *(self.matrix_step * n for n in _dense(batch)), self.row_step, 1
+        source, launch, *_ = _plan(dtype, batch, self.x, self.y, target, operands, device)
+        fields = *launch.fields, *(step for _, strides in layouts[factors:] for step in strides)
+        return Plan(source, (replace(launch, fields=fields),), (0,) * len(layouts), placed=True)
+
+
 class _Tiling(NamedTuple):
     skeleton: str
     rows: int
@@ -96,6 +132,19 @@ def plan_product(
     The result is new and dense. Or the product is subtracted from an array with dense rows and the
     strides `target`, if it is not split.
     """
+    return _plan(dtype, batch, x, y, target, None, device)
+
+
+def _plan(
+    dtype: DType,
+    batch: Shape,
+    x: Layout,
+    y: Layout,
+    target: Shape | None,
+    operands: _epilogue.Operands | None,
+    device: Capabilities,
+) -> ProductPlan:
+    """With `operands`, it is a `Product`, which writes over its target."""
     (*_, rows, depth), (*_, x_row, x_depth) = x
     (*_, columns), (*_, y_depth, y_column) = y
     matrices, deep = prod(batch), (abs(x_depth) < abs(x_row), abs(y_depth) < abs(y_column))
@@ -109,14 +158,17 @@ def plan_product(
         tiling.macros.update(X_DEEP=int(deep[0]), Y_DEEP=int(deep[1]))
     row_tiles, column_tiles = ceil_divide(rows, tiling.rows), ceil_divide(columns, tiling.columns)
     tiles = matrices * row_tiles * column_tiles
-    thin = tiling.skeleton != "cpu" and min(rows, columns) <= _THIN_SIDE
-    cheap = max(prod(x[0]), prod(y[0])) // (4 * matrices * rows * columns)
-    splits = max(tiling.jobs_wanted // tiles, thin * min(_THIN_SPLITS, cheap))
-    chunk = _chunk(depth, min(rows, columns), splits, tiling.step)
+    if operands is None:
+        thin = tiling.skeleton != "cpu" and min(rows, columns) <= _THIN_SIDE
+        cheap = max(prod(x[0]), prod(y[0])) // (4 * matrices * rows * columns)
+        splits = max(tiling.jobs_wanted // tiles, thin * min(_THIN_SPLITS, cheap))
+        chunk = _chunk(depth, min(rows, columns), splits, tiling.step)
+    else:
+        chunk = ceil_divide(depth, tiling.step) * tiling.step
     splits = ceil_divide(depth, chunk)
     shape = (*batch, rows, columns)
     target = target if splits == 1 else None
-    result = target or tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    result = target or _dense(shape)
     stacks = [(own[:-2], strides[:-2]) for own, strides in (x, y, (shape, result))]
     axes = _axes.merged(_axes.broadcast_axes(batch, stacks)) or [Axis(1, (0, 0, 0))]
     fields = [rows, columns, depth, x_row, x_depth, y_column, y_depth, result[-2], prod(shape)]
@@ -125,7 +177,8 @@ def plan_product(
     for axis in reversed(axes):
         fields += [*_count(axis.size), *axis.strides]
     macros = {"TILE_ROWS": tiling.rows, "TILE_COLUMNS": tiling.columns, "STEP": tiling.step}
-    macros |= {"BATCH_AXES": len(axes), "SUBTRACTING": int(target is not None), **tiling.macros}
+    subtracting = target is not None and operands is None
+    macros |= {"BATCH_AXES": len(axes), "SUBTRACTING": int(subtracting), **tiling.macros}
     groups = ceil_divide(splits * tiles, tiling.jobs_per_group)
     work = product_work(dtype, tiling.jobs_per_group * tiling.rows * tiling.columns * chunk)
     name = "matrix_product"
@@ -134,8 +187,13 @@ def plan_product(
     most = groups_at_once(work, device)
     launch = Launch(name, groups, tiling.group_size, tuple(fields), groups_at_once=most)
     stored = dtype if splits == 1 else working_dtype(dtype)
-    source = _source(tiling.skeleton, dtype, stored, tuple(macros.items()))
+    operands = operands or _epilogue.plain(dtype)
+    source = _source(tiling.skeleton, dtype, stored, tuple(macros.items()), operands)
     return ProductPlan(source, launch, splits, stored)
+
+
+def _dense(shape: Shape) -> Shape:
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def _chunk(depth: int, shorter_side: int, splits_wanted: int, step: int) -> int:
@@ -249,14 +307,19 @@ def arithmetic(dtype: DType) -> tuple[dict[str, int | str], dict[str, str]]:
 
 @lru_cache(SOURCES_KEPT)
 def _source(
-    skeleton: str, dtype: DType, stored: DType, geometry: tuple[tuple[str, int], ...]
+    skeleton: str,
+    dtype: DType,
+    stored: DType,
+    geometry: tuple[tuple[str, int], ...],
+    operands: _epilogue.Operands,
 ) -> str:
     macros, values = arithmetic(working_dtype(dtype))
     macros |= {"index_t": "long", "INDEX_BITS": 64, **dict(geometry)}
     values |= {"lanes": str(macros.get("LANES")), "S": C_TYPE[dtype], "O": C_TYPE[stored]}
     values["narrowed"] = "narrow_half(sum)" if stored is dt.FLOAT16 else "sum"
     values["pair"] = "double4" if stored is dt.COMPLEX128 else f"{C_TYPE[stored]}2"
-    macros["NATIVE_HALF"] = 1
+    macros |= {"NATIVE_HALF": 1, "EPILOGUE": int(bool(operands.epilogue))}
+    values |= operands._asdict()
     names = "common", *["instructions"] * (skeleton == "tensor"), skeleton
     parts = (_templates.fill(f"skeletons/product_{name}.cl", values) for name in names)
     return _templates.program(macros, *parts)

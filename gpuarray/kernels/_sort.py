@@ -154,7 +154,8 @@ def _plan_radix(
     fields["bands"] = ceil_divide(fields["chunks"], _BAND)
     groups = rows.number * fields["chunks"]
     names = (*fields, "first_byte", "last_byte")
-    source = _radix_source(width, position, names, team, fields["wants_order"])
+    votes = team >= 32 and device.nvidia_generation >= 7
+    source = _radix_source(width, position, names, team, fields["wants_order"], votes)
     counted = ("input", "values", "spare_values", "counts", "sums")
     takes = {"count": counted, "distribute": (*counted, "order", "spare_order")}
 
@@ -177,10 +178,12 @@ def _short_source(width: int, position: DType, fields: tuple[str, ...], team: in
 
 @cache
 def _radix_source(
-    width: int, position: DType, fields: tuple[str, ...], team: int, order: int
+    width: int, position: DType, fields: tuple[str, ...], team: int, order: int, votes: bool
 ) -> str:
     shape, copies = ("cpu", 2) if team == 1 else ("gpu", ceil_divide(team, 32))
     place = _templates.fill(f"skeletons/sort_place_{shape}.cl", {})
     text = _templates.fill("skeletons/sort_radix.cl", {"place_chunk": place})
     macros = {"GROUP": team, "ITEMS": _GPU_RADIX_ITEMS, "COPIES": copies, "BAND": _BAND}
-    return keyed_program(width, position, fields, macros | {"ORDER": int(order)}, text)
+    macros |= {"SHARED": max(team * _GPU_RADIX_ITEMS, 3 * RADIX * copies // 2 + RADIX)}
+    macros |= {"ORDER": int(order), "PTX": int(votes)}
+    return keyed_program(width, position, fields, macros, text)

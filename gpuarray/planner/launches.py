@@ -133,6 +133,7 @@ def _calls(kernel: Kernel, plan: Plan, slots: dict[int, int], scratch: list[int]
     operands, start = _arguments(main, shifts, slots) if main else ([], [])
     results = _results(main) if main else []
     others = [slots[x.storage] for x in results]
+    start += (_offset(x, 0, slots) for x in results if plan.placed)
     end = [_offset(x, 0, slots) for x in results if kernel.group.order is not None]
     for edge, fields in zip(kernel.edges, plan.edge_fields, strict=True):
         own_slots, own_words = _arguments(edge, shifts, slots)

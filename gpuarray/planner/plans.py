@@ -9,7 +9,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gpuarray.kernels._integers import EXPECT, LARGEST, SAME, Integer, Step, TooLarge, Trace, least
-from gpuarray.planner import buffers, expressions, groups, launches, patches, tasks, values
+from gpuarray.planner import (
+    buffers,
+    epilogues,
+    expressions,
+    groups,
+    launches,
+    patches,
+    tasks,
+    values,
+)
 from gpuarray.planner.instructions import EXPORTED, KEPT, decode
 from gpuarray.planner.launches import CONSTANTS, Schedule
 from gpuarray.runtime._capabilities import Capabilities
@@ -27,7 +36,7 @@ def schedule_of(
     found, staying = tasks.find_tasks(cut, values.statements_of(cut), device)
     found, memory = buffers.separate(cut, found)
     kept = {memory.homes[s] for s, flags in enumerate(cut.flags) if flags & (KEPT | EXPORTED)}
-    kernels = expressions.fuse(groups.group(found, device), kept)
+    kernels = expressions.fuse(groups.group(epilogues.absorb(found, kept), device), kept)
     schedule = launches.schedule(cut, kernels, memory, device)
     schedule.staying = staying
     return schedule

@@ -1,4 +1,5 @@
-// Jacobi's method for square matrices of at most SIDE rows, an even number, one in each work-group.
+// Jacobi's method for square matrices of at most SIDE rows, an even number. Each has a work-group,
+// or with ALONE a work-item.
 // Disjoint pairs of rows and columns are rotated together until the matrix is diagonal. HERMITIAN
 // reads the lower triangle, and gives ascending eigenvalues and `right`. Otherwise the rows have
 // rotations of their own, and this gives `left`, descending singular values, and the adjoint of
@@ -6,9 +7,19 @@
 
 #define MOST_SWEEPS 60
 
+#if ALONE
+#define HELD private
+#undef EACH
+#define EACH(index, count) for (int index = 0; index < (count); index++)
+#undef MEET
+#define MEET()
+#else
+#define HELD local
+#endif
+
 typedef struct {
     long matrices, left, values, right;
-    long step, row, column, side;
+    long step, row, column, side, stack;
 } args_t;
 
 // The matrix [[c, s], [-conj(s), c]].
@@ -42,7 +53,7 @@ INLINE void rotate_pair($R c, $T s, private $T *p, private $T *q) {
     *q = plus_product(second * c, s, first);
 }
 
-INLINE void rotate_held($R c, $T s, local $T *p, local $T *q) {
+INLINE void rotate_held($R c, $T s, HELD $T *p, HELD $T *q) {
     $T first = *p, second = *q;
     rotate_pair(c, s, &first, &second);
     *p = first, *q = second;
@@ -52,11 +63,12 @@ KERNEL rotate_to_diagonal(
     const global $T *matrices, global $T *left, global $R *values, global $T *right,
     const args_t args
 ) {
-    local $T a[SIDE][SIDE + 1], v[SIDE][SIDE + 1], u[HERMITIAN ? 1 : SIDE][SIDE + 1];
-    local $T sines[2][SIDE / 2];
-    local $R cosines[2][SIDE / 2], sizes[SIDE];
-    local int firsts[SIDE / 2], seconds[SIDE / 2], rotated[SIDE / 2];
-    const long matrix = group_number(GROUP);
+    HELD $T a[SIDE][SIDE + 1], v[SIDE][SIDE + 1], u[HERMITIAN ? 1 : SIDE][SIDE + 1];
+    HELD $T sines[2][SIDE / 2];
+    HELD $R cosines[2][SIDE / 2], sizes[SIDE];
+    HELD int firsts[SIDE / 2], seconds[SIDE / 2], rotated[SIDE / 2];
+    const long matrix = ALONE ? get_global_id(0) : group_number(GROUP);
+    if (ALONE && matrix >= args.stack) return;
     const int side = args.side, pairs = (side + 1) / 2, rounds = 2 * pairs - 1;
     matrices += args.matrices + matrix * args.step;
     EACH(i, side) {

@@ -87,9 +87,8 @@ INLINE void multiply_rows(
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(vector_t)))
-void matrix_product(
-    const global $T *x, const global $T *y, global $T *restrict result, const args_t args
-) {
+void matrix_product($parameters, global $T *result, const args_t args) {
+    const global $T *x = (const global $T *)in0, *y = (const global $T *)$y;
     line_t panel[STEP];
     const long first = get_group_id(0) * args.jobs_per_item;
     for (long number = first; number < min(first + args.jobs_per_item, args.jobs); number++) {

@@ -60,9 +60,8 @@ INLINE int place_of(uint across, uint own) {
 }
 
 kernel __attribute__((reqd_work_group_size(TEAMS * TEAM, 1, 1)))
-void matrix_product(
-    const global $T *x, const global $T *y, global $T *restrict result, const args_t args
-) {
+void matrix_product($parameters, global $T *result, const args_t args) {
+    const global $T *x = (const global $T *)in0, *y = (const global $T *)$y;
     // The padding spreads the steps of one line over the banks.
     local $T xs[STEP][TEAMS * TILE_ROWS + PACK] __attribute__((aligned(16)));
     local $T ys[STEP][TEAMS * TILE_COLUMNS + PACK] __attribute__((aligned(16)));
@@ -140,6 +139,15 @@ void matrix_product(
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+#if EPILOGUE
+    #pragma unroll
+    for (int n = 0; n < OWN_ROWS * OWN_COLUMNS; n++) {
+        const int i = n / OWN_COLUMNS, j = n % OWN_COLUMNS;
+        const int row = down * OWN_ROWS + i, column = j * ACROSS + across;
+        sums[i][j] = through_epilogue($buffers, args, job, row, column, sums[i][j]);
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
     // The loads all come first, so that they wait for memory together.
     #pragma unroll
     for (int storing = !SUBTRACTING; storing < 2; storing++) {

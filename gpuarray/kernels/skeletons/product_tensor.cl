@@ -83,9 +83,8 @@ INLINE $O stored($T sum) {
     }
 
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
-void tensor_product(
-    const global $S *x, const global $S *y, global $O *restrict result, const args_t args
-) {
+void tensor_product($parameters, global $O *result, const args_t args) {
+    const global $S *x = (const global $S *)in0, *y = (const global $S *)$y;
     local uint4 slabs[SLABS][(X_SLAB + Y_SLAB) / PACK];
     const uint lane = get_local_id(0) % 32, warp = get_local_id(0) / 32;
     const int first_row = warp / ACROSS * OWN_ROWS * 16;
@@ -137,6 +136,13 @@ void tensor_product(
         put(slabs[turn] + X_SLAB / PACK, y_share, TILE_COLUMNS, Y_DEEP, Y_PITCH);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+#if EPILOGUE
+    FOR_EACH_PAIR(
+        own[0] = through_epilogue($buffers, args, job, row, column, own[0]);
+        own[1] = through_epilogue($buffers, args, job, row, column + 1, own[1]);
+    )
+    barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
     if (job.rows == TILE_ROWS && job.columns == TILE_COLUMNS && (job.result | args.result_row) % 2 == 0) {
         if (SUBTRACTING) FOR_EACH_PAIR(
             const pair_t pair = *(global pair_t *)place;

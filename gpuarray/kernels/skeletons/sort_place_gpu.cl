@@ -1,131 +1,148 @@
 // Moves a chunk of a radix sort by one byte, for GPUs. Each tile is first sorted in local memory,
-// so that neighbouring work-items write neighbouring elements. What is sorted there is a tag for
-// each element: its digit above its position in the tile. GROUP is at least 8. ITEMS is odd, to
-// spread the work-items' runs over the banks, and below 16, so that 4 bits hold a count.
+// so that neighbouring work-items write neighbouring elements. A warp of WARP members takes a run of
+// the tile, in ITEMS turns. In each, the members find their peers, who have the same digit, and so
+// each one's rank among the warp's elements with that digit. With PTX, NVIDIA's warps vote on that.
 
-#if ITEMS < 10 || ITEMS > 15
-#error "a tile must hold scan_table's words, and 4 bits a work-item's count"
-#endif
+#define WARP (GROUP < 32 ? GROUP : 32)
+#define WARPS (GROUP / WARP)
 #define TILE (GROUP * ITEMS)
 #define EACH_ITEM _Pragma("unroll") for (int k = 0; k < ITEMS; k++)
-#define STRIPED (k * GROUP + (int)get_local_id(0))
+#define STRIPED (k * GROUP + self)
+#define OWN (self / WARP * WARP * ITEMS + self % WARP + k * WARP)
 
-INLINE uint8 sums_before(uint8 v) {
-    const uint two = v.s0 + v.s1, four = two + v.s2 + v.s3, six = four + v.s4 + v.s5;
-    return (uint8)(0, v.s0, two, two + v.s2, four, four + v.s4, six, six + v.s6);
+// A bit for each peer. `masks` are the warp's. They start as zeros, and the last peer restores that.
+INLINE uint peers_of(uint digit, uint own_bit, local uint *masks) {
+#if PTX
+    uint peers = ~0u;
+    #pragma unroll
+    for (int bit = 0; bit < 8; bit++) {
+        uint alike;
+        asm volatile(
+            "{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
+            : "=r"(alike) : "r"(digit & 1 << bit)
+        );
+        peers &= alike;
+    }
+    return peers;
+#else
+    atomic_xor(masks + digit, own_bit);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return masks[digit];
+#endif
 }
 
-// Replaces each of the 8 * GROUP pairs of 16-bit counts by the sum of those before it, where all
-// the low halves come before the high ones. The words after the table are scratch.
-INLINE void scan_table(local uint *table) {
-    const int self = get_local_id(0);
-    local uint *totals = table + 8 * GROUP, *top = totals + GROUP;
-    const uint8 own = ((local uint8 *)table)[self], before = sums_before(own);
-    totals[self] = before.s7 + own.s7;
+INLINE void meet_warp(void) {
+#if PTX
+    asm volatile("bar.warp.sync -1;" ::: "memory");
+#else
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (self < GROUP / 8) {
-        const uint8 eight = ((local uint8 *)totals)[self], sums = sums_before(eight);
-        ((local uint8 *)totals)[self] = sums;
-        top[self] = sums.s7 + eight.s7;
+#endif
+}
+
+// Counts an element, and returns how many of the warp's with its digit come before it.
+INLINE uint rank_in_warp(uint digit, local ushort *counts, local uint *masks) {
+    const uint own_bit = 1u << get_local_id(0) % WARP;
+    const uint peers = peers_of(digit, own_bit, masks);
+    const uint rank = counts[digit] + popcount(peers & (own_bit - 1));
+    meet_warp();
+    if (peers / 2 < own_bit) {  // the last peer
+        counts[digit] = rank + 1;
+        if (!PTX) atomic_xor(masks + digit, peers);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (self == 0) {
+    if (PTX) meet_warp();
+    return rank;
+}
+
+// Turns each warp's count of a digit into the place of its first such element in the sorted tile.
+// Then next[digit] + i is the place of the sorted tile's element i, and `ends` restores `next`.
+INLINE void place_digits(
+    local ushort *counts, local uint *totals, local index_t *next, private uint *ends
+) {
+    local uint *blocks = totals + RADIX;  // of 16 digits each
+    EACH_DIGIT {
         uint total = 0;
         #pragma unroll
-        for (int i = 0; i < GROUP / 8; i++) {
-            const uint found = top[i];
-            top[i] = total;
+        for (int warp = 0; warp < WARPS; warp++) total += counts[warp * RADIX + digit];
+        totals[digit] = ends[digit / GROUP] = total;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int block = get_local_id(0); block < RADIX / 16; block += GROUP) {
+        uint total = 0;
+        #pragma unroll
+        for (int digit = 16 * block; digit < 16 * block + 16; digit++) {
+            const uint found = totals[digit];
+            totals[digit] = total;
             total += found;
         }
-        top[GROUP / 8] = total << 16;
+        blocks[block] = total;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    ((local uint8 *)table)[self] = before + (totals[self] + top[self / 8] + top[GROUP / 8]);
+    EACH_DIGIT {
+        uint place = totals[digit];
+        #pragma unroll
+        for (int block = 0; block < RADIX / 16; block++) place += block < digit / 16 ? blocks[block] : 0;
+        next[digit] -= place;
+        ends[digit / GROUP] += place;
+        #pragma unroll
+        for (int warp = 0; warp < WARPS; warp++) {
+            const uint found = counts[warp * RADIX + digit];
+            counts[warp * RADIX + digit] = place;
+            place += found;
+        }
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// A stable sort of the tile's tags by the 4 bits at `shift`.
-INLINE void sort_tags(local uint *tile, int shift) {
+// Sends a work-item's `words` to their places in the sorted tile, 32 bits at a time, and takes its
+// stripe of that.
+INLINE void exchange(private ulong *words, int bytes, const private uint *places, local uint *tile) {
     const int self = get_local_id(0);
-    uint tags[ITEMS], places[ITEMS];
-    ulong counts = 0;  // of the work-item's own tags, 4 bits for each value
-    EACH_ITEM {
-        tags[k] = tile[self * ITEMS + k];
-        const uint field = 4 * (tags[k] >> shift & 15);
-        places[k] = (uint)(counts >> field) & 15;
-        counts += (ulong)1 << field;
-    }
     barrier(CLK_LOCAL_MEM_FENCE);
-    #pragma unroll
-    for (int j = 0; j < 8; j++) {
-        const uint low = (uint)counts >> 4 * j & 15, high = (uint)(counts >> 32) >> 4 * j & 15;
-        tile[j * GROUP + self] = high << 16 | low;
-    }
+    EACH_ITEM tile[places[k] & 0xffff] = words[k];
     barrier(CLK_LOCAL_MEM_FENCE);
-    scan_table(tile);
-    EACH_ITEM {
-        const uint pair = tile[(tags[k] >> shift & 7) * GROUP + self];
-        places[k] += tags[k] >> shift & 8 ? pair >> 16 : pair & 0xffff;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_ITEM tile[places[k]] = tags[k];
-    barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-// Puts the tile's `words` in the order of the tags, 32 bits at a time.
-INLINE void permute(private ulong *words, int bytes, const private uint *tags, local uint *tile) {
-    EACH_ITEM tile[STRIPED] = words[k];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_ITEM words[k] = upsample((uint)(words[k] >> 32), tile[tags[k] & 0xffff]);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_ITEM words[k] = upsample((uint)(words[k] >> 32), tile[STRIPED]);
     if (bytes <= 4) return;
-    EACH_ITEM tile[STRIPED] = words[k] >> 32;
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_ITEM words[k] = upsample(tile[tags[k] & 0xffff], (uint)words[k]);
+    EACH_ITEM tile[places[k] & 0xffff] = words[k] >> 32;
     barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_ITEM words[k] = upsample(tile[STRIPED], (uint)words[k]);
 }
 
 INLINE void place_chunk(pass_t pass, local index_t *next, local uint *tile, const args_t args) {
+    const int self = get_local_id(0);
+    local uint *masks = tile + WARPS * RADIX / 2;  // and later the digits' totals
+    local ushort *counts = (local ushort *)tile, *own_counts = counts + self / WARP * RADIX;
     for (index_t first = pass.begin; first < pass.end; first += TILE) {
         const int size = min(pass.end - first, (index_t)TILE);
         ulong words[ITEMS];
-        EACH_ITEM words[k] = pass.source[first + min(STRIPED, size - 1)];
+        uint places[ITEMS], ends[RADIX / GROUP];  // a digit rides above each place
+        EACH_ITEM words[k] = pass.source[first + min(OWN, size - 1)];
+        for (int i = self; i < WARPS * RADIX * (PTX ? 1 : 3) / 2; i += GROUP) tile[i] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
         EACH_ITEM {
             // What lies past the end has the last digit, so it stays there.
+            const uint digit = OWN < size ? digit_of(key_of(words[k], args), pass.byte) : RADIX - 1;
+            places[k] = digit << 16 | rank_in_warp(digit, own_counts, masks + self / WARP * RADIX);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        place_digits(counts, masks, next, ends);
+        EACH_ITEM places[k] += own_counts[places[k] >> 16];
+        exchange(words, BYTES, places, tile);
+        EACH_ITEM {
             const uint digit = digit_of(key_of(words[k], args), pass.byte);
-            tile[STRIPED] = (STRIPED < size ? digit : RADIX - 1) << 16 | STRIPED;
+            if (pass.target && STRIPED < size) pass.target[next[digit] + STRIPED] = words[k];
+            if (ORDER) places[k] = digit << 16 | (places[k] & 0xffff);
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        sort_tags(tile, 16);
-        sort_tags(tile, 20);
-
-        // For the length of this tile, next[digit] + i is the place of its sorted element i.
-        uint tags[ITEMS], ends = 0;
-        EACH_ITEM {
-            tags[k] = tile[STRIPED];
-            const uint digit = tags[k] >> 16;
-            if (STRIPED > 0 && tile[STRIPED - 1] >> 16 != digit) next[digit] -= STRIPED;
-            ends |= (STRIPED == TILE - 1 || tile[STRIPED + 1] >> 16 != digit) << k;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        permute(words, BYTES, tags, tile);
-        EACH_ITEM {
-            if (pass.target && STRIPED < size) pass.target[next[tags[k] >> 16] + STRIPED] = words[k];
-        }
-        if (pass.origins) {
-            EACH_ITEM words[k] = pass.origins[first + min(STRIPED, size - 1)];
-            permute(words, sizeof(index_t), tags, tile);
-        }
-        if (pass.order) {
+        if (ORDER) {
+            EACH_ITEM words[k] = first + min(OWN, size - 1);
+            if (pass.origins) EACH_ITEM words[k] = pass.origins[(index_t)words[k]];
+            exchange(words, sizeof(index_t), places, tile);
             EACH_ITEM {
-                const index_t origin = pass.origins ? words[k] : first + (tags[k] & 0xffff);
-                if (STRIPED < size) pass.order[next[tags[k] >> 16] + STRIPED] = origin;
+                if (STRIPED < size) pass.order[next[places[k] >> 16] + STRIPED] = words[k];
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        EACH_ITEM {
-            if (ends >> k & 1) next[tags[k] >> 16] += STRIPED + 1;
-        }
+        EACH_DIGIT next[digit] += ends[digit / GROUP];
         rejoin();
     }
 }

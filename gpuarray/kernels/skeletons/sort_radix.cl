@@ -6,10 +6,10 @@
 // makes every pass. Otherwise each pass is `count`, then `distribute`, which finds the start of
 // its elements from the counts of single chunks and from their sums over bands of BAND chunks.
 // ORDER says whether positions move too, which takes much of the time to compile.
+// SHARED words of local memory serve the counts, and then `place_chunk`.
 // `sums` starts as zeros, and its first word collects `passes`.
 //   $place_chunk   defines that function, which moves a chunk by one byte
 
-#define SHARED (GROUP * ITEMS > RADIX * COPIES ? GROUP * ITEMS : RADIX * COPIES)
 #define EACH_DIGIT for (int digit = get_local_id(0); digit < RADIX; digit += GROUP)
 
 // One pass over one row. A null pointer is not to be written, and null origins are 0, 1, 2...
@@ -103,11 +103,13 @@ INLINE void read_counts(
 ) {
     EACH_DIGIT {
         index_t total = 0, before = 0;
+        #pragma unroll 8
         for (int band = 0; band < (int)args.bands; band++) {
             const uint found = bands[band * RADIX + digit];
             total += found;
             before += band < chunk / BAND ? found : 0;
         }
+        #pragma unroll 8
         for (int c = chunk / BAND * BAND; c < chunk; c++) before += counts[c * RADIX + digit];
         next[digit] = total;
         earlier[digit / GROUP] = before;

@@ -1,10 +1,15 @@
 """Products of stacks of stored matrices, in the tiled kernel."""
 
+from math import prod
+
 from gpuarray import primitives
 from gpuarray._dtypes import Shape
 from gpuarray.kernels import _product
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
+
+# A GPU's larger results wait for the next work, which may then fuse into their stores.
+_LARGEST_AT_ONCE = 1 << 16
 
 
 def multiply_matrices(x: DeviceArray, y: DeviceArray, batch: Shape) -> DeviceArray:
@@ -39,10 +44,13 @@ def _product_of(
     def attempt(facts: Capabilities) -> DeviceArray:
         plan = _product.plan_product(x.dtype, batch, *layouts, strides, facts)
         source, kernel, splits, dtype = plan
-        result = target
+        result, (rows, columns) = target, (x.shape[-2], y.shape[-1])
         if result is None or splits > 1:
             primitives.flush(x, y)
-            shape = (*[splits] * (splits > 1), *batch, x.shape[-2], y.shape[-1])
+            shape = (*[splits] * (splits > 1), *batch, rows, columns)
+            if splits == 1 and facts.kernel_shape == "gpu" and prod(shape) > _LARGEST_AT_ONCE:
+                work = _product.Product(dtype, batch, *layouts, rows * columns, columns)
+                return primitives.produce(work, [*map(primitives.table, (x, y))], dtype, shape)
             result = primitives.scratch(device, dtype, shape)
         primitives.launch_on(source, kernel, x, y, result)
         return result if splits == 1 else result.sum(0, result.dtype)
