@@ -1,4 +1,4 @@
-"""Calls that only record small work are repeated from what they recorded, without their Python.
+"""Calls that only record work are repeated from what they recorded, without their Python.
 
 A recipe belongs to a function, its arrays' layouts and its other arguments. A call gets none if it
 warns, needs memory or values, asks what is known of an array, or writes to an argument.
@@ -25,11 +25,14 @@ from gpuarray.core.storage import (
     new_view,
 )
 from gpuarray.core.tape import Tape, general_kernels
+from gpuarray.kernels._reduce import GPU_PACK_BYTES
 from gpuarray.runtime._device import default_device
 
 _MOST_RECIPES = 2048
 _MOST_STEPS = 64
 _MOST_PARTS = 64  # of a key, when a sequence is added
+# The order of a long reduction depends on these bits of its operand's offset.
+_PHASE_MASK = cython.declare(cython.longlong, GPU_PACK_BYTES - 1)
 _EXACT_TYPES = frozenset(
     [int, bool, str, type, type(None), *map(type, map(np.dtype, "?bBhHiIlLefdFD"))]
 )
@@ -55,7 +58,7 @@ class _Recipe:
     result: _Mention
     may_write: cython.bint
     is_scalar: cython.bint
-    effects: cython.bint
+    effects: cython.longlong  # the elements of its largest write or reduction
 
 
 def recall(function: Any, arguments: tuple[Any, ...], options: dict[Any, Any]) -> Any:
@@ -75,6 +78,8 @@ def recall(function: Any, arguments: tuple[Any, ...], options: dict[Any, Any]) -
         tape = engine.tape
     if tape is None:
         return function(arguments, options)
+    for x in arrays if _is_any_long(arrays) else ():
+        parts.append(x.seen.offset & _PHASE_MASK)
     key = tuple(parts)
     recipe = tape.recipes.get(key, tape)
     if type(recipe) is _Recipe:
@@ -104,7 +109,7 @@ def _describe(values: Any, parts: list[Any], arrays: list[Any]) -> cython.bint:
         if isinstance(value, Handle):
             x = value
             view: View | None = x.seen
-            if view is None or x.tape is None or view.storage.volatile or view.size > SMALL:
+            if view is None or x.tape is None or view.storage.volatile:
                 return False
             parts.append(view.shape)
             parts.append(view.strides)
@@ -130,6 +135,15 @@ def _describe(values: Any, parts: list[Any], arrays: list[Any]) -> cython.bint:
 
 
 @cython.cfunc
+def _is_any_long(arrays: list[Any]) -> cython.bint:
+    x: Handle
+    for x in arrays:
+        if x.seen.size > SHORT_REDUCTION:
+            return True
+    return False
+
+
+@cython.cfunc
 def _learn(
     tape: Tape, key: Any, function: Any, arguments: Any, options: Any, arrays: list[Any]
 ) -> Any:
@@ -151,7 +165,13 @@ def _learn(
     fresh = x is not None and x.tape is tape and x.seen is not None
     for array in arrays:
         fresh = fresh and array is not result
-    tape.recipes[key] = _recipe_of(trace, views, x) if fresh else None
+    recipe: _Recipe | None = _recipe_of(trace, views, x) if fresh else None
+    if recipe is not None and recipe.effects > SHORT_REDUCTION:
+        if _is_any_long(arrays):
+            tape.begin_effect(recipe.effects)  # so that the next turn knows this place
+        else:
+            recipe = None  # its key lacks the offsets
+    tape.recipes[key] = recipe
     return result
 
 
@@ -162,7 +182,7 @@ def _recipe_of(trace: list[Any], arguments: list[Any], result: Handle) -> _Recip
     storage: Storage
     view: View
     recipe: _Recipe = _Recipe()
-    recipe.storages, recipe.steps, recipe.effects = [], [], False
+    recipe.storages, recipe.steps, recipe.effects = [], [], 0
     known: list[Any] = []
     for view in arguments:
         known.append(view.storage)
@@ -178,15 +198,14 @@ def _recipe_of(trace: list[Any], arguments: list[Any], result: Handle) -> _Recip
         if instruction is None:
             continue
         mentions = tuple([_mention(view, known, arguments) for view in instruction.views])
-        # The order of a longer reduction depends on its operand's offset.
-        most = SHORT_REDUCTION if instruction.kind == REDUCE else SMALL
-        if None in mentions or instruction.size > most:
+        if None in mentions or (instruction.size > SMALL and instruction.kind not in (MAP, REDUCE)):
             return None
         step = new_instruction(
             instruction.kind, instruction.operation, mentions, instruction.numbers
         )
         recipe.steps.append(step)
-        recipe.effects |= instruction.kind != MAP
+        if instruction.kind != MAP:
+            recipe.effects = max(recipe.effects, instruction.size)
     recipe.result = _mention(result.seen, known, arguments)
     recipe.may_write, recipe.is_scalar = result.may_write, result.is_scalar
     return None if recipe.result is None else recipe
@@ -219,7 +238,7 @@ def _moved(view: View, storage: Storage, distance: cython.longlong) -> View:
 def _repeat(tape: Tape, recipe: _Recipe, arrays: list[Any]) -> Handle:
     step: Instruction
     storage: Storage
-    tape.begin_effect(0) if recipe.effects else tape.make_room()
+    tape.begin_effect(recipe.effects) if recipe.effects else tape.make_room()
     # For each storage, the view that mentions are made from; claims keep the steps on the tape.
     made: list[Any] = [view_of(x) for x in arrays]
     claims: list[Any] = []

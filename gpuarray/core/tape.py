@@ -63,6 +63,7 @@ _READ_LATE = cython.declare(cython.int, 1024)
 _WRITTEN_LATE = cython.declare(cython.int, 2048)
 
 _PACKAGE = str(Path(_recording.__file__).parents[1] / "_")[:-1]
+_CORE = str(Path(_PACKAGE) / "core")
 _frame = sys._getframe
 
 
@@ -679,7 +680,8 @@ def _site() -> Any:
     outside: cython.int = 0
     while frame is not None and outside < 2:
         code = frame.f_code
-        site = hash((site, id(code), frame.f_lasti))
+        if cython.compiled or not code.co_filename.startswith(_CORE):  # compiled, it has no frames
+            site = hash((site, id(code), frame.f_lasti))
         outside += not code.co_filename.startswith(_PACKAGE)
         frame = frame.f_back
     return site

@@ -27,6 +27,8 @@ _CPU_POINTS, _CPU_LANES = 512, 8
 # From so many points for each compute unit, a GPU's passes earn programs of their own.
 _FIXED_POINTS = 1 << 13
 _FIXED_SHORTEST = 64  # shorter lines would be read in scattered pieces
+_WARP = 32
+_WIDEN = 1
 _FIXED_VALUES = 16  # in a work-item's registers
 
 
@@ -129,7 +131,11 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[tuple[str, 
                 Form(fields[f"{side}_form"]) if fields[f"{side}_plain"] else None
                 for side in ("source", "target")
             )
-            shape = FixedPass(_even_radices(points), 1 << shift, group, across, (reading, writing))
+            radices = _even_radices(points)
+            # A member for each butterfly, in whole warps, if that saves a second round of them.
+            members = ceil_divide((points << shift) // radices[0], _WARP) * _WARP
+            group = members if group < members <= tile.group * _WIDEN else group
+            shape = FixedPass(radices, 1 << shift, group, across, (reading, writing))
             name, program = "fixed", _fourier_source.fixed_pass(dtype, shape, bits, tuple(fields))
         else:
             name = "pass"
@@ -191,12 +197,15 @@ def _radices(points: int) -> list[int]:
 
 
 def _even_radices(points: int) -> tuple[int, ...]:
-    """The fewest stages of a fixed pass, with its twos shared evenly."""
+    """The fewest stages of a fixed pass. Twos join odd radices if that saves a stage, and the
+    others are shared evenly."""
     factors = small_factors(points) or ()
-    twos = factors.count(2)
-    stages = ceil_divide(twos, _FIXED_VALUES.bit_length() - 1)
-    even = [1 << (twos + n) // stages for n in range(stages)]
-    return tuple(sorted([*even, *(prime for prime in factors if prime > 2)], reverse=True))
+    odd, twos = sorted(prime for prime in factors if prime > 2), factors.count(2)
+    most = _FIXED_VALUES.bit_length() - 1
+    joining = twos % most if twos % most <= sum(2 * n <= _FIXED_VALUES for n in odd) else 0
+    stages = ceil_divide(twos - joining, most)
+    even = [1 << (twos - joining + n) // stages for n in range(stages)]
+    return tuple(sorted([*even, *(2 * n for n in odd[:joining]), *odd[joining:]], reverse=True))
 
 
 def _sharing(gap: int, points: int, shift: int, group: int) -> int:

@@ -1,6 +1,6 @@
 """The Fourier skeleton's programs: one for any pass, and one for a fixed number of points."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
 from math import prod
@@ -98,7 +98,7 @@ def _program(
     tile: Tile,
     bits: int,
     fields: tuple[str, ...],
-    radices: Iterable[int],
+    radices: Sequence[int],
     macros: Mapping[str, int | str],
     parts: list[str],
 ) -> str:
@@ -108,13 +108,12 @@ def _program(
     double = dtype is dt.COMPLEX128
     common["SCALE"] = "as_double(args.scale)" if double else "as_float((int)args.scale)"
     members = "".join(f"    long {name};\n" for name in ("source_offset", *fields))
-    butterflies = [
-        _templates.fill(
-            "skeletons/fourier_odd.cl",
-            names | {"N": str(n), "first_root": str(sum(r // 2 for r in ODD_RADICES if r < n))},
-        )
-        for n in sorted({*radices} & {*ODD_RADICES})
-    ]
+    butterflies = []
+    for n in ODD_RADICES:
+        if any(radix % n == 0 for radix in radices):
+            own = {"N": n, "twice": 2 * n, "first_root": sum(r // 2 for r in ODD_RADICES if r < n)}
+            values = names | {name: str(number) for name, number in own.items()}
+            butterflies.append(_templates.fill("skeletons/fourier_odd.cl", values))
     return _templates.program(
         {**common, **macros},
         f"typedef struct {{\n{members}}} args_t;",

@@ -27,7 +27,7 @@ _VECTOR_BYTES = 64
 _MOST_ARGUMENT_BYTES = 4096
 _NVIDIA_ITEMS = 512  # other GPUs allow a kernel this large too few
 _SLACK = 4  # words that a kernel reads beyond the last instruction
-_LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh"], 1)
+_LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh", "erfc"], 1)
 _LONG_FUNCTIONS |= dict.fromkeys(["atan2", "hypot", "pow", "fmod"], 2)
 _SHARED_COMPLEX = re.compile(
     r"^INLINE(?= \w+ (arcs|atanh|cis|cos|exp|log|quotient|sin|sqrt|tanh)_(float|double)2\()", re.M
@@ -105,7 +105,6 @@ def general_kernel(family: int, device: Capabilities, size: int) -> General:
     largest = max((reducer.accumulator_bytes for reducer in reducers), default=16)
     macros = _addressing.common_macros(gpu, size, 32)
     macros |= {"GPU": int(gpu), "IN_VECTORS": IN_VECTORS, "RUN": RUN, "BUFFERS": BUFFERS}
-    macros |= {"MEMBER_UNROLL": 4 if gpu else 1}
     macros |= {"WIDE": int(any(dt.COMPLEX128 in form.inputs for form in forms))}
     macros |= {"REDUCES": int(bool(reducers)), "ACCUMULATOR_BYTES": largest}
     macros |= {"SLOTS": largest_team(device), "WORDS": _struct_bytes(device) // 4}
@@ -113,7 +112,7 @@ def general_kernel(family: int, device: Capabilities, size: int) -> General:
         macros[name] = getattr(_general_cases, name)
     views = range(1 + max(len(form.inputs) for form in forms))
     name = f"general_{FAMILIES[family]}"
-    texts, cases = _reductions(reducers)
+    texts, cases = _reductions(reducers, gpu)
     reals = (dt.FLOAT32, dt.FLOAT64)[: 1 + device.float64]
     values = {
         "name": name,
@@ -201,7 +200,7 @@ def _given(dtype: DType, value: str) -> str:
     return f"const {C_TYPE[dtype]} value = {value}; {_PACKED.get(dtype, 'y.low = value;')}"
 
 
-def _reductions(reducers: dict[Reducer, int]) -> tuple[list[str], dict[str, list[str]]]:
+def _reductions(reducers: dict[Reducer, int], gpu: bool) -> tuple[list[str], dict[str, list[str]]]:
     """The definitions and the cases. Reducers that differ only in their results share the rest."""
     texts: list[str] = []
     cases: dict[str, list[str]] = {"starts": [], "merges": [], "results": []}
@@ -211,7 +210,10 @@ def _reductions(reducers: dict[Reducer, int]) -> tuple[list[str], dict[str, list
     for first, *others in alike.values():
         x, ctype = f"_{reducers[first]}", C_TYPE[first.input]
         texts.append(_reduce_source.renamed(_reduce_source.Output(first, first.output), x))
-        texts.append(_templates.fill("skeletons/general_member.cl", {"X": x, "T": ctype}))
+        # Unrolling takes long to build, so it is kept for the sums that loops spend their time in.
+        unroll = "4" if gpu and first.name == "sum" and first.input.kind == "f" else "1"
+        values = {"X": x, "T": ctype, "unroll": unroll}
+        texts.append(_templates.fill("skeletons/general_member.cl", values))
         labels = " ".join(f"case {reducers[reducer]}:" for reducer in (first, *others))
         accs = f"((local acc_t{x} *)slots)"
         row = f"(global {ctype} *)p1.buffer + p1.offset, p1.step"

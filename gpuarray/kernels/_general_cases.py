@@ -128,7 +128,7 @@ def _members() -> tuple[list[Form | Reducer], ...]:
         spread = _reducers.deviations(dtype)
         common += _reducers.divided(_reducers.fold("add", dtype)), spread
         common += (_reducers.divided(spread, root=root) for root in (False, True))
-        functions += (_reducers.fold(name, dtype) for name in ("fmax", "fmin"))
+        common += (_reducers.fold(name, dtype) for name in ("fmax", "fmin"))
     common.append(_reducers.root_of_sum(dt.FLOAT32))
     return found
 

@@ -36,7 +36,7 @@ from gpuarray.runtime._engine import TICKETS
 # Work-groups for each compute unit. Many short ones end closer together than few long ones.
 _GPU_GROUPS_PER_UNIT = 32
 _CPU_GROUPS_PER_UNIT = 8
-_GPU_PACK_BYTES = 32
+GPU_PACK_BYTES = 32
 # Less work than this isn't worth another work-item, or another work-group.
 GPU_PACKS_PER_MEMBER = 4
 _GPU_PACKS_PER_SPLIT_MEMBER = 8
@@ -99,7 +99,7 @@ class Order(NamedTuple):
         """Whether a work-group has all of each output, so that a later pass can use the result."""
         if self.elements > _MOST_CACHED or not self.can_store(device):
             return False
-        return bool(_geometry(self, self.lanes or _GPU_PACK_BYTES, device)[0]["splits"] == 1)
+        return bool(_geometry(self, self.lanes or GPU_PACK_BYTES, device)[0]["splits"] == 1)
 
     @property
     def _by_columns(self) -> bool:
@@ -119,10 +119,10 @@ def order_of(reduction: Reduction, shape: Shape, strides: Strides, phase: int) -
         return Order(shape, kept, reduced, 0, int(rounds), 0, 0)
     lines = _axes.merged(Axis(shape[d], (strides[d],)) for d in kept)
     inside = bool(lines) and (not moving or _axes.is_inside(lines[-1], moving[-1], [0]))
-    lanes = _GPU_PACK_BYTES // itemsize if rounds else 0
+    lanes = GPU_PACK_BYTES // itemsize if rounds else 0
     columns, skew = (lines[-1].size * inside, lines[-1].strides[0]) if lines else (0, 0)
     columns = least(columns, _GPU_ADJACENT_COLUMNS)
-    mask = (lanes or _GPU_PACK_BYTES) - 1
+    mask = (lanes or GPU_PACK_BYTES) - 1
     return Order(shape, kept, reduced, columns, lanes, phase & mask, skew & mask)
 
 
@@ -159,7 +159,7 @@ def plan_reduce(
     repeats = bool(expression.totals)
     if device.kernel_shape == "gpu":
         skeleton = "gpu"
-        width = _addressing.PACK_BYTES if stored else _GPU_PACK_BYTES
+        width = _addressing.PACK_BYTES if stored else GPU_PACK_BYTES
         lanes = order.lanes or _addressing.pack_lanes(expression, known, written, width)
         packed = _addressing.can_pack(expression, known, written, lanes)
     else:

@@ -4,6 +4,7 @@
 """
 
 from collections import Counter
+from itertools import pairwise
 
 from gpuarray import _layout
 from gpuarray._dtypes import Shape
@@ -22,7 +23,7 @@ def absorb(tasks: list[Task], kept: set[int]) -> list[Task]:
     """`kept` has the buffers that are needed after the cut."""
     users = Counter(b for t in tasks for b in {x.storage for x in (*t.reads(), *t.targets)})
     result = tasks[:1]
-    for before, task in zip(tasks, tasks[1:], strict=False):
+    for before, task in pairwise(tasks):
         buffer = before.targets[0].storage
         alone = users[buffer] == 2 and buffer not in kept
         if not (isinstance(before.operation, Product) and alone and _take_over(before, task)):

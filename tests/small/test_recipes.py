@@ -9,6 +9,7 @@ import gpuarray as gp
 from gpuarray.interop._rule import Call
 from gpuarray.interop._traits import REPEATABLE
 from support.compare import assert_same_bits
+from support.counting import counted
 
 pytestmark = pytest.mark.float64
 
@@ -91,3 +92,16 @@ def test_warnings_writes_and_results_are_each_calls_own():
         results.append(gp.zeros(2))
         results[-1] += turn
     assert [r.tolist() for r in results] == [[turn] * 2 for turn in range(4)]
+
+
+def test_long_sums_at_any_offset_keep_their_bits_and_a_launch_for_each_turn(default_device):
+    host = np.random.default_rng(0).normal(size=70_040).astype(np.float32)
+    with default_device._masked(kernel_shape="gpu"):
+        x = gp.asarray(host)
+        starts = [0, 3, 32, 35] * 3
+        with counted() as work:
+            got = [gp.mean(x[start:][:70_000]) for start in starts]
+        with gp.fusion(False), counted() as alone:
+            want = [gp.mean(x[start:][:70_000]) for start in starts]
+        assert [*map(float, got)] == [*map(float, want)]
+    assert work.launches == alone.launches

@@ -1,4 +1,4 @@
-// The butterfly of an odd radix $N, whose roots start at $first_root in ODD_ROOTS.
+// The butterflies of an odd radix $N, whose roots start at $first_root in ODD_ROOTS, and of $twice.
 
 // Points k and $N - k share their cosines, and their sines but for the sign.
 INLINE void butterfly_$N(entry_t *v) {
@@ -23,4 +23,15 @@ INLINE void butterfly_$N(entry_t *v) {
         v[k] = even + times_minus_i(odd);
         v[$N - k] = even - times_minus_i(odd);
     }
+}
+
+// The factors are coprime, so with the odd points taken from $N on they need no twiddle factors.
+INLINE void butterfly_$twice(entry_t *v) {
+    entry_t even[$N], odd[$N];
+    #pragma unroll
+    for (int j = 0; j < $N; j++) even[j] = v[2 * j], odd[j] = v[(2 * j + $N) % $twice];
+    butterfly_$N(even);
+    butterfly_$N(odd);
+    #pragma unroll
+    for (int k = 0; k < $twice; k++) v[k] = even[k % $N] + (k % 2 ? -odd[k % $N] : odd[k % $N]);
 }

@@ -7,7 +7,7 @@ INLINE acc_t$X total_of_member$X(const global $T *x, long step, int member, int 
     for (int block = 0; block + (GPU ? member : 0) < count; block += RUN * team) {
         const int end = min(block + RUN * team, count);
         run_t$X run = empty_run$X();
-        #pragma unroll MEMBER_UNROLL
+        #pragma unroll $unroll
         for (int place = block + member; place < end; place += team) {
             run = include$X(run, x[place * step], place);
         }
