@@ -42,6 +42,7 @@ class Lines(NamedTuple):
     form: Form = Form.COMPLEX
     conjugate: bool = False
     weighted: bool = False  # by a table: the source by its conjugate, the target by itself
+    adding: bool = False  # to what a weighted target holds
 
 
 class Transform(NamedTuple):
@@ -55,6 +56,17 @@ class Transform(NamedTuple):
     target: Lines
     period: int  # of the lines that hold half a spectrum
     scale: float = 1.0
+
+
+class Chirp(NamedTuple):
+    """The arguments of skeletons/fourier_chirp.cl."""
+
+    n: int
+    ahead: int
+    around: int
+    length: int
+    twist: int
+    period: int
 
 
 def dense_lines(length: int, inner: int) -> Lines:
@@ -92,7 +104,7 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[tuple[str, 
     between = dense_lines(length, inner)
     axes = [
         Axis(outer, (source.outer, target.outer, between.outer)),
-        Axis(length, (source.step, target.step, between.step)),
+        Axis(max(length, period), (source.step, target.step, between.step)),
         Axis(inner, (source.inner, target.inner, between.inner)),
     ]
     bits = _addressing.index_bits(axes, device)
@@ -108,6 +120,7 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[tuple[str, 
             "points": points,
             "shift": shift,
             "columns": columns,
+            "length": length,
             "period": period,
             "radices": sum(radix << 8 * place for place, radix in enumerate(_radices(points))),
             "scale": _bits_of(scale if last else 1.0, dt.real_counterpart(dtype)),
@@ -147,12 +160,10 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[tuple[str, 
 
 
 @lru_cache(PLANS_KEPT)
-def plan_chirp(
-    dtype: DType, n: int, ahead: int, padded: int, device: Capabilities
-) -> tuple[str, Launch]:
+def plan_chirp(dtype: DType, chirp: Chirp, device: Capabilities) -> tuple[str, Launch]:
     group = group_size(device)
     program = _fourier_source.chirp_program(dtype, group)
-    return program, Launch("fourier_chirp", ceil_divide(padded, group), group, (n, ahead, padded))
+    return program, Launch("fourier_chirp", ceil_divide(chirp.length, group), group, tuple(chirp))
 
 
 def _tile(dtype: DType, device: Capabilities) -> Tile:

@@ -108,12 +108,19 @@ def test_short_lines_take_one_kernel_and_no_transfer():
     assert (counts.launches, counts.bytes_to_host, counts.bytes_to_device) == (1, 0, 0)
 
 
-@pytest.mark.parametrize("n", [65_537, 86_017, 100_003])
-def test_a_prime_length_takes_at_most_eight_times_its_input(n):
-    x = gp.asarray(noise((n,), np.complex64))
+@pytest.mark.parametrize("shape", [(65_537,), (86_017,), (100_003,), (9, 10_007)])
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("fft", "F"), ("fft", "f"), ("ifft", "f"), ("rfft", "f"), ("irfft", "F")]
+)
+def test_a_prime_length_peaks_at_eight_times_its_input(name, dtype, shape):
+    n = shape[-1]
+    host = noise(shape, np.dtype(dtype))[..., : n // 2 + 1 if name == "irfft" else n]
+    x = gp.asarray(host)
     with counted() as counts:
-        gp.fft.fft(x)
-    assert counts.extra_bytes <= 8 * x.nbytes
+        got = getattr(gp.fft, name)(x, n)
+    assert x.nbytes + counts.extra_bytes <= 8 * x.nbytes
+    exact = getattr(np.fft, name)(host.astype(np.result_type(host, float)), n)
+    assert_close(got, exact.astype(got.dtype), FOURIER_ERROR, abs(exact).max())
 
 
 @given(st.integers(1, 30), st.floats(1e-3, 1e3))

@@ -48,7 +48,7 @@ INLINE $T take(
 ) {
     const index_t at = start + i * (index_t)args.source_step;
     if (READING == REAL) return ($T)(source[at], 0);
-    if (READING != COMPLEX) return weighed(args, before, i, read(args, source, start, i));
+    if (READING != COMPLEX) return folded(args, source, before, start, i);
     const $T value = ((const global $T *)source)[at];
     return ($T)(value.x, args.source_conjugate ? -value.y : value.y);
 }
@@ -59,8 +59,8 @@ INLINE void give(
     if (WRITING == COMPLEX) {
         value.y = args.target_conjugate ? 0 - value.y : value.y;
         ((global $T *)target)[start + i * (index_t)args.target_step] = value;
-    } else if (i < (index_t)args.target_length) {
-        write(args, target, start, i, args.target_weighted ? product(value, after[i]) : value);
+    } else {
+        write(args, target, after, start, i, value);
     }
 }
 

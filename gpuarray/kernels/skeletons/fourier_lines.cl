@@ -46,16 +46,32 @@ INLINE $T read(const args_t args, const global $R *source, index_t start, index_
     return value;
 }
 
-INLINE void write(const args_t args, global $R *target, index_t start, index_t i, $T value) {
-    const index_t at = start + i * (index_t)args.target_step;
-    if (args.target_conjugate) value.y = 0 - value.y;  // which leaves no negative zero
-    if (args.target_form == HALF && is_own_mirror(args, i)) value.y = 0;
-    if (args.target_form == REAL) target[at] = value.x;
-    else ((global $T *)target)[at] = value;
+// Point i of the transform. A weighted line ends with its period, and is folded if that is longer.
+INLINE $T folded(
+    const args_t args, const global $R *source, const global $T *weights, index_t start, index_t i
+) {
+    $T sum = 0;
+    #pragma unroll 1
+    for (; i < (index_t)args.period || !args.source_weighted; i += (index_t)args.length) {
+        const $T value = read(args, source, start, i);
+        if (!args.source_weighted) return value;
+        sum += product(value, weights[i] * ($T)(1, -1));
+    }
+    return sum;
 }
 
-// A weighted line ends with its period.
-INLINE $T weighed(const args_t args, const global $T *weights, index_t i, $T value) {
-    if (!args.source_weighted) return value;
-    return i < (index_t)args.period ? product(value, weights[i] * ($T)(1, -1)) : ($T)(0);
+// Writes point i of the transform, which repeats along a line that is longer.
+INLINE void write(
+    const args_t args, global $R *target, const global $T *weights, index_t start, index_t i, $T point
+) {
+    #pragma unroll 1
+    for (; i < (index_t)args.target_length; i += (index_t)args.length) {
+        const index_t at = start + i * (index_t)args.target_step;
+        $T value = args.target_weighted ? product(point, weights[i]) : point;
+        if (args.target_conjugate) value.y = 0 - value.y;  // which leaves no negative zero
+        if (args.target_form == HALF && is_own_mirror(args, i)) value.y = 0;
+        global $T *whole = (global $T *)target;
+        if (args.target_form == REAL) target[at] = args.target_adding ? target[at] + value.x : value.x;
+        else whole[at] = args.target_adding ? whole[at] + value : value;
+    }
 }

@@ -49,8 +49,7 @@ INLINE void load_tile(
                 if (!args.source_plain) {
                     for (int l = 0; l < LANES; l++) {
                         const index_t i = columns[l].part + move;
-                        const $T found = read(args, source, columns[l].source, i);
-                        const $T value = weighed(args, before, i, found);
+                        const $T value = folded(args, source, before, columns[l].source, i);
                         got[d].part[0][l] = value.x, got[d].part[1][l] = value.y;
                     }
                 } else if (args.source_form == REAL) {
@@ -108,10 +107,8 @@ INLINE void store_tile(
                 continue;
             }
             for (int l = 0; l < LANES; l++) {
-                const index_t i = firsts[l] + move;
-                if (l >= left || i >= (index_t)args.target_length) continue;
                 const $T z = ($T)(value.part[0][l], value.part[1][l]);
-                write(args, target, starts[l], i, args.target_weighted ? product(z, after[i]) : z);
+                if (l < left) write(args, target, after, starts[l], firsts[l] + move, z);
             }
         }
     }

@@ -1,5 +1,7 @@
 """Transforms of any length along one axis."""
 
+from collections.abc import Callable
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
@@ -7,10 +9,16 @@ from gpuarray import _dtypes as dt
 from gpuarray import _layout, primitives
 from gpuarray._dtypes import DType
 from gpuarray.kernels import _fourier
-from gpuarray.kernels._fourier import Lines, Transform, dense_lines
+from gpuarray.kernels._fourier import Chirp, Lines, Transform, dense_lines
 from gpuarray.kernels._fourier_source import Form
+from gpuarray.kernels._plan import ceil_divide
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
+
+# A convolution takes as many slices as keep its memory within this many times its input's.
+_MOST_MEMORY = 7
+_MOST_SLICES = 4
+_NEGLIGIBLE_BYTES = 1 << 20
 
 
 def transform_axis(
@@ -62,11 +70,13 @@ def _stored_lines(
 
 
 class _Weighted(NamedTuple):
-    """A transform of a length that has only small factors, and the weights of its two sides."""
+    """A transform of a length that has only small factors. The weights of its two sides are made
+    for the pass that reads them."""
 
     transform: Transform
-    before: DeviceArray | None = None
-    after: DeviceArray | None = None
+    before: Callable[[], DeviceArray] | None = None
+    after: Callable[[], DeviceArray] | None = None
+    onto: DeviceArray | None = None  # the result is added to it
 
 
 def _directly(facts: Capabilities, transform: Transform, x: DeviceArray) -> DeviceArray:
@@ -75,44 +85,81 @@ def _directly(facts: Capabilities, transform: Transform, x: DeviceArray) -> Devi
 
 def _in_passes(facts: Capabilities, x: DeviceArray, *chain: _Weighted) -> DeviceArray:
     """Each pass frees the result of the one before."""
-    for transform, *tables in chain:
+    for transform, before, after, onto in chain:
         passes = _fourier.plan_passes(transform, facts)
-        line_bytes = [transform.length * transform.dtype.itemsize] * (len(passes) - 1)
-        halved = transform.target.form is Form.REAL
-        line_bytes.append(transform.target.length * transform.dtype.itemsize >> halved)
-        for (program, step), nbytes in zip(passes, line_bytes, strict=True):
-            size = transform.outer * transform.inner * nbytes
-            target = primitives.scratch(x.device, dt.UINT8, (size,))
-            weights = (x if given is None else given for given in tables)
-            primitives.launch(program, step.after(primitives.address(x)), [x, *weights, target])
-            x = target
+        for number, (program, step) in enumerate(passes, 1):
+            last = number == len(passes)
+            lines = transform.target if last else dense_lines(transform.length, 1)
+            arrays = [x, before() if before and number == 1 else x]
+            arrays.append(after() if after and last else x)
+            size = transform.outer * transform.inner * _line_bytes(lines, transform.dtype)
+            fresh = onto is None or not last
+            arrays.append(primitives.scratch(x.device, dt.UINT8, (size,)) if fresh else onto)
+            primitives.launch(program, step.after(primitives.address(x)), arrays)
+            x = arrays[-1]
     return x
+
+
+def _line_bytes(lines: Lines, dtype: DType) -> int:
+    return lines.length * dtype.itemsize >> (lines.form is Form.REAL)
 
 
 def _by_convolution(facts: Capabilities, transform: Transform, x: DeviceArray) -> DeviceArray:
     """Bluestein's method: as 2jk = j² + k² - (k - j)², a transform is a convolution with a chirp,
-    between two products with its conjugate. The convolution can be padded to a fast length."""
-    dtype, n, _, inner, source, target, *_ = transform
-    padded = _fourier.fast_length(n + target.length - 1)
+    between two products with its conjugate. The convolution can be padded to a fast length.
 
-    def chirp(ahead: int, length: int) -> DeviceArray:
-        values = primitives.scratch(x.device, dtype, (length,))
-        primitives.launch(*_fourier.plan_chirp(dtype, n, ahead, length, facts), [values])
+    To save memory it is summed over slices, each of every so many frequencies. Those are the
+    transform of a line that is twisted, and then folded to the slice's length.
+    """
+    dtype, n, _, inner, source, target, *_ = transform
+    slices, length = _slicing(facts, transform)
+    padded = slices * length
+    line, lines = dense_lines(length, 1), dense_lines(length, inner)
+
+    def table(ahead: int, around: int, size: int, twist: int) -> DeviceArray:
+        values = primitives.scratch(x.device, dtype, (size,))
+        chirp = Chirp(n, ahead, around, size, twist, padded)
+        primitives.launch(*_fourier.plan_chirp(dtype, chirp, facts), [values])
         return values
 
-    line, lines = dense_lines(padded, 1), dense_lines(padded, inner)
-    single = Transform(dtype, padded, 1, 1, line, line, n, 1 / padded)
-    response, weights = _directly(facts, single, chirp(target.length, padded)), chirp(n, n)
+    def response(twist: int) -> DeviceArray:
+        single = Transform(dtype, length, 1, 1, line, line, n, 1 / padded)
+        return _in_passes(facts, table(target.length, padded, length, twist), _Weighted(single))
+
     there = transform._replace(
-        length=padded,
+        length=length,
         source=source._replace(weighted=True),
         target=lines._replace(weighted=True),
         scale=1.0,
     )
     # The way back is a forward transform between two conjugations.
-    back = transform._replace(
-        length=padded,
-        source=lines._replace(conjugate=True),
-        target=target._replace(weighted=True, conjugate=not target.conjugate),
-    )
-    return _in_passes(facts, x, _Weighted(there, weights, response), _Weighted(back, after=weights))
+    target = target._replace(weighted=True, conjugate=not target.conjugate)
+    back = transform._replace(length=length, source=lines._replace(conjugate=True))
+    total = None
+    for twist in range(slices):
+        back = back._replace(target=target._replace(adding=twist > 0))
+        total = _in_passes(
+            facts,
+            x,
+            _Weighted(there, partial(table, n, n, n, -twist), partial(response, twist)),
+            _Weighted(back, None, partial(table, *[target.length] * 3, twist), total),
+        )
+    assert total is not None
+    return total
+
+
+def _slicing(facts: Capabilities, transform: Transform) -> tuple[int, int]:
+    """The number of slices, and their length."""
+    dtype, n, outer, inner, source, target, *_ = transform
+    count = outer * inner
+    given = count * n * dtype.itemsize >> (source.form is not Form.COMPLEX)
+    for slices in range(1, _MOST_SLICES + 1):
+        length = _fourier.fast_length(ceil_divide(n + target.length - 1, slices))
+        lines = dense_lines(length, inner)
+        plain = transform._replace(length=length, source=lines, target=lines)
+        copies = min(2, len(_fourier.plan_passes(plain, facts)))
+        working = (copies * count + 1) * length * dtype.itemsize
+        result = count * _line_bytes(target, dtype) * (slices > 1 or copies == 1)
+        if working + result <= max(_MOST_MEMORY * given, _NEGLIGIBLE_BYTES):
+            break
+    return slices, length
