@@ -28,7 +28,6 @@ _CPU_POINTS, _CPU_LANES = 512, 8
 _FIXED_POINTS = 1 << 13
 _FIXED_SHORTEST = 64  # shorter lines would be read in scattered pieces
 _WARP = 32
-_WIDEN = 1
 _FIXED_VALUES = 16  # in a work-item's registers
 
 
@@ -147,7 +146,7 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[tuple[str, 
             radices = _even_radices(points)
             # A member for each butterfly, in whole warps, if that saves a second round of them.
             members = ceil_divide((points << shift) // radices[0], _WARP) * _WARP
-            group = members if group < members <= tile.group * _WIDEN else group
+            group = members if group < members <= tile.group else group
             shape = FixedPass(radices, 1 << shift, group, across, (reading, writing))
             name, program = "fixed", _fourier_source.fixed_pass(dtype, shape, bits, tuple(fields))
         else:

@@ -29,9 +29,9 @@ _NVIDIA_ITEMS = 512  # other GPUs allow a kernel this large too few
 _SLACK = 4  # words that a kernel reads beyond the last instruction
 _LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh", "erfc"], 1)
 _LONG_FUNCTIONS |= dict.fromkeys(["atan2", "hypot", "pow", "fmod"], 2)
-_SHARED_COMPLEX = re.compile(
-    r"^INLINE(?= \w+ (arcs|atanh|cis|cos|exp|log|quotient|sin|sqrt|tanh)_(float|double)2\()", re.M
-)
+_LONG_COMPLEX = "arcs|atanh|cis|cos|exp|log|quotient|sin|sqrt|tanh"
+# The library's long functions, of which many cases then share one copy too.
+_SHARED = re.compile(rf"^INLINE(?= \w+ (({_LONG_COMPLEX})_\w+2|raised_\w+|erfc_float)\()", re.M)
 _MOST_CASES = 24
 _TABLES = {GATHER: 2, LOAD_IF: 3}  # which view is one
 _UNPACKED = {
@@ -133,7 +133,7 @@ def general_kernel(family: int, device: Capabilities, size: int) -> General:
     kernel = _templates.fill("skeletons/general.cl", values)
     functions = _shared_functions(reals)
     source = _templates.program(macros, *texts, kernel, first=functions)
-    return General(_SHARED_COMPLEX.sub("NOINLINE", source), name, size)
+    return General(_SHARED.sub("NOINLINE", source), name, size)
 
 
 def _shared_functions(reals: Sequence[DType]) -> str:

@@ -29,6 +29,7 @@ CONSTANT, RANGE, WIDTH_MASK = 5, 6, 7
 TRUTH, HALF = 8, 16
 
 _COMMON = {"exp", "log", "sin", "cos", "tanh", "power", "floor_divide", "remainder"}
+_COMMON |= {"float_power", "fmod"}  # which need no further code
 _ON_VECTORS = "add", "subtract", "multiply", "divide", "negative", "square", "sqrt", "absolute"
 _PLAINEST = *_ON_VECTORS, "less", "greater"
 _COMMON_FOLDS = "add", "multiply", "maximum", "minimum"

@@ -10,20 +10,20 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.kernels import _addressing, _templates
 from gpuarray.kernels._ctypes import C_TYPE
-from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size
+from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size, local_room
 from gpuarray.runtime._capabilities import Capabilities
 
 RADIX = 256
 # Leaves room for an index to run a tile past its end.
 _MOST_32_BIT_SIZE = 2**31 - 2**20
-# Elements of each work-item in a tile: the most that 16 KB of local memory hold.
-_GPU_RADIX_ITEMS = 13
+# Elements of each work-item in a tile, at most. A longer tile writes longer runs.
+_GPU_RADIX_ITEMS = 20
 _GPU_SHORT_ITEMS = 7
 _CPU_SHORT_ROW = 128  # a multiple of 8
-_GPU_GROUPS_PER_UNIT = 12  # ends evenly, whether 2, 3, 4 or 6 of them fit a unit at once
+_GPU_GROUPS_PER_UNIT = 8  # ends evenly, whether 1, 2 or 4 of them fit a unit at once
 _CPU_GROUPS_PER_UNIT = 4
 _CPU_CHUNK = 32768  # less work isn't worth another work-group
-_GPU_TILES_UNSPLIT = 3  # a row this short is sorted sooner by one work-group in one launch
+_GPU_TILES_UNSPLIT = 2  # a row this short is sorted sooner by one work-group in one launch
 _BAND = 32
 _LONGEST_CHUNK = 2**26  # so that the counts of a band fit 32 bits
 
@@ -147,7 +147,8 @@ def _plan_radix(
     device: Capabilities,
 ) -> Passes:
     team, width = team_size(device), rows.dtype.itemsize
-    tile = _CPU_CHUNK if team == 1 else team * _GPU_RADIX_ITEMS
+    items = min(_GPU_RADIX_ITEMS, (local_room(device) // 4 - 2 * RADIX) // team)
+    tile = _CPU_CHUNK if team == 1 else team * items
     if team > 1 and rows.length <= _GPU_TILES_UNSPLIT * tile:
         tile *= _GPU_TILES_UNSPLIT
     fields |= split_rows(rows, tile, device)
@@ -155,7 +156,7 @@ def _plan_radix(
     groups = rows.number * fields["chunks"]
     names = (*fields, "first_byte", "last_byte")
     votes = team >= 32 and device.nvidia_generation >= 7
-    source = _radix_source(width, position, names, team, fields["wants_order"], votes)
+    source = _radix_source(width, position, names, team, items, fields["wants_order"], votes)
     counted = ("input", "values", "spare_values", "counts", "sums")
     takes = {"count": counted, "distribute": (*counted, "order", "spare_order")}
 
@@ -178,12 +179,18 @@ def _short_source(width: int, position: DType, fields: tuple[str, ...], team: in
 
 @cache
 def _radix_source(
-    width: int, position: DType, fields: tuple[str, ...], team: int, order: int, votes: bool
+    width: int,
+    position: DType,
+    fields: tuple[str, ...],
+    team: int,
+    items: int,
+    order: int,
+    votes: bool,
 ) -> str:
     shape, copies = ("cpu", 2) if team == 1 else ("gpu", ceil_divide(team, 32))
     place = _templates.fill(f"skeletons/sort_place_{shape}.cl", {})
     text = _templates.fill("skeletons/sort_radix.cl", {"place_chunk": place})
-    macros = {"GROUP": team, "ITEMS": _GPU_RADIX_ITEMS, "COPIES": copies, "BAND": _BAND}
-    macros |= {"SHARED": max(team * _GPU_RADIX_ITEMS, 3 * RADIX * copies // 2 + RADIX)}
+    macros = {"GROUP": team, "ITEMS": items, "COPIES": copies, "BAND": _BAND}
+    macros |= {"SHARED": max(team * items, 3 * RADIX * max(copies, 2) // 2)}
     macros |= {"ORDER": int(order), "PTX": int(votes)}
     return keyed_program(width, position, fields, macros, text)

@@ -51,7 +51,7 @@ def test_any_axis_and_layout(data, shape, descending):
 
 def test_lengths_around_the_kernels_limits():
     short = _sort.longest_short_row(gp.default_device()._capabilities)
-    for n in 2, 8, 9, short - 1, short, short + 1, 3328, 3329, 9984, 9985, 32_768, 32_769:
+    for n in 2, 8, 9, short - 1, short, short + 1, 5120, 5121, 10_240, 10_241, 32_768, 32_769:
         host = any_bits((3, n), np.int32)
         check_sorts(host, gp.asarray(host))
 

@@ -14,6 +14,7 @@
 
 // Without `min`, a switch on a field has so few bits that Oclgrind takes the wrong case.
 #define FIELD(word, first, bits) min((word) >> (first) & ((1 << (bits)) - 1), 1 << (bits))
+#define ROLLED _Pragma("unroll 1")  // which builds sooner
 #define JOINED(low, high) ((ulong)(uint)(low) | (ulong)(uint)(high) << 32)
 
 typedef struct {
@@ -45,7 +46,7 @@ typedef struct {
 
 // Runs `move(coordinate, axis)` for each outer axis of a row.
 #define LOCATE(row, move)                                                         \
-    for (uint axis = 1, rest = row; axis < axes; axis++) {                        \
+    ROLLED for (uint axis = 1, rest = row; axis < axes; axis++) {                 \
         uint coordinate = rest;                                                   \
         if (axis + 1 < axes) {                                                    \
             rest /= (uint)words[at + 2 + axis];                              \
@@ -140,7 +141,7 @@ void $name(
     global uchar *buffers[BUFFERS];
     $share_buffers
 #endif
-    for (int at = 0; words[at] != 0;) {
+    ROLLED for (int at = 0; words[at] != 0;) {
         const int header = words[at], number = FIELD(header, 0, 12);
         const int views = FIELD(header, 12, 3), axes = FIELD(header, 15, 4);
         const int span = FIELD(header, 19, 5), bits = FIELD(header, 24, 4);
@@ -149,12 +150,12 @@ void $name(
         const int across = min(1 << bits, GROUP);  // work-items that share a row
         if (number < FIRST_REDUCTION && self < rows * across) {
             $places
-            for (int row = self >> bits; row < rows; row += max(GROUP >> bits, 1)) {
+            ROLLED for (int row = self >> bits; row < rows; row += max(GROUP >> bits, 1)) {
                 $rewind
                 LOCATE(row, $moves)
                 int i = self & (across - 1);
                 if (header & IN_VECTORS) i = $in_vectors;
-                for (; i < length; i += across) {
+                ROLLED for (; i < length; i += across) {
                     value_t y = {0, 0};
                     $fetches
                     $operations
@@ -165,9 +166,9 @@ void $name(
 #if REDUCES
         // A team of 1 << bits members reduces each row, in the order of a short reduction.
         const int team = 1 << bits, outputs = number < FIRST_REDUCTION ? 0 : rows;
-        for (int first = 0; first < outputs; first += SLOTS >> bits) {
+        ROLLED for (int first = 0; first < outputs; first += SLOTS >> bits) {
             const int taken = min(outputs - first, SLOTS >> bits) << bits;
-            for (int slot = self; slot < taken; slot += GROUP) {
+            ROLLED for (int slot = self; slot < taken; slot += GROUP) {
                 const int member = slot & (team - 1);
                 PLACE(p1, 1)
                 p1.offset = p1_offset;
@@ -176,9 +177,9 @@ void $name(
                     $starts
                 }
             }
-            for (int distance = team / 2; distance > 0; distance /= 2) {
+            ROLLED for (int distance = team / 2; distance > 0; distance /= 2) {
                 barrier(CLK_LOCAL_MEM_FENCE);
-                for (int slot = self; slot < taken; slot += GROUP) {
+                ROLLED for (int slot = self; slot < taken; slot += GROUP) {
                     if ((slot & (team - 1)) >= distance) continue;
                     switch (number) {
                         $merges
@@ -186,7 +187,7 @@ void $name(
                 }
                 rejoin();
             }
-            for (int slot = self; slot < taken; slot += GROUP) {
+            ROLLED for (int slot = self; slot < taken; slot += GROUP) {
                 if (slot & (team - 1)) continue;
                 PLACE(p0, 0)
                 PLACE(p2, 2)

@@ -15,10 +15,10 @@ typedef struct {
 // Both zeros have one key. So do all NaNs, and it is the last in either direction.
 INLINE key_t key_of(bits_t bits, const args_t args) {
     const key_t flipped = bits ^ (bits_t)args.flip;
-    if (!args.infinity) return flipped;
-    const key_t magnitude = bits & (SIGN - 1);
-    const key_t key = flipped & SIGN ? SIGN - magnitude : SIGN + magnitude;
-    return magnitude > (key_t)args.infinity ? (bits_t)-1 : key;
+    const key_t magnitude = bits & (SIGN - 1), negative = 0 - (flipped >> (8 * BYTES - 1));
+    const key_t number = SIGN + ((magnitude ^ negative) - negative);
+    const key_t key = magnitude > (key_t)args.infinity ? (bits_t)-1 : number;
+    return bitselect(flipped, key, 0 - (key_t)(args.infinity != 0));  // a branch would be slower
 }
 
 INLINE uint digit_of(key_t key, int byte) {

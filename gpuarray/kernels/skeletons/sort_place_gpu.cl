@@ -7,6 +7,11 @@
 #define WARPS (GROUP / WARP)
 #define TILE (GROUP * ITEMS)
 #define EACH_ITEM _Pragma("unroll") for (int k = 0; k < ITEMS; k++)
+#if PTX
+#define RANKS_UNROLLED ITEMS
+#else
+#define RANKS_UNROLLED 1  // so many barriers in a row crash Intel's compiler for CPUs
+#endif
 #define STRIPED (k * GROUP + self)
 #define OWN (self / WARP * WARP * ITEMS + self % WARP + k * WARP)
 
@@ -115,14 +120,16 @@ INLINE void place_chunk(pass_t pass, local index_t *next, local uint *tile, cons
     for (index_t first = pass.begin; first < pass.end; first += TILE) {
         const int size = min(pass.end - first, (index_t)TILE);
         ulong words[ITEMS];
-        uint places[ITEMS], ends[RADIX / GROUP];  // a digit rides above each place
+        uint places[ITEMS], ends[(RADIX + GROUP - 1) / GROUP];  // a digit rides above each place
         EACH_ITEM words[k] = pass.source[first + min(OWN, size - 1)];
         for (int i = self; i < WARPS * RADIX * (PTX ? 1 : 3) / 2; i += GROUP) tile[i] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
-        EACH_ITEM {
-            // What lies past the end has the last digit, so it stays there.
-            const uint digit = OWN < size ? digit_of(key_of(words[k], args), pass.byte) : RADIX - 1;
-            places[k] = digit << 16 | rank_in_warp(digit, own_counts, masks + self / WARP * RADIX);
+        // What lies past the end has the last digit, so it stays there.
+        EACH_ITEM places[k] = digit_of(key_of(words[k], args), pass.byte) | (OWN >= size) * (RADIX - 1);
+        #pragma unroll RANKS_UNROLLED
+        for (int k = 0; k < ITEMS; k++) {
+            const uint rank = rank_in_warp(places[k], own_counts, masks + self / WARP * RADIX);
+            places[k] = places[k] << 16 | rank;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         place_digits(counts, masks, next, ends);
@@ -130,7 +137,8 @@ INLINE void place_chunk(pass_t pass, local index_t *next, local uint *tile, cons
         exchange(words, BYTES, places, tile);
         EACH_ITEM {
             const uint digit = digit_of(key_of(words[k], args), pass.byte);
-            if (pass.target && STRIPED < size) pass.target[next[digit] + STRIPED] = words[k];
+            const index_t place = next[digit] + STRIPED;
+            if ((pass.target != 0) & (STRIPED < size)) pass.target[place] = words[k];
             if (ORDER) places[k] = digit << 16 | (places[k] & 0xffff);
         }
         if (ORDER) {
@@ -138,7 +146,8 @@ INLINE void place_chunk(pass_t pass, local index_t *next, local uint *tile, cons
             if (pass.origins) EACH_ITEM words[k] = pass.origins[(index_t)words[k]];
             exchange(words, sizeof(index_t), places, tile);
             EACH_ITEM {
-                if (STRIPED < size) pass.order[next[places[k] >> 16] + STRIPED] = words[k];
+                const index_t place = next[places[k] >> 16] + STRIPED;
+                if (STRIPED < size) pass.order[place] = words[k];
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);

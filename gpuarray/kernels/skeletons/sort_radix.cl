@@ -135,7 +135,7 @@ GROUP_KERNEL distribute(
         pass.source = start + (
             byte == 0 ? input + args.offset : writes_results(passes, byte) ? spare_values : values
         );
-        index_t earlier[RADIX / GROUP];
+        index_t earlier[(RADIX + GROUP - 1) / GROUP];
         if (args.chunks == 1) {
             count_chunk(pass.source, pass.begin, pass.end, byte, shared, &own_passes, args);
             passes = own_passes;

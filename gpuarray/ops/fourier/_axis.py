@@ -93,8 +93,10 @@ def _in_passes(facts: Capabilities, x: DeviceArray, *chain: _Weighted) -> Device
             arrays = [x, before() if before and number == 1 else x]
             arrays.append(after() if after and last else x)
             size = transform.outer * transform.inner * _line_bytes(lines, transform.dtype)
-            fresh = onto is None or not last
-            arrays.append(primitives.scratch(x.device, dt.UINT8, (size,)) if fresh else onto)
+            if last and onto is not None:
+                arrays.append(onto)
+            else:
+                arrays.append(primitives.scratch(x.device, dt.UINT8, (size,)))
             primitives.launch(program, step.after(primitives.address(x)), arrays)
             x = arrays[-1]
     return x
@@ -135,14 +137,14 @@ def _by_convolution(facts: Capabilities, transform: Transform, x: DeviceArray) -
     # The way back is a forward transform between two conjugations.
     target = target._replace(weighted=True, conjugate=not target.conjugate)
     back = transform._replace(length=length, source=lines._replace(conjugate=True))
-    total = None
+    total, kept = None, target.length
     for twist in range(slices):
         back = back._replace(target=target._replace(adding=twist > 0))
         total = _in_passes(
             facts,
             x,
             _Weighted(there, partial(table, n, n, n, -twist), partial(response, twist)),
-            _Weighted(back, None, partial(table, *[target.length] * 3, twist), total),
+            _Weighted(back, None, partial(table, kept, kept, kept, twist), total),
         )
     assert total is not None
     return total
