@@ -15,7 +15,7 @@ from functools import partial
 from importlib.util import find_spec
 from statistics import geometric_mean
 
-from harness import CACHE_VARIABLES, print_table
+from harness import CACHE_VARIABLES, EVERYDAY_PROGRAMS, print_table
 
 import gpuarray as gp
 
@@ -53,7 +53,7 @@ def first_run(file, n, kernels, job):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file")
+    parser.add_argument("file", nargs="?", default=EVERYDAY_PROGRAMS, help="default: %(default)s")
     parser.add_argument("--log2-size", type=int, default=12)
     options = parser.parse_args()
     names = list(runpy.run_path(options.file)["PROGRAMS"])

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import statistics
 import time
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -11,6 +12,7 @@ import pyopencl as cl
 import gpuarray as gp
 
 CACHE_VARIABLES = "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"
+EVERYDAY_PROGRAMS = str(Path(__file__).with_name("everyday_programs.py"))
 
 
 def seconds(call, wait, calls=1, repeats=9):

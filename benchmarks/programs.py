@@ -1,7 +1,8 @@
 """Whole NumPy programs, unchanged, in gpuarray and in a peer: CuPy on its GPUs, else NumPy.
 
 The file defines `PROGRAMS`, a dict of functions. `program(np, n)` builds its inputs with the
-module `np`, and returns a function that computes a tuple of results from them.
+module `np`, and returns a function that computes a tuple of results from them, and
+leaves them as they were.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
-from harness import cuda_peer, no_wait, print_row
+from harness import EVERYDAY_PROGRAMS, cuda_peer, no_wait, print_row
 
 import gpuarray as gp
 
@@ -159,7 +160,7 @@ def chart(path, ratios_by_size, other):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file")
+    parser.add_argument("file", nargs="?", default=EVERYDAY_PROGRAMS, help="default: %(default)s")
     parser.add_argument("--log2-sizes", type=int, nargs="+", default=[24, 12])
     parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument("--chart", metavar="PATH", help="save a picture of the speed-ups")
