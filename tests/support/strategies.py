@@ -7,11 +7,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 import gpuarray as gp
+from gpuarray.strategies import placements as slices_of
 from support.compare import assert_equal
 
 # Around the sizes of packs, work-groups and chunks.
 lengths = st.one_of(st.integers(0, 40), st.sampled_from([255, 257, 1027, 4099, 16385, 70001]))
-increments = st.sampled_from([1, 1, -1, 2, -3])
 NON_FINITE = [np.nan, np.inf, -np.inf]
 
 
@@ -77,19 +77,6 @@ class Twin:
 
     def __repr__(self):
         return f"Twin({self.host!r}, strides={self.host.strides})"
-
-
-@st.composite
-def slices_of(draw, n, size=None):
-    """The size of an axis, and a slice that takes `n` elements from it."""
-    inc = draw(increments)
-    span = max(n - 1, 0) * abs(inc) + 1
-    low = draw(st.integers(0, 9 if size is None else min(9, size - span)))
-    if n == 0:
-        return low + 2, slice(low, low)
-    if inc > 0:
-        return low + span + 2, slice(low, low + span, inc)
-    return low + span + 2, slice(low + span - 1, low - 1 if low else None, inc)
 
 
 @st.composite
