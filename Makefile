@@ -1,16 +1,21 @@
-# make test and make demo create .venv first if they need to. Pass options with ARGS="...".
+# The targets create .venv first if they need to. Pass options with ARGS="...".
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 CORE := .venv/core
 
-.PHONY: test demo lint
+.PHONY: test demo docs lint
 
 test: $(CORE)
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 $(ARGS)
 
 demo: $(CORE)
 	$(BIN)/python examples/restore_elevation.py $(ARGS)
+
+# Any warning is an error, such as a broken link or a public name that the reference lacks.
+docs: $(CORE)
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs . build/docs
+	@echo "The manual is build/docs/index.html"
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -20,7 +25,7 @@ lint: $(READY)
 # Intel's CPU runtime is large, so it is added only where no OpenCL device is found.
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint,docs]"
 	$(BIN)/python -c "import gpuarray, sys; sys.exit(not gpuarray.devices())" \
 		|| $(BIN)/python -m pip install --quiet --editable ".[cpu]"
 	$(BIN)/python -c "import gpuarray; print(gpuarray.default_device())"
