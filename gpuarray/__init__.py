@@ -3,6 +3,7 @@
 The public names are those in `__all__`, here and in the modules that it lists.
 """
 
+import sys as _sys
 from types import ModuleType as _ModuleType
 
 from gpuarray import _classes
@@ -17,7 +18,7 @@ from gpuarray._array import DeviceArray as DeviceArray
 from gpuarray._control import *
 from gpuarray._profile import *
 from gpuarray._vector import DeviceVector as DeviceVector
-from gpuarray.interop import _dask_hooks, _publishing
+from gpuarray.interop import _dask_hooks, _passed_through, _publishing
 from gpuarray.interop._namespace import __getattr__ as __getattr__
 from gpuarray.interop._public import *
 from gpuarray.ops._public import *
@@ -36,3 +37,4 @@ __all__ += sorted(
 _classes.register()
 _publishing.publish_top_level(globals())
 _dask_hooks.install()
+_sys.meta_path.append(_passed_through.Importer())

@@ -8,13 +8,24 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from gpuarray import _dtypes as dt
 from gpuarray import primitives
 from gpuarray._flags import Flags
 from gpuarray._methods import NumericMethods, public
-from gpuarray.interop import _callbacks, _callers, _dlpack, _numpy, _operators, _pickles, _standard
+from gpuarray.interop import (
+    _bytes,
+    _callbacks,
+    _callers,
+    _dlpack,
+    _numpy,
+    _operators,
+    _pickles,
+    _standard,
+)
 from gpuarray.interop._float_errors import are_signalled
 from gpuarray.interop._rule import Call
 from gpuarray.ops import _printing
+from gpuarray.ops._subclasses import ArrayClass
 from gpuarray.ops.creation import _conversion, _filled
 from gpuarray.ops.elementwise import _ufunc
 from gpuarray.ops.indexing import _basic, _flat
@@ -24,12 +35,12 @@ from gpuarray.runtime._device import Device
 _NEW = Call("ndarray", _filled.allocated, np.ndarray)
 
 
-class DeviceArray(NumericMethods):
+class DeviceArray(NumericMethods, metaclass=ArrayClass):
     """An N-dimensional view of storage on a device, which behaves like `numpy.ndarray`.
 
     Like `ndarray`, calling the class allocates without setting the elements. Use `gp.asarray`
     for data. With a `buffer`, the call gives NumPy's view of it.
-    Every 1-D array is a `DeviceVector`.
+    Every 1-D array is a `DeviceVector`. A subclass of your own is NumPy's, on the host.
     """
 
     __module__ = "gpuarray"  # pickles name the class
@@ -52,13 +63,14 @@ class DeviceArray(NumericMethods):
         *,
         device: Device | None = None,
     ) -> "DeviceArray":
+        arguments = shape, dtype, buffer, offset, strides, order
+        if issubclass(cls, np.ndarray):  # a user's subclass, which names its base
+            return np.ndarray.__new__(cls, *arguments)
         if type(shape) is int and not shape and dtype is buffer is strides is device is None:
-            blank: DeviceArray = NumericMethods.__new__(
-                cls
-            )  # as a pickle asks, also without a device
+            # As a pickle asks, also without a device.
+            blank: DeviceArray = NumericMethods.__new__(cls)
             _pickles.restore(blank, _pickles.BLANK)
             return blank
-        arguments = shape, dtype, buffer, offset, strides, order
         result: DeviceArray = _NEW.answer(arguments, {"device": device})
         return result
 
@@ -108,18 +120,21 @@ class DeviceArray(NumericMethods):
 
     @property
     def nbytes(self) -> int:
+        """The bytes of all the elements."""
         return self.size * self.itemsize
 
     @property
     def strides(self) -> tuple[int, ...]:
-        """In bytes, as in NumPy."""
+        """The bytes from one element to the next along each axis."""
         return tuple(stride * self.itemsize for stride in self._steps)
 
     @property
     def flags(self) -> Flags:
+        """The layout, whether the array owns its elements, and whether it can be written."""
         return Flags(self)
 
     def setflags(self, write: bool | None = None) -> None:
+        """Make the array read-only, or writable again."""
         if write is not None:
             self.flags.writeable = write
 
@@ -127,6 +142,7 @@ class DeviceArray(NumericMethods):
 
     @property
     def T(self) -> "DeviceArray":
+        """A view with the axes reversed."""
         return self.transpose()
 
     @property
@@ -138,7 +154,8 @@ class DeviceArray(NumericMethods):
 
     @property
     def real(self) -> "DeviceArray":
-        return _views.real(self)
+        """A view of the real parts. Setting it writes them."""
+        return self._as_base_of(_views.real(self))
 
     @real.setter
     def real(self, value: Any) -> None:
@@ -146,7 +163,8 @@ class DeviceArray(NumericMethods):
 
     @property
     def imag(self) -> "DeviceArray":
-        return _views.imag(self)
+        """A view of the imaginary parts, which can be set; read-only zeros for a real array."""
+        return self._as_base_of(_views.imag(self))
 
     @imag.setter
     def imag(self, value: Any) -> None:
@@ -160,29 +178,35 @@ class DeviceArray(NumericMethods):
         part[...] = value
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> "DeviceArray":
-        return _views.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+        """The same elements in a new shape: a view where NumPy's would be one, else a copy."""
+        sizes = shape[0] if len(shape) == 1 else shape
+        return self._as_base_of(_views.reshape(self, sizes, order, copy=copy))
 
     def transpose(self, *axes: Any) -> "DeviceArray":
+        """A view with the axes permuted; reversed by default."""
         if self._scalar and not axes:
             return self
-        return _views.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+        return self._as_base_of(_views.transpose(self, axes[0] if len(axes) == 1 else axes or None))
 
     def ravel(self, order: str = "C") -> "DeviceArray":
-        return _views.ravel(self, order)
+        """The elements as a contiguous vector: a view if they lie so in `order`, else a copy."""
+        return self._as_base_of(_views.ravel(self, order))
 
     def flatten(self, order: str = "C") -> "DeviceArray":
+        """A copy of the elements as a vector."""
         return _views.ravel(self, order).copy()
 
     def view(self, dtype: DTypeLike | None = None, type: Any = None) -> "DeviceArray":
         """The same bytes as another dtype, for which they must be aligned.
 
-        With one of NumPy's classes for `type`, the result is a read-only copy on the host.
+        With a subclass of NumPy's array or of this one, the result is a read-only copy on the host.
         """
         result: DeviceArray = _operators.VIEW.answer((self, dtype), {})
         return result if type is None else result.view(type)
 
     @property
     def flat(self) -> "_flat.FlatIterator":
+        """The elements in C order, to iterate over, index or assign to."""
         return _flat.FlatIterator(self)
 
     @flat.setter
@@ -190,6 +214,7 @@ class DeviceArray(NumericMethods):
         self.flat[...] = value
 
     def fill(self, value: Any) -> None:
+        """Set every element to a scalar."""
         if np.ndim(value):
             raise ValueError(f"fill: expected a scalar, got shape {np.shape(value)}")
         (self.copy() if self._scalar else self)[...] = value  # NumPy's scalars fill a copy
@@ -197,6 +222,8 @@ class DeviceArray(NumericMethods):
     def __iter__(self) -> Iterator["DeviceArray"]:
         if not self.shape:
             raise TypeError("iteration over a 0-d array")
+        if not _bytes.HAS_BUFFER_PROTOCOL:
+            _bytes.refuse_bytearray(sys._getframe().f_back)
         if self.ndim == 1 and not (_callbacks.threads and _callbacks.wants_host_scalars()):
             return _conversion.elements(self)
         return map(self.__getitem__, range(len(self)))
@@ -207,6 +234,7 @@ class DeviceArray(NumericMethods):
     # Copies and transfers
 
     def copy(self, order: str = "C") -> "DeviceArray":
+        """A copy on the same device, without waiting."""
         return _conversion.astype(self, self.dtype, "C" if order is None else order)
 
     def __copy__(self) -> "DeviceArray":
@@ -229,10 +257,16 @@ class DeviceArray(NumericMethods):
         subok: bool = True,
         copy: bool = True,
     ) -> "DeviceArray":
+        """Convert to `dtype`, without waiting. The conversion fuses into what uses it."""
         result: DeviceArray = _operators.ASTYPE.answer(
             (self, dtype, order, casting), {"copy": copy}
         )
         return result
+
+    def byteswap(self, inplace: bool = False) -> "DeviceArray":
+        """Reverse the bytes of each number, on the device: in a copy, or else in this array."""
+        with primitives.atomic(self.device):
+            return _views.byteswap(self, inplace)
 
     def to_device(self, device: Device, /, *, stream: None = None) -> "DeviceArray":
         """This array if it is on `device`, else a copy there, made through the host."""
@@ -240,18 +274,52 @@ class DeviceArray(NumericMethods):
             raise ValueError("to_device: each device has one queue, so stream must be None")
         return _conversion.to_device(self, device)
 
-    def get(self) -> NDArray[Any]:
-        """Copy to a new NumPy array, waiting for the work that this array needs."""
-        return _conversion.asnumpy(self)
+    def get(self, *, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Copy to a NumPy array, waiting for the work that this array needs.
+
+        The result is new, or else it is `out`, which must have this shape and dtype.
+        """
+        if out is None:
+            return _conversion.asnumpy(self)
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"get: out must be a NumPy array, not {type(out).__name__}")
+        if out.dtype != self.dtype:
+            raise TypeError(f"get: out has dtype {out.dtype}, but the array has {self.dtype}")
+        if out.shape != self.shape:
+            raise ValueError(f"get: out has shape {out.shape}, but the array has {self.shape}")
+        out[...] = _conversion.asnumpy(self)
+        return out
 
     def to_numpy(self, dtype: DTypeLike | None = None) -> NDArray[Any]:
-        """`get`, under the name that matplotlib, pandas and xarray look for."""
+        """Copy to a NumPy array, under the name that matplotlib, pandas and xarray look for."""
         return np.asarray(_callers.to_numpy(self, sys._getframe().f_back), dtype)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a device array reaches the host only as a copy, but copy=False")
         return _callers.host_copy(self, dtype, copy, sys._getframe().f_back)
+
+    @property
+    def data(self) -> memoryview:
+        """A read-only copy of the elements on the host, as a buffer. This waits."""
+        return _bytes.snapshot(self)
+
+    def __buffer__(self, flags: int, /) -> memoryview:
+        return _bytes.export(self, flags, sys._getframe().f_back)
+
+    def __release_buffer__(self, buffer: memoryview, /) -> None:
+        """That this exists tells C code that the bytes last only while it holds the buffer."""
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        return _bytes.interface(self, sys._getframe().f_back)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """Bring a result that NumPy has computed to this array's device, if that can hold it."""
+        if not dt.is_held(array.dtype):
+            return array[()] if return_scalar else array
+        result = _conversion.asarray(array, device=self.device)
+        return result[()] if return_scalar and not result.shape else result
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return _numpy.array_ufunc(ufunc, method, inputs, options)
@@ -275,16 +343,18 @@ class DeviceArray(NumericMethods):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """Export a copy to the host, as `numpy.from_dlpack(x, device="cpu")` requests."""
+        """Export a copy to the host, which `copy=True` or `dl_device` must ask for."""
         return _dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _dlpack.device_of(self)
 
     def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers. This waits."""
         return self.get().tolist()
 
     def tobytes(self, order: Any = "C") -> bytes:
+        """A copy of the elements' bytes, in C or Fortran order. This waits."""
         return self.get().tobytes(order)
 
     def __bytes__(self) -> bytes:
@@ -292,6 +362,7 @@ class DeviceArray(NumericMethods):
         return bytes(int(self)) if self.dtype.kind in "iu" and not self.shape else self.tobytes()
 
     def tofile(self, file: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Write the elements to a file in C order: as raw bytes, or with `sep` as text."""
         self.get().tofile(file, sep, format)
 
     def item(self, *position: Any) -> Any:
@@ -356,20 +427,23 @@ class DeviceArray(NumericMethods):
     conj = conjugate
 
     def dot(self, other: Any, /, out: "DeviceArray | None" = None) -> "DeviceArray":
-        """The same as `gpuarray.dot(self, other, out)`."""
+        """The inner product of vectors, or the product of matrices; see `gpuarray.dot`."""
         return public("dot")(self, other, out)
 
     def hadamard(
         self, y: Any, alpha: Any = 1, beta: Any = 0, *, out: "DeviceArray | None" = None
     ) -> "DeviceArray":
-        """The same as `gpuarray.hadamard(self, y, alpha, beta, out=out)`."""
+        """`alpha * self * y + beta * out` in one kernel; see `gpuarray.hadamard`."""
         return public("hadamard")(self, y, alpha, beta, out=out)
 
     def add8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
+        """Add groups of four bytes, each wrapping on its own; see `gpuarray.add8pk`."""
         return public("add8pk")(self, b, out=out)
 
     def sub8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
+        """Subtract groups of four bytes, each wrapping on its own; see `gpuarray.sub8pk`."""
         return public("sub8pk")(self, b, out=out)
 
     def mul8pk(self, b: Any, *, out: "DeviceArray | None" = None) -> "DeviceArray":
+        """Multiply groups of four bytes, each wrapping on its own; see `gpuarray.mul8pk`."""
         return public("mul8pk")(self, b, out=out)

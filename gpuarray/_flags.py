@@ -9,7 +9,7 @@ from gpuarray import _layout
 if TYPE_CHECKING:
     from gpuarray._array import DeviceArray
 
-_SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE", "ALIGNED")
+_SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED")
 _ATTRIBUTES = {key: name.lower() for name in _SHOWN for key in (name, name[0])}
 _ATTRIBUTES |= {name: name.lower() for name in ("CONTIGUOUS", "FORTRAN", "FORC", "FNC")}
 
@@ -41,6 +41,10 @@ class Flags:
     @property
     def fnc(self) -> bool:
         return self.f_contiguous and not self.c_contiguous
+
+    @property
+    def owndata(self) -> bool:
+        return self._array.base is None
 
     @property
     def writeable(self) -> bool:

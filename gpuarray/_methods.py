@@ -1,14 +1,18 @@
 """The methods of `numpy.ndarray` that are calls of a public function."""
 
+import inspect
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from gpuarray import core, primitives
 from gpuarray.interop._publishing import namespaces
+from gpuarray.ops import _public as ops
 
 if TYPE_CHECKING:
     from gpuarray._array import DeviceArray
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def public(name: str) -> Callable[..., "DeviceArray"]:
@@ -16,61 +20,82 @@ def public(name: str) -> Callable[..., "DeviceArray"]:
     return function
 
 
-def _function(name: str) -> Callable[..., "DeviceArray"]:
+def _method(function: _Function) -> _Function:
+    """A method that calls the public version of `function`, with its signature and summary."""
+    name = function.__name__
+
     def method(self: "DeviceArray", /, *arguments: Any, **options: Any) -> Any:
         return namespaces["gpuarray"][name](self, *arguments, **options)
 
-    method.__name__, method.__doc__ = name, f"The same as `gpuarray.{name}(self, ...)`."
-    return method
-
-
-_choose, _compress, _partition, _sort = map(_function, ["choose", "compress", "partition", "sort"])
+    signature = inspect.signature(function)
+    array, *others = signature.parameters.values()
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    summary = (function.__doc__ or "").partition("\n")[0].replace(f"`{array.name}`", "`self`")
+    method.__name__, method.__qualname__ = name, f"DeviceArray.{name}"
+    method.__doc__ = f"{summary}\n\nThe same as `gpuarray.{name}(self, ...)`."
+    vars(method)["__signature__"] = signature.replace(parameters=[own, *others])
+    return cast(_Function, method)
 
 
 class NumericMethods(core.array.Array):
     __slots__ = ()
 
-    all = _function("all")
-    any = _function("any")
-    argmax = _function("argmax")
-    argmin = _function("argmin")
-    argpartition = _function("argpartition")
-    argsort = _function("argsort")
-    clip = _function("clip")
-    cumprod = _function("cumprod")
-    cumsum = _function("cumsum")
-    diagonal = _function("diagonal")
-    max = _function("max")
-    mean = _function("mean")
-    min = _function("min")
-    nonzero: Callable[..., Any] = _function("nonzero")
-    prod = _function("prod")
-    put: Callable[..., Any] = _function("put")
-    repeat = _function("repeat")
-    round = _function("round")
-    searchsorted = _function("searchsorted")
-    squeeze = _function("squeeze")
-    std = _function("std")
-    sum = _function("sum")
-    swapaxes = _function("swapaxes")
-    take = _function("take")
-    trace = _function("trace")
-    var = _function("var")
+    all = _method(ops.all)
+    any = _method(ops.any)
+    argmax = _method(ops.argmax)
+    argmin = _method(ops.argmin)
+    argpartition = _method(ops.argpartition)
+    argsort = _method(ops.argsort)
+    clip = _method(ops.clip)
+    cumprod = _method(ops.cumprod)
+    cumsum = _method(ops.cumsum)
+    diagonal = _method(ops.diagonal)
+    max = _method(ops.max)
+    mean = _method(ops.mean)
+    min = _method(ops.min)
+    nonzero = _method(ops.nonzero)
+    prod = _method(ops.prod)
+    put = _method(ops.put)
+    repeat = _method(ops.repeat)
+    round = _method(ops.round)
+    searchsorted = _method(ops.searchsorted)
+    squeeze = _method(ops.squeeze)
+    std = _method(ops.std)
+    sum = _method(ops.sum)
+    swapaxes = _method(ops.swapaxes)
+    take = _method(ops.take)
+    trace = _method(ops.trace)
+    var = _method(ops.var)
 
     def choose(self, *choices: Any, out: Any = None, mode: str = "raise") -> Any:
-        """The same as `gpuarray.choose(self, choices)`, whose choices may come one by one."""
-        return _choose(self, choices[0] if len(choices) == 1 else choices, out, mode)
+        """Take each element from the choice that this array names there; see `gpuarray.choose`.
+
+        The choices come in one sequence, or one by one.
+        """
+        return public("choose")(self, choices[0] if len(choices) == 1 else choices, out, mode)
 
     def compress(self, condition: Any, axis: int | None = None, out: Any = None) -> Any:
-        """The same as `gpuarray.compress(condition, self, axis, out)`."""
-        return _compress(condition, self, axis, out)
+        """The slices along `axis` where `condition` is true; see `gpuarray.compress`."""
+        return public("compress")(condition, self, axis, out)
 
-    def sort(self: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
+    def sort(
+        self: Any,
+        axis: int = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+        descending: bool = False,
+    ) -> None:
         """Sort in place, with the options of `gpuarray.sort`."""
         with primitives.atomic(self.device):
-            self[...] = _sort(self, operator.index(axis), *arguments, **options)
+            self[...] = public("sort")(
+                self, operator.index(axis), kind, order, stable=stable, descending=descending
+            )
 
-    def partition(self: Any, kth: Any, axis: int = -1, *arguments: Any, **options: Any) -> None:
+    def partition(
+        self: Any, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
+    ) -> None:
         """Partition in place, with the options of `gpuarray.partition`."""
         with primitives.atomic(self.device):
-            self[...] = _partition(self, kth, operator.index(axis), *arguments, **options)
+            self[...] = public("partition")(self, kth, operator.index(axis), kind, order)

@@ -58,10 +58,12 @@ class DeviceVector(DeviceArray):
 
     @property
     def offset(self) -> int:
+        """The position of element 0 in `buffer`, in elements."""
         return self._offset
 
     @property
     def inc(self) -> int:
+        """The distance from one element to the next in `buffer`, in elements."""
         return self._steps[0]
 
     @property
@@ -73,10 +75,12 @@ class DeviceVector(DeviceArray):
         return primitives.export(self)
 
     def swap(self, y: DeviceArray, /) -> None:
+        """Exchange the elements of this vector and `y`."""
         with primitives.lock_of(self):
             _updates.swap(self, y)
 
     def scal(self, alpha: Any, /) -> Self:
+        """Multiply this vector by `alpha` in place, and return it."""
         with primitives.lock_of(self):
             return _updates.scal(alpha, self)
 
@@ -91,33 +95,43 @@ class DeviceVector(DeviceArray):
             return _updates.axpby(alpha, x, beta, self)
 
     def dotu(self, y: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
+        """The sum of `self * y`, with nothing conjugated."""
         return _numbers.dotu(self, y, out=out)
 
     def dotc(self, y: Any, /, *, out: DeviceArray | None = None) -> DeviceArray:
+        """The sum of `conj(self) * y`."""
         return _numbers.dotc(self, y, out=out)
 
     def nrm2(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        """The Euclidean norm, which neither overflows nor underflows if the result fits."""
         return _numbers.nrm2(self, out=out)
 
     def asum(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        """The sum of the magnitudes, which are |re| + |im| for complex numbers."""
         return _numbers.asum(self, out=out)
 
     def iamax(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        """The position of the first largest magnitude, from 0."""
         return _numbers.iamax(self, out=out)
 
     def iamin(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        """The position of the first smallest magnitude, from 0."""
         return _numbers.iamin(self, out=out)
 
     def imax(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        """The position of the first largest value, from 0."""
         return _numbers.imax(self, out=out)
 
     def imin(self, *, out: DeviceArray | None = None) -> DeviceArray:
+        """The position of the first smallest value, from 0."""
         return _numbers.imin(self, out=out)
 
     def rot(self, y: DeviceArray, c: Any, s: Any, /) -> tuple[DeviceArray, DeviceArray]:
+        """Rotate this vector and `y` in place, by the cosine `c` and the sine `s`."""
         with primitives.lock_of(self):
             return _rotations.rot(self, y, c, s)
 
     def rotm(self, y: DeviceArray, param: Any, /) -> tuple[DeviceArray, DeviceArray]:
+        """Apply the modified rotation `param`, from `rotmg`, to this vector and `y` in place."""
         with primitives.lock_of(self):
             return _rotations.rotm(self, y, param)

@@ -56,6 +56,13 @@ from gpuarray.kernels._reducers import fold
 if TYPE_CHECKING:
     from gpuarray._array import DeviceArray
     from gpuarray.runtime._device import Device
+if cython.compiled:
+    from cython.cimports.cpython import (  # type: ignore[import-not-found]
+        Py_buffer,
+        PyObject_GetBuffer,
+    )
+else:
+    Py_buffer = object
 
 _plain_form: list[Any] = []
 _NO_OPERAND = cython.declare(cython.int, len(KEYS))
@@ -421,10 +428,18 @@ def _assign(x: Handle, target: View, value: Any) -> cython.bint:
 
 @cython.cclass
 class Array(Handle):
-    __slots__ = ()
+    __slots__ = ("owner",)
+
+    owner: Any  # the base. It has the same storage, so holding it keeps no more memory or work.
+
+    @property
+    def base(self) -> "DeviceArray | None":
+        """The array that this is a view of, or None if it owns its elements."""
+        return _base_of(self)
 
     @property
     def shape(self) -> Shape:
+        """The length of each axis. Setting it reshapes in place, if that needs no copy."""
         return _shape_of(self)
 
     @shape.setter
@@ -434,23 +449,28 @@ class Array(Handle):
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements, as one of NumPy's dtypes."""
         _tape_of(self)
         return DTYPES[self.code]
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(_shape_of(self))
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return view_of(self).size
 
     @property
     def itemsize(self) -> int:
+        """The bytes of one element."""
         return itemsize_of(view_of(self).code)
 
     @property
     def device(self) -> "Device":
+        """The device that holds the elements."""
         return _tape_of(self).engine.device
 
     @property
@@ -491,6 +511,11 @@ class Array(Handle):
         self.may_write, self.is_scalar, self.code = other.may_write, other.is_scalar, other.code
         array.__class__ = type(other)
 
+    def _as_base_of(self, result: Any) -> "DeviceArray":
+        """`result`, which gets its `base` if it is a view of this array."""
+        _note_view(result, self)
+        return result
+
     def _alias(self, scalar: cython.bint = False) -> "DeviceArray":
         """Another object for the same view."""
         view = view_of(self)
@@ -516,6 +541,15 @@ class Array(Handle):
         return handle(
             self.tape, new_view(own.storage, CODES[dtype], shape, strides, offset), writeable, False
         )
+
+    # The buffer protocol, in Cython's spelling. From 3.12, Python finds `__buffer__` by itself.
+
+    def __getbuffer__(self, buffer: cython.pointer[Py_buffer], flags: cython.int) -> None:
+        array: Any = self
+        PyObject_GetBuffer(array.__buffer__(flags), buffer, flags)
+
+    def __releasebuffer__(self, buffer: cython.pointer[Py_buffer]) -> None:
+        """That this exists tells C code that the bytes last only while it holds the buffer."""
 
     def __len__(self) -> int:
         shape = view_of(self).shape
@@ -552,9 +586,13 @@ class Array(Handle):
         part: View | None = None if self.is_scalar or host_scalar_threads else _indexed(view, key)
         if part is None:
             array: Any = self
-            return array._get(key)
+            found = array._get(key)
+            _set_base(found, (self,), None)
+            return found
         if not part.table:
-            return handle(self.tape, part, self.may_write, False)
+            shown: Any = handle(self.tape, part, self.may_write, False)
+            _note_view(shown, self)
+            return shown
         part.table = False
         tape: Tape = self.tape
         number = None if view.storage.cache is None else cached(part)
@@ -735,3 +773,64 @@ class Array(Handle):
 
     def __invert__(self) -> "DeviceArray":
         return _unary("invert", self)
+
+
+@cython.cfunc
+@cython.inline
+def _base_of(x: Array) -> Any:
+    return x.owner if cython.compiled else getattr(x, "owner", None)  # `handle` leaves it unset
+
+
+@cython.cfunc
+def _note_view(x: Array, source: Array) -> cython.bint:
+    """Set the base of `x` if it is `source` or a view of it, and say whether it is."""
+    if x is source:
+        return True
+    if x.seen is None or source.seen is None or x.seen.storage is not source.seen.storage:
+        return False
+    base = _base_of(source)
+    if base is not x and not source.is_scalar:
+        x.owner = source if base is None else base
+    return True
+
+
+@cython.cfunc
+def _note_view_of_any(x: Array, values: Any) -> cython.bint:
+    for value in values:
+        if isinstance(value, Array) and _note_view(x, value):
+            return True
+        if type(value) is tuple and _note_view_of_any(x, value):
+            return True
+    return False
+
+
+@cython.cfunc
+def _base_holders(x: Array) -> cython.Py_ssize_t:
+    return sys.getrefcount(x.owner)
+
+
+@cython.cfunc
+def _set_base(result: Any, arguments: tuple[Any, ...], options: dict[Any, Any] | None) -> None:
+    if not isinstance(result, Array):
+        return
+    x: Array = result
+    if _note_view_of_any(x, arguments) or (options and _note_view_of_any(x, options.values())):
+        return
+    if _base_of(x) is not None and _base_holders(x) == _ONE_HOLDER:
+        x.owner = None  # it is a view of a step within the call, which nothing else shows
+
+
+def with_bases(function: Any, arguments: tuple[Any, ...], options: dict[Any, Any]) -> Any:
+    """`function(arguments, options)`, where only a view of the caller's arrays has a `base`."""
+    result = function(arguments, options)
+    if isinstance(result, (list, tuple)):
+        for item in result:
+            _set_base(item, arguments, options)
+    else:
+        _set_base(result, arguments, options)
+    return result
+
+
+_sample = cython.declare(Array, Array.__new__(Array))
+_sample.owner = object()
+_ONE_HOLDER = cython.declare(cython.Py_ssize_t, _base_holders(_sample))

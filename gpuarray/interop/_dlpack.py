@@ -6,6 +6,7 @@ import numpy as np
 
 from gpuarray.interop import _callers
 from gpuarray.interop._fallback import HOST_LIBRARIES
+from gpuarray.ops._operands import on_cpu
 from gpuarray.ops.creation._conversion import asarray
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device, devices
@@ -31,6 +32,7 @@ def from_dlpack(
         raise AttributeError(f"from_dlpack: {type(x).__name__} has no __dlpack__; use gp.asarray")
     if copy is False:
         raise BufferError("from_dlpack: the data must be copied to the device, but copy=False")
+    x = on_cpu(x)
     on_host = x.__dlpack_device__()[0] == _CPU
     host = np.from_dlpack(x) if on_host else np.from_dlpack(x, device="cpu")
     uploaded = asarray(host, device=device)
@@ -53,10 +55,11 @@ def export(
 ) -> Any:
     if stream is not None:
         raise ValueError("__dlpack__: each device has one queue, so stream must be None")
-    if device is None or tuple(device) != (_CPU, 0):
+    # PyTorch never names the host, so a request for a copy that names no device gets one there.
+    if not (copy if device is None else tuple(device) == (_CPU, 0)):
         raise BufferError(
             "an OpenCL buffer can't be shared through DLPack; ask for a copy on the host, "
-            'as in numpy.from_dlpack(x, device="cpu")'
+            "as in torch.from_dlpack(x, copy=True), or pass x.get()"
         )
     if copy is False:
         raise BufferError("a device array reaches the host only as a copy, but copy=False")

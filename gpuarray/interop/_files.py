@@ -18,30 +18,43 @@ def save(file: Any, arr: Any, allow_pickle: bool = True) -> None:
     np.save(file, downloaded(arr), allow_pickle)
 
 
-def savez(file: Any, *args: Any, **kwds: Any) -> None:
-    """Write arrays to a .npz file, with NumPy's writer."""
-    np.savez(file, *downloaded(args), **downloaded(kwds))
+def savez(file: Any, *args: Any, allow_pickle: bool = True, **kwds: Any) -> None:
+    """Write arrays to a .npz file, with NumPy's writer.
+
+    Each of `kwds` is stored under its keyword, and `args` as `arr_0`, `arr_1` and so on. Without
+    `allow_pickle`, an array of objects is a ValueError.
+    """
+    np.savez(file, *downloaded(args), **_named(kwds, allow_pickle))
 
 
-def savez_compressed(file: Any, *args: Any, **kwds: Any) -> None:
-    """Like `savez`, with compression."""
-    np.savez_compressed(file, *downloaded(args), **downloaded(kwds))
+def savez_compressed(file: Any, *args: Any, allow_pickle: bool = True, **kwds: Any) -> None:
+    """Write arrays to a compressed .npz file. The arguments are those of `savez`."""
+    np.savez_compressed(file, *downloaded(args), **_named(kwds, allow_pickle))
+
+
+def _named(arrays: dict[str, Any], allow_pickle: bool) -> Any:
+    """NumPy 2.1 has no such option, and would store it as an array."""
+    return downloaded(arrays) | ({} if allow_pickle else {"allow_pickle": False})
 
 
 def load(
     file: Any,
     mmap_mode: Any = None,
     allow_pickle: bool = False,
+    fix_imports: bool = True,
+    encoding: Any = "ASCII",
     *,
+    max_header_size: int = 10000,
     device: Device | None = None,
-    **options: Any,
 ) -> Any:
     """Upload a .npy file, or open a .npz file whose arrays are uploaded when they are looked up.
 
     NumPy reads the file. What a device can't hold, such as text, stays a NumPy array. With
     `mmap_mode`, the result is NumPy's map of the file.
     """
-    found = np.load(file, mmap_mode, allow_pickle, **options)
+    found = np.load(
+        file, mmap_mode, allow_pickle, fix_imports, encoding, max_header_size=max_header_size
+    )
     if isinstance(found, np.lib.npyio.NpzFile):
         return _Archive(found, device or default_device())
     return _on_device(found, device)

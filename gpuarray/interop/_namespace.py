@@ -9,7 +9,8 @@ import numpy as np
 
 from gpuarray.interop import _passed_through, _standard
 from gpuarray.interop._fallback import run_on_host, warn_of_fallback
-from gpuarray.interop._mirror import Mirror, downloaded, leaves, mapped
+from gpuarray.interop._mirror import Mirror, leaves, mapped
+from gpuarray.interop._publishing import binding_like
 from gpuarray.primitives import DeviceArray
 
 _SPECIAL = {
@@ -17,8 +18,8 @@ _SPECIAL = {
     "__array_namespace_info__": _standard.NamespaceInfo,
 }
 # Listed, because `from gpuarray import name` asks here before it looks for a submodule.
-_MODULES_WITHOUT_ARRAYS = {"dtypes", "exceptions", "typing"}
-_MODULES = {"char", "emath", "ma", "polynomial", "rec", "strings"}
+_MODULES = {"char", "ctypeslib", "dtypes", "emath", "exceptions", "f2py", "ma", "polynomial", "rec"}
+_MODULES |= {"strings", "testing", "typing", "version"}
 _WITHOUT_ARRAYS = {"base_repr", "binary_repr", "format_float_positional", "format_float_scientific"}
 _WITHOUT_ARRAYS |= {"datetime_data", "get_include", "getbufsize", "setbufsize"}
 _WITHOUT_ARRAYS |= {"show_config", "show_runtime"}
@@ -38,11 +39,9 @@ def __getattr__(name: str) -> Any:
         return _SPECIAL[name]
     if name in ("nditer", "nested_iters"):
         return _reading_iterator(name)
-    if name == "testing":
-        return _testing()
     if name in _MODULES:
-        return _passed_through.on_host_copies(getattr(np, name))
-    if name in _MODULES_WITHOUT_ARRAYS or name in _WITHOUT_ARRAYS:
+        return _passed_through.attribute(np, name)
+    if name in _WITHOUT_ARRAYS:
         return getattr(np, name)
     found = vars(np).get(name) if name in np.__all__ and not name.startswith("_") else None
     if found is None or isinstance(found, ModuleType):
@@ -59,25 +58,7 @@ def _host_version(name: str) -> Callable[..., Any]:
         return run_on_host(name, original, arguments, options)
 
     function.__module__ = "gpuarray"
-    return function
-
-
-@cache
-def _testing() -> ModuleType:
-    """`numpy.testing` on host copies. `assert_equal` and its kin take other arrays for scalars."""
-
-    def on_copies(check: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(check)
-        def function(*arguments: Any, **options: Any) -> Any:
-            return check(*downloaded(arguments), **downloaded(options))
-
-        return function
-
-    module = ModuleType("gpuarray.testing", np.testing.__doc__)
-    for name in np.testing.__all__:
-        found = getattr(np.testing, name)
-        setattr(module, name, on_copies(found) if name.endswith("_equal") else found)
-    return module
+    return binding_like(original, function)
 
 
 @cache
@@ -104,4 +85,4 @@ def _reading_iterator(name: str) -> Callable[..., Any]:
             raise
 
     function.__module__ = "gpuarray"
-    return function
+    return binding_like(original, function)

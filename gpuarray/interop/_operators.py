@@ -13,7 +13,7 @@ from gpuarray.interop._float_errors import are_signalled
 from gpuarray.interop._rule import Call
 from gpuarray.ops import _operators
 from gpuarray.ops import _public as ops
-from gpuarray.ops._operands import OPERAND_TYPES, PYTHON_NUMBERS
+from gpuarray.ops._operands import PYTHON_NUMBERS, is_operand, outranks_arrays
 from gpuarray.ops.algebra import _products
 from gpuarray.ops.creation import _conversion
 from gpuarray.ops.elementwise._ufunc import UFUNCS
@@ -58,7 +58,7 @@ def in_place(name: str, x: DeviceArray, other: Any) -> Any:
     if _needs_no_rule(other):
         with primitives.atomic(x.device):
             result = _operators.operate_in_place(name, x, other)
-        if result is NotImplemented and not x._scalar and not _outranks_arrays(other):
+        if result is NotImplemented and not x._scalar and not outranks_arrays(other):
             # Python would rebind x, and not write to it.
             return run_on_host(name, python, (x, other), {}, reason=_NO_OBJECTS)
         return result
@@ -71,7 +71,7 @@ def unary(name: str, x: DeviceArray) -> Any:
 
 def product(a: Any, b: Any) -> DeviceArray:
     """The operator `@`. It leaves other libraries' arrays and operators to their own methods."""
-    known = isinstance(a, OPERAND_TYPES) and isinstance(b, OPERAND_TYPES)
+    known = is_operand(a) and is_operand(b)
     result: DeviceArray = _PRODUCT.answer((a, b), {}) if known else NotImplemented
     return result
 
@@ -89,11 +89,6 @@ def _operate(arguments: tuple[Any, ...], _: dict[str, Any]) -> Any:
     return _operators.operate(*arguments)
 
 
-def _outranks_arrays(other: object) -> bool:
-    """Whether NumPy's arrays leave an update to this object's operator."""
-    return hasattr(other, "__array_ufunc__") or getattr(other, "__array_priority__", 0) > 0
-
-
 def _others_turn(python: _Operator, x: DeviceArray, other: Any) -> Any:
     """What Python would try next. If that fails too, NumPy may still have an answer."""
     symbol = python.__name__.strip("_")
@@ -105,7 +100,7 @@ def _needs_no_rule(other: object) -> bool:
     """Other libraries' objects get their turn through Python's own protocol."""
     if type(other) in PYTHON_NUMBERS or isinstance(other, DeviceArray):
         return not are_signalled()
-    return not isinstance(other, OPERAND_TYPES) or isinstance(other, (str, bytes))
+    return not is_operand(other) or isinstance(other, (str, bytes))
 
 
 @cache

@@ -4,8 +4,13 @@ Their Python code takes whatever isn't an `ndarray` for a scalar or a list, and 
 another shape. So their functions get host copies of device arrays.
 """
 
+import sys
 from collections.abc import Callable
-from functools import cache, update_wrapper
+from functools import cache, partial, update_wrapper
+from importlib import import_module
+from importlib.abc import Loader
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
@@ -16,24 +21,50 @@ from gpuarray.primitives import DeviceArray
 
 # They need only arithmetic of their points, which fuses on the device.
 _EVALUATIONS = {"chebval", "hermeval", "hermval", "lagval", "legval", "polyval"}
+# These are NumPy's very modules. They take no arrays, or else their addresses, which a copy's
+# would misstate.
+_UNCHANGED = {"ctypeslib", "dtypes", "exceptions", "lib.array_utils", "lib.mixins", "version"}
+_NOT_PUBLIC = {"conftest", "core", "tests"}
+
+
+class Importer(Loader):
+    """Imports `gpuarray.a.b` from `numpy.a.b`. Python asks it last, so a file of ours wins."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        package, *parts = name.split(".")
+        if package != "gpuarray" or not _is_public(parts):
+            return None
+        theirs = find_spec(".".join(["numpy", *parts]))
+        if theirs is None:
+            return None
+        return ModuleSpec(name, self, is_package=theirs.submodule_search_locations is not None)
+
+    def exec_module(self, module: ModuleType) -> None:
+        path = module.__name__.removeprefix("gpuarray.")
+        theirs = import_module(f"numpy.{path}")
+        if path in _UNCHANGED:
+            sys.modules[module.__name__] = theirs
+            return
+        names = getattr(theirs, "__all__", [n for n in vars(theirs) if not n.startswith("_")])
+        vars(module).update(__doc__=theirs.__doc__, __all__=names, __dir__=theirs.__dir__)
+        vars(module).update(__getattr__=partial(attribute, theirs))
+
+
+def _is_public(parts: list[str]) -> bool:
+    return not any(part.startswith("_") or part in _NOT_PUBLIC for part in parts)
 
 
 @cache
-def on_host_copies(module: ModuleType) -> ModuleType:
-    """A module like `module`. Its classes and constants are NumPy's own."""
-
-    @cache
-    def find(name: str) -> Any:
-        found = getattr(module, name)
-        if isinstance(found, ModuleType) and found.__name__.startswith(f"{module.__name__}."):
-            return on_host_copies(found)
-        if not callable(found) or isinstance(found, (type, np.ufunc)) or name.startswith("_"):
-            return found
-        return _Evaluation(name, found) if name in _EVALUATIONS else _HostFunction(name, found)
-
-    ours = ModuleType(module.__name__, module.__doc__)
-    vars(ours).update(__getattr__=find, __dir__=module.__dir__)
-    return ours
+def attribute(module: ModuleType, name: str) -> Any:
+    """Our version of a name in one of NumPy's modules. Classes and constants are NumPy's own."""
+    found = getattr(module, name)
+    if isinstance(found, ModuleType):
+        package, *parts = found.__name__.split(".")
+        is_submodule = package == "numpy" and parts and _is_public(parts)
+        return import_module(".".join(["gpuarray", *parts])) if is_submodule else found
+    if not callable(found) or isinstance(found, (type, np.ufunc)) or name.startswith("_"):
+        return found
+    return _Evaluation(name, found) if name in _EVALUATIONS else _HostFunction(name, found)
 
 
 class _HostFunction:

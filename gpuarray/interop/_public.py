@@ -6,3 +6,4 @@ from gpuarray.interop._fallback import *
 from gpuarray.interop._files import *
 from gpuarray.interop._pyopencl import *
 from gpuarray.interop._reused import *
+from gpuarray.interop._standard import *

@@ -56,7 +56,25 @@ def public_function(call: Call, module: str) -> Callable[..., Any]:
         function = product
     function.__name__ = function.__qualname__ = call.name
     function.__module__ = module  # pickles name a function by its public path
-    return function
+    return binding_like(call.in_numpy, function)
+
+
+def binding_like(numpys: object, function: Callable[..., Any]) -> Callable[..., Any]:
+    """As a class's attribute, `function` gets `self` only if NumPy's does: `sum`, not `array`."""
+    return function if numpys is None or hasattr(type(numpys), "__get__") else _Builtin(function)
+
+
+class _Builtin(staticmethod):  # type: ignore[type-arg]
+    """A function that never becomes a method. Its base passes a call on without running Python."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self
+
+    def __reduce__(self) -> str:
+        return self.__qualname__  # type: ignore[attr-defined,no-any-return]
+
+    def __repr__(self) -> str:
+        return repr(self.__func__)
 
 
 class _Subscripted:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gpuarray import _dtypes as dt
-from gpuarray import primitives
+from gpuarray import core, primitives
 from gpuarray._dtypes import NotForDevice
 from gpuarray.interop import _callbacks, _callers, _float_errors, _traits
 from gpuarray.interop._fallback import Upload, run_on_host
@@ -53,9 +53,10 @@ class Call:
         """`written` is where the outputs stand among the positional arguments."""
         self.name, self.on_device, self.in_numpy = name, on_device, in_numpy
         self.is_ufunc, self._shares_device = ufunc, name in _traits.NOT_ATOMIC
-        self.answer: Callable[[tuple[Any, ...], dict[str, Any]], Any] = self._answer
+        answer: Callable[[tuple[Any, ...], dict[str, Any]], Any] = self._answer
         if name in _traits.REPEATABLE:
-            self.answer = partial(primitives.recall, self._answer)
+            answer = partial(primitives.recall, answer)
+        self.answer = partial(core.array.with_bases, answer)
         if written is not None:
             self._written = written
 

@@ -1,5 +1,7 @@
-"""What the array API standard lets a library ask about this namespace."""
+"""What a library may ask about this namespace, by the array API standard or as of CuPy."""
 
+import sys
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -7,10 +9,22 @@ import numpy as np
 from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray._layout import MOST_DIMENSIONS
+from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device, default_device, devices
+
+__all__ = ["get_array_module"]
 
 VERSION = "2025.12"
 _VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", VERSION)
+
+
+def get_array_module(*arrays: object) -> ModuleType:
+    """Return `gpuarray` if any argument is a device array, and else `numpy`.
+
+    >>> gp.get_array_module(gp.ones(2)) is gp, gp.get_array_module([1, 2]) is np
+    (True, True)
+    """
+    return sys.modules["gpuarray"] if any(isinstance(x, DeviceArray) for x in arrays) else np
 
 
 def check_version(version: str | None) -> None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from math import inf
 from typing import Any, TypeAlias
 
+import array_api_compat
 import numpy as np
 import numpy.ma  # now, since an exiting Python imports nothing
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ PYTHON_NUMBERS = (bool, int, float, complex)
 _HOST_SCALARS = (*PYTHON_NUMBERS, np.number, np.bool)
 SEQUENCES = (list, tuple, deque)
 _HOST_TYPES = (*PYTHON_NUMBERS, np.generic, np.ndarray, *SEQUENCES, range, array.array)
-OPERAND_TYPES = (DeviceArray, *_HOST_TYPES)
+_OPERAND_TYPES = (DeviceArray, *_HOST_TYPES)
 READ_ONLY = (
     "read-only, as broadcast views are, and arrays made from a file map or a writable buffer; "
     "write to a .copy(), or to the map or buffer itself"
@@ -62,6 +63,7 @@ def exposed_array(name: str, data: Any, dtype: DType | None = None) -> NDArray[A
     """
     if isinstance(data, np.ma.MaskedArray):
         raise NotForDevice(f"{name}: a masked array would lose its mask; pass its .filled(value)")
+    data = on_cpu(data)
     try:
         host = np.asarray(data)
     except ValueError:
@@ -74,6 +76,12 @@ def exposed_array(name: str, data: Any, dtype: DType | None = None) -> NDArray[A
         )
     # Python's integers are converted from the original, so that one out of range is an error.
     return host if dtype is None or host.dtype == dtype else np.asarray(data, dtype)
+
+
+def on_cpu(data: Any) -> Any:
+    """CuPy's and PyTorch's arrays refuse NumPy's conversion while they are on a GPU."""
+    is_foreign = array_api_compat.is_cupy_array(data) or array_api_compat.is_torch_array(data)
+    return array_api_compat.to_device(data, "cpu") if is_foreign else data
 
 
 def own_dtype(device: Device, data: object, host: NDArray[Any] | DeviceArray) -> DType:
@@ -95,7 +103,7 @@ def _has_array_of_doubles(data: object, ndim: int) -> bool:
         return False
     if isinstance(data, SEQUENCES):
         return ndim > 1 and any(_has_array_of_doubles(item, ndim - 1) for item in data)
-    own = data.dtype if isinstance(data, DeviceArray) else np.asarray(data).dtype
+    own = data.dtype if isinstance(data, DeviceArray) else np.asarray(on_cpu(data)).dtype
     return dt.is_double(own)
 
 
@@ -108,6 +116,21 @@ def host_argument(name: str, device: Device, data: object) -> NDArray[Any]:
     if dt.is_double(host.dtype):
         own_dtype(device, data, host)
     return host
+
+
+def is_operand(value: object) -> bool:
+    """Whether an array's operator takes `value`, and doesn't leave the work to its operator."""
+    if isinstance(value, _OPERAND_TYPES):
+        return True
+    converts = isinstance(value, (bytearray, memoryview)) or any(
+        hasattr(value, name) for name in ("__array__", "__array_interface__", "__array_struct__")
+    )
+    return converts and not isinstance(value, type) and not outranks_arrays(value)
+
+
+def outranks_arrays(value: object) -> bool:
+    """Whether NumPy's arrays leave an operation to this object, as to another library's array."""
+    return hasattr(value, "__array_ufunc__") or getattr(value, "__array_priority__", 0) > 0
 
 
 def is_host_scalar(value: object) -> bool:

@@ -9,7 +9,7 @@ from gpuarray import primitives
 from gpuarray._dtypes import BOOL
 from gpuarray.ops import _operands, _uploading
 from gpuarray.ops._compute import COMPARISONS, compute
-from gpuarray.ops._operands import OPERAND_TYPES, PYTHON_NUMBERS
+from gpuarray.ops._operands import PYTHON_NUMBERS, is_operand
 from gpuarray.ops.elementwise._ufunc import UFUNCS
 from gpuarray.primitives import DeviceArray
 
@@ -21,11 +21,11 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
     if squares and x.dtype.kind == "b" and not x._scalar:
         return np.square(x)  # as NumPy's operator does, which gives int8
     if name in ("equal", "not_equal") and (
-        isinstance(other, (str, bytes)) or not isinstance(other, OPERAND_TYPES)  # as numpy.str_ is
+        isinstance(other, (str, bytes)) or not is_operand(other)  # as numpy.str_ is
     ):
         return _compare_with_object(name, x, other)
     repeats = name == "multiply" and x._scalar and isinstance(other, _operands.SEQUENCES)
-    if repeats or not isinstance(other, OPERAND_TYPES):  # [0] * x.sum() is a list
+    if repeats or not is_operand(other):  # [0] * x.sum() is a list
         return NotImplemented
     device = _operands.common_device(name, (x, other))
     if name in COMPARISONS and not device._capabilities.float64:
@@ -40,7 +40,7 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
 def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
     if x._scalar:  # a value: Python rebinds the name
         return operate(name, x, other)
-    if not isinstance(other, OPERAND_TYPES):
+    if not is_operand(other):
         if getattr(other, "__array_ufunc__", None) is None:
             return NotImplemented
         # With NotImplemented, Python would rebind x and not write to it.
@@ -61,6 +61,6 @@ def _compare_with_object(name: str, x: DeviceArray, other: object) -> Any:
         device = x.device
         answer = primitives.copy(device, _operands.constant(name == "not_equal", BOOL), x.shape)
         return _operands.new_result(device, answer, (x,))
-    if hasattr(other, "__array_ufunc__") or getattr(other, "__array_priority__", 0) > 0:
+    if _operands.outranks_arrays(other):
         return NotImplemented  # an array of another library, which has the operator too
     return getattr(np, name)(x, other)

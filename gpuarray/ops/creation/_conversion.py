@@ -15,6 +15,7 @@ from gpuarray import _layout, primitives
 from gpuarray._dtypes import NotForDevice, Shape, Strides
 from gpuarray.ops import _operands
 from gpuarray.ops._buffers import view_pyopencl
+from gpuarray.ops._subclasses import HostArray
 from gpuarray.ops.creation import _nested
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device, device_for
@@ -22,7 +23,7 @@ from gpuarray.runtime._foreign import PyopenclArray
 
 __all__ = ["array", "asarray", "asnumpy", "astype", "copy"]
 
-_BUFFERS = bytearray, memoryview, PythonArray, mmap.mmap, ctypes.Array
+_BUFFERS = bytearray, PythonArray, mmap.mmap, ctypes.Array
 _LARGEST_BLOCK = 1 << 16  # elements that iteration downloads at a time
 
 
@@ -81,7 +82,12 @@ def asarray(
 
 
 def is_shared_memory(source: object) -> bool:
-    """Whether `source` is a file map or a writable buffer, which exist to be written through."""
+    """Whether `source` exists to be written through, as a file map or a writable buffer does.
+
+    A read-only `memoryview` counts too, since it may stand for a device array.
+    """
+    if isinstance(source, (memoryview, HostArray)):
+        return True
     if isinstance(source, np.memmap):
         return source.mode is not None  # a copy of a map keeps the class
     return isinstance(source, _BUFFERS) and not memoryview(source).readonly
@@ -166,7 +172,9 @@ def asnumpy(x: Any, /) -> NDArray[Any]:
     >>> gp.asnumpy(gp.arange(3))
     array([0, 1, 2])
     """
-    return primitives.download(x) if isinstance(x, DeviceArray) else np.asarray(x)
+    if isinstance(x, DeviceArray):
+        return primitives.download(x)
+    return np.asarray(_operands.on_cpu(x))
 
 
 def to_device(x: DeviceArray, device: Device) -> DeviceArray:

@@ -59,10 +59,7 @@ def asarray_chkfinite(
 def require(
     a: Any, dtype: DTypeLike | None = None, requirements: Iterable[str] | None = None
 ) -> DeviceArray:
-    """Return `a` if it meets NumPy's flags, such as "C" or "W", and else a copy that does.
-
-    An array counts as owning its data ("O") if it shows the whole of its storage.
-    """
+    """Return `a` if it meets NumPy's flags, such as "C" or "W", and else a copy that does."""
     flags = {_REQUIREMENTS[name.upper()] for name in requirements or ()}
     if flags >= {"C", "F"}:
         raise ValueError("require: an array can't be asked for in both C and Fortran order")
@@ -70,7 +67,7 @@ def require(
     x = asarray(a, dtype, order)
     if "W" in flags and not x._writeable and is_shared_memory(a):
         raise NotForDevice("require: writes to a device array can't reach a file map or a buffer")
-    if ("W" in flags and not x._writeable) or ("O" in flags and not x._whole):
+    if ("W" in flags and not x._writeable) or ("O" in flags and x.base is not None):
         return x.copy(order or "A")
     return x
 
@@ -86,13 +83,25 @@ def frombuffer(
     """Upload `count` elements from `offset` bytes into a host buffer. Unlike NumPy's, it copies.
 
     So the result is read-only if the buffer could be written. `.copy()` gives one that isn't.
+    Of a device array, the result is a view.
 
     >>> gp.frombuffer(b"abc", gp.uint8, offset=1).tolist()
     [98, 99]
     """
+    if isinstance(buffer, DeviceArray):
+        return asarray(_view_of_bytes(buffer, dt.requested(dtype), count, offset), device=device)
     host = np.frombuffer(buffer, dt.requested(dtype), count, offset)
     x = asarray(host, device=device)
-    return x._read_only() if host.flags.writeable else x
+    return x._read_only() if host.flags.writeable or is_shared_memory(buffer) else x
+
+
+def _view_of_bytes(x: DeviceArray, dtype: dt.DType, count: int, offset: int) -> DeviceArray:
+    if not x.flags.c_contiguous:
+        raise ValueError("frombuffer: the array must be contiguous, in C order")
+    end = x.nbytes if count < 0 else offset + count * dtype.itemsize
+    if not 0 <= offset <= end <= x.nbytes:
+        raise ValueError(f"frombuffer: bytes {offset} to {end} are not within {x.nbytes} bytes")
+    return x.ravel().view(dt.UINT8)[offset:end].view(dtype)
 
 
 def fromiter(

@@ -1,10 +1,12 @@
 """Other shapes, axis orders and dtypes for the same storage."""
 
+import operator
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from math import prod
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuarray import _dtypes as dt
@@ -12,7 +14,7 @@ from gpuarray import _layout
 from gpuarray._dtypes import Shape, Strides
 from gpuarray.kernels._axes import broadcast_axes
 from gpuarray.ops.creation._conversion import asarray
-from gpuarray.ops.creation._filled import ShapeLike, as_shape, zeros_like
+from gpuarray.ops.creation._filled import ShapeLike, as_shape, empty_like, zeros_like
 from gpuarray.primitives import DeviceArray
 
 __all__ = ["broadcast_to", "imag", "ravel", "real", "reshape", "transpose"]
@@ -87,12 +89,11 @@ def imag(val: Any) -> DeviceArray:
 
 def reinterpret(x: DeviceArray, dtype: DTypeLike | None) -> DeviceArray:
     """`x.view(dtype)`, for which `dtype` may be a class of arrays too."""
+    if isinstance(dtype, type) and issubclass(dtype, np.ndarray):
+        raise dt.NotForDevice(f"arrays of the class {dtype.__name__} are on the host")
     if isinstance(dtype, type) and issubclass(dtype, DeviceArray):
         if dtype not in type(x).__mro__:
-            raise TypeError(
-                f"view: a device array can't take the class {dtype.__name__}; derive that from "
-                "numpy.ndarray, or let it hold the array"
-            )
+            raise TypeError(f"view: this array can't take the class {dtype.__name__}")
         dtype = None
     view = shareable(x)
     new = view.dtype if dtype is None else view.device._capabilities.require_exactly(dtype)
@@ -112,6 +113,20 @@ def reinterpret(x: DeviceArray, dtype: DTypeLike | None) -> DeviceArray:
     steps = tuple(stride // size for stride in strides)
     result = view._viewed(new, tuple(shape), steps, places[0] // size, view._writeable)
     return result._alias(scalar=x._scalar)
+
+
+def byteswap(x: DeviceArray, inplace: bool) -> DeviceArray:
+    if inplace and (x._scalar or not x._writeable):
+        raise ValueError("byteswap: a scalar or a read-only array can't be swapped in place")
+    source = shareable(x)
+    target = source if inplace else empty_like(source, order="A")
+    width = dt.real_counterpart(x.dtype).itemsize
+    for which in range(x.itemsize // width):  # a complex number's parts keep their places
+        # As integers, since a device may change the bits of what it takes for a NaN.
+        bits = _part(source, which).view(f"u{width}")
+        moved = ((bits >> 8 * n & 255) << 8 * (width - 1 - n) for n in range(width))
+        _part(target, which).view(bits.dtype)[...] = reduce(operator.or_, moved)
+    return target[()] if x._scalar else target
 
 
 def _part(x: DeviceArray, which: int) -> DeviceArray:
