@@ -224,6 +224,8 @@ class DeviceArray(NumericMethods, metaclass=ArrayClass):
             raise TypeError("iteration over a 0-d array")
         if not _bytes.HAS_BUFFER_PROTOCOL:
             _bytes.refuse_bytearray(sys._getframe().f_back)
+        if "torch" in sys.modules:
+            _callers.refuse_torchs_indexing(self, sys._getframe().f_back)
         if self.ndim == 1 and not (_callbacks.threads and _callbacks.wants_host_scalars()):
             return _conversion.elements(self)
         return map(self.__getitem__, range(len(self)))

@@ -33,6 +33,14 @@ def callee(frame: FrameType) -> Any:
     return UNKNOWN if inspect.isdatadescriptor(found) else found
 
 
+@lru_cache(1024)
+def is_indexing(code: CodeType, offset: int) -> bool:
+    """Whether the instruction at `offset` is `a[b]` or `a[b] = c`, but not `a[b:c] = d`."""
+    before, step = [step for step in dis.get_instructions(code) if step.offset <= offset][-2:]
+    is_subscript = step.opname.endswith("_SUBSCR") or step.argrepr == "[]"
+    return is_subscript and before.opname != "BUILD_SLICE"
+
+
 def _variable(frame: FrameType, name: str) -> Any:
     code = frame.f_code
     own = *code.co_varnames, *code.co_cellvars, *code.co_freevars

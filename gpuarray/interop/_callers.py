@@ -30,6 +30,7 @@ _XARRAY_ACCESSORS = frozenset({"_as_array_or_item", "to_numpy", "values"})
 _NUMPY_ANSWERS = {f"gpuarray.interop.{name}" for name in ("_fallback", "_publishing", "_rule")}
 _SPARSE_TOOLS = "scipy.sparse._sparsetools"
 _SOFTMAX = "sklearn.utils.extmath", "softmax"  # it writes with `out=numpy.asarray(X)`
+_TORCH_UNPACKS_BELOW = 32
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
 
 
@@ -96,6 +97,13 @@ def refuse_numpys_shuffle(caller: FrameType | None) -> None:
             "numpy.random can't shuffle the rows of a device array; use gp.random, or "
             "x[...] = rng.permutation(x)"
         )
+
+
+def refuse_torchs_indexing(x: DeviceArray, caller: FrameType | None) -> None:
+    """PyTorch unpacks a short foreign array of indices, so `t[x]` would be `t[x[0], x[1]]`."""
+    is_short_index = x.dtype.kind in "biu" and len(x) < _TORCH_UNPACKS_BELOW
+    if is_short_index and caller and _callee.is_indexing(caller.f_code, caller.f_lasti):
+        raise TypeError("a device array can't index a PyTorch tensor; use t[torch.tensor(x)]")
 
 
 def outside_caller() -> FrameType | None:

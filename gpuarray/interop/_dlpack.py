@@ -1,10 +1,11 @@
 """DLPack. Other libraries can't use an OpenCL buffer, so all exchange is by copies on the host."""
 
+import sys
 from typing import Any
 
 import numpy as np
 
-from gpuarray.interop import _callers
+from gpuarray.interop import _callee, _callers
 from gpuarray.interop._fallback import HOST_LIBRARIES
 from gpuarray.ops._operands import on_cpu
 from gpuarray.ops.creation._conversion import asarray
@@ -56,6 +57,7 @@ def export(
     if stream is not None:
         raise ValueError("__dlpack__: each device has one queue, so stream must be None")
     # PyTorch never names the host, so a request for a copy that names no device gets one there.
+    copy = True if copy is None and _is_for_torch_tensor() else copy
     if not (copy if device is None else tuple(device) == (_CPU, 0)):
         raise BufferError(
             "an OpenCL buffer can't be shared through DLPack; ask for a copy on the host, "
@@ -66,3 +68,11 @@ def export(
     # With copy=True NumPy marks the capsule as a copy, which the standard demands.
     options: dict[str, Any] = {"max_version": max_version, "copy": True} if max_version else {}
     return x.get().__dlpack__(**options)
+
+
+def _is_for_torch_tensor() -> bool:
+    """`torch.tensor` always copies, but doesn't say so."""
+    caller = _callers.outside_caller()
+    if caller is None or not _callers.is_in("torch.", caller) or caller.f_back is None:
+        return False
+    return _callee.callee(caller.f_back) is sys.modules["torch"].tensor

@@ -22,6 +22,9 @@ namespaces: dict[str, dict[str, Any]] = {}
 def publish_top_level(namespace: dict[str, Any]) -> None:
     publish(namespace, (name for name in vars(ops) if not name.startswith("_")), np)
     namespace["astype"] = public_function(ASTYPE, "gpuarray")
+    for name in "from_dlpack", "promote_types":  # they need no rule
+        namespace[name] = binding_like(getattr(np, name), namespace[name])
+        namespace[name].__module__ = "gpuarray"
 
 
 def publish(namespace: dict[str, Any], names: Iterable[str], numpys: object = None) -> None:

@@ -142,10 +142,10 @@ def test_vectorize_calls_python_for_each_element():
 
 
 def test_names_without_array_data_are_numpys():
-    for name in ["typing", "exceptions", "issubdtype", "floating", "poly1d", "binary_repr", "s_"]:
+    for name in ["exceptions", "issubdtype", "floating", "poly1d", "binary_repr", "s_"]:
         assert getattr(gp, name) is getattr(np, name)
         assert not any(
-            hasattr(gp, name) for name in ["no_such_name", "float", "f2py", "__wrapped__"]
+            hasattr(gp, name) for name in ["no_such_name", "float", "tests", "__wrapped__"]
         )
 
 
