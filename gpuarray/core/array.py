@@ -57,7 +57,7 @@ if TYPE_CHECKING:
     from gpuarray._array import DeviceArray
     from gpuarray.runtime._device import Device
 if cython.compiled:
-    from cython.cimports.cpython import (  # type: ignore[import-not-found]
+    from cython.cimports.cpython import (  # type: ignore[import-untyped]
         Py_buffer,
         PyObject_GetBuffer,
     )
@@ -831,6 +831,11 @@ def with_bases(function: Any, arguments: tuple[Any, ...], options: dict[Any, Any
     return result
 
 
-_sample = cython.declare(Array, Array.__new__(Array))
-_sample.owner = object()
-_ONE_HOLDER = cython.declare(cython.Py_ssize_t, _base_holders(_sample))
+@cython.cfunc
+def _holders_of_a_private_base() -> cython.Py_ssize_t:
+    x: Array = Array.__new__(Array)
+    x.owner = object()
+    return _base_holders(x)
+
+
+_ONE_HOLDER = cython.declare(cython.Py_ssize_t, _holders_of_a_private_base())

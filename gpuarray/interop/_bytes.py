@@ -39,6 +39,8 @@ def export(x: DeviceArray, flags: int, caller: FrameType | None) -> memoryview:
         if not any(function is reader for reader in _FULL_READERS):
             raise TypeError("this call can't take a device array's bytes; pass x.data or x.get()")
         return snapshot(x)
+    if x._scalar:  # `sqlite3` stores NumPy's float64 as a number, but would store these bytes
+        raise TypeError("this call can't take a device scalar; pass s.item() or s.tobytes()")
     # Some ask to write, and then settle for reading. `torch.frombuffer` would write all the same,
     # and `numpy.ndarray(buffer=x)` would go on using the copy's memory after it is freed.
     call = id(x), caller and (caller.f_code, caller.f_lasti)
@@ -57,15 +59,19 @@ def interface(x: DeviceArray, caller: FrameType | None) -> dict[str, Any]:
         and caller.f_code.co_code[caller.f_lasti] == _LOAD_ATTR
     ):
         raise AttributeError("a device array has no memory on the host; use numpy.asarray(x)")
-    host = np.asarray(x.get(), order="C")
+    host: Any = np.asarray(x.get(), order="C")
     host.flags.writeable = False
     # With strides, Pillow calls `x.tobytes`, which works for any layout and without a buffer.
-    return host.__array_interface__ | {"data": pickle.PickleBuffer(host), "strides": host.strides}
+    return dict(host.__array_interface__) | {
+        "data": pickle.PickleBuffer(host),
+        "strides": host.strides,
+    }
 
 
 def refuse_bytearray(caller: FrameType | None) -> None:
     """Without the buffer protocol, it would take each element for one byte."""
-    if caller is not None and _callee.callee(caller) is bytearray:
+    function = caller and _callee.callee(caller)
+    if function is bytearray or function is bytearray.extend:
         raise TypeError(
             "before Python 3.12, only gpuarray's compiled core has the buffer protocol; "
             "use bytearray(x.tobytes())"

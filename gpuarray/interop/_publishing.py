@@ -74,7 +74,7 @@ class _Builtin(staticmethod):  # type: ignore[type-arg]
         return self
 
     def __reduce__(self) -> str:
-        return self.__qualname__  # type: ignore[attr-defined,no-any-return]
+        return self.__qualname__
 
     def __repr__(self) -> str:
         return repr(self.__func__)

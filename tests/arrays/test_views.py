@@ -176,7 +176,7 @@ def test_a_view_with_a_class():
     with pytest.warns(gp.HostFallbackWarning):
         assert type(x.view(type=np.recarray)) is np.recarray
     with pytest.raises(TypeError, match="class Mine"):
-        x.view(type("Mine", (gp.ndarray,), {}))
+        x.view(type("Mine", (gp.DeviceVector,), {}))
 
 
 def test_elements_cannot_be_deleted():

@@ -4,7 +4,9 @@ import ctypes
 import hashlib
 import io
 import pickle
+import sqlite3
 import struct
+from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
@@ -81,6 +83,13 @@ def test_a_writer_is_refused(write):
     with pytest.raises((TypeError, ValueError)):
         write(x)
     assert_equal(x, HOST)
+
+
+def test_a_database_takes_no_bytes_for_a_number():
+    with closing(sqlite3.connect(":memory:")) as database:
+        with pytest.raises((TypeError, sqlite3.Error)):
+            database.execute("select ?", [gp.ones(2).sum()])
+        assert database.execute("select ?", [gp.ones(2).sum().item()]).fetchall() == [(2.0,)]
 
 
 def test_numpy_converts_with_one_download():

@@ -84,7 +84,7 @@ def test_an_assert_of_closeness_takes_scalars(name):
 
 def test_a_function_binds_self_where_numpys_does():
     def binds(function):
-        return inspect.ismethod(type("Holder", (), {"function": function})().function)
+        return type("Holder", (), {"function": function})().function is not function
 
     names = [n for n in np.__all__ if n[0] != "_" and n != "test" and callable(getattr(np, n))]
     names = [name for name in names if not isinstance(getattr(np, name), type)]
@@ -96,7 +96,7 @@ def test_a_function_binds_self_where_numpys_does():
 
 def test_every_method_and_property_describes_itself():
     for name, member in inspect.getmembers(gp.DeviceVector):
-        if not name.startswith("_"):
+        if not name.startswith("_") and not inspect.ismemberdescriptor(member):
             assert (member.__doc__ or "").partition("\n")[0].endswith("."), name
             if callable(member):
                 parameters = inspect.signature(member).parameters.values()
