@@ -110,7 +110,7 @@ def _start_fetch(tape: Tape, view: View, block: Downloaded) -> Any:
     tape.settle(view.storage)
     memory = block_of(view.storage)
     start = memory.origin + block.start * itemsize_of(view.code)
-    finish = tape.engine.start_download(block.values, memory.buffer, start)
+    finish = tape.engine.start_download(block.values, memory.buffer, start, True)
     if not view.storage.writer:
         view.storage.cache = block
     return finish
@@ -124,9 +124,10 @@ def _download(tape: Tape, view: View) -> Any:
         block = block_of(view.storage)
         start = view.offset * itemsize + block.origin + view.storage.low
         slots = tape.slots.pop() if tape.slots else engine.slots_for_a_number()
+        earlier = engine.marker() if recordings else None
         event = _enqueue_read(engine.queue, block.buffer, slots[view.code], start, None, False)
         counters.bytes_to_host += itemsize
-    engine.wait(event, "download") if recordings else event.wait()
+    event.wait() if earlier is None else engine.time_download(earlier, event, itemsize)
     number = slots[view.code].item()
     tape.slots.append(slots)
     return number

@@ -55,6 +55,9 @@ def run_on_host(
     given = list(leaves((arguments, options)))
     arrays = {id(value): value for value in given if isinstance(value, DeviceArray)}
     device = _operands.common_device(name, arrays.values()) if arrays else None
+    guard = _recording.active_guard.get()
+    if guard and arrays:
+        guard.fallback(name, reason)
     if arrays and reason is not None:
         warn_of_fallback(f"{name} runs on the host, on copies of its arguments ({reason})")
     mirrors = {key: Mirror(array) for key, array in arrays.items()}
@@ -83,6 +86,8 @@ def run_on_host(
         hosts = (other for other in given if isinstance(other, np.ndarray))
         if not movable or any(np.may_share_memory(value, other) for other in hosts):
             return value
+        if guard:
+            guard.fallback(name, reason)
         target = device or device_for(None)
         dtype = target._capabilities.fit(dt.canonical(value.dtype))
         if dtype != value.dtype and _is_given_doubles(function, arguments, options):

@@ -19,7 +19,7 @@ from gpuarray.runtime._capabilities import Capabilities, TooManyWorkItems, with_
 from gpuarray.runtime._counters import counters
 from gpuarray.runtime._locks import new_lock
 from gpuarray.runtime._programs import Programs
-from gpuarray.runtime._recording import Line, recordings
+from gpuarray.runtime._recording import Line, Record, active_guard, recordings
 from gpuarray.runtime._staging import Staging
 
 if TYPE_CHECKING:
@@ -163,7 +163,8 @@ class Engine:
         if next(remaining, None) is None:
             counters.launches += len(receipt)
             for event in receipt if timed else ():
-                _recording.add("kernel", grid.name, nbytes // len(receipt), event, line)
+                place = line or _recording.users_line()
+                _recording.add(Record("kernel", grid.name, place, nbytes // len(receipt), event))
 
     def checkpoint(self) -> None:
         """Wait for the work before the last checkpoint."""
@@ -176,7 +177,12 @@ class Engine:
 
         The caller may then change it.
         """
+        if guard := active_guard.get():
+            guard.upload(host)
         self.pass_lock()
+        if recordings and host.nbytes > _SMALL_UPLOAD_BYTES:  # a profile shows this wait apart
+            self.wait(self.marker(), "upload")
+        start = time.perf_counter() if recordings else None
         if host.nbytes <= _SMALL_UPLOAD_BYTES:  # so that the host need not wait for earlier work
             event = cl.enqueue_copy(
                 self.queue, buffer, host.tobytes(), dst_offset=offset, is_blocking=False
@@ -184,45 +190,55 @@ class Engine:
             self._uploads.append(event)
             if len(self._uploads) > _MOST_SMALL_UPLOADS:
                 self._uploads.popleft().wait()
+        elif self.stages(host.nbytes):
+            self.marker().wait()  # without the lock
+            with self.lock:
+                self._staging.upload(buffer, host.reshape(-1).view(np.uint8))
         else:
-            with _recording.timed("wait", "upload", host.nbytes):
-                if self.stages(host.nbytes):
-                    self.marker().wait()  # without the lock
-                    with self.lock:
-                        self._staging.upload(buffer, host.reshape(-1).view(np.uint8))
-                else:
-                    cl.enqueue_copy(self.queue, buffer, host, is_blocking=True)
+            cl.enqueue_copy(self.queue, buffer, host, is_blocking=True)
         counters.bytes_to_device += host.nbytes
+        if start is not None:
+            _recording.add_upload(host, time.perf_counter() - start)
 
     def stages(self, nbytes: int) -> bool:
         """Whether a transfer of this size goes through pinned memory, and so holds the lock."""
         return self.capabilities.discrete and self._staging.serves(nbytes)
 
     def start_download(
-        self, host: NDArray[Any], buffer: Buffer, offset: int
+        self, host: NDArray[Any], buffer: Buffer, offset: int, for_a_number: bool = False
     ) -> Callable[[], None] | None:
         """Fill a contiguous host array from `offset` bytes into `buffer`.
 
         Once it has released the lock, the caller calls the result, if any, to wait for the end.
+        A guard lets through a block of elements that is read `for_a_number` in it.
         """
+        if not for_a_number and (guard := active_guard.get()):
+            guard.download(host)
         counters.bytes_to_host += host.nbytes
         target, slot = host, None
         if self.capabilities.discrete:
             if (slot := self._staging.borrow(host.nbytes)) is not None:
                 target = np.ndarray(host.shape, host.dtype, slot)
             elif self._staging.serves(host.nbytes):
-                with _recording.timed("wait", "staged download", host.nbytes):
+                with _recording.timed("transfer", "to host", host.nbytes):
                     self._staging.download(host.reshape(-1).view(np.uint8), buffer, offset)
                 return None
+        earlier = self.marker() if recordings else None
         event = cl.enqueue_copy(self.queue, target, buffer, src_offset=offset, is_blocking=False)
 
         def finish() -> None:
-            self.wait(event, "download")
+            event.wait() if earlier is None else self.time_download(earlier, event, host.nbytes)
             if slot is not None:
                 host[...] = target
                 self._staging.give_back(slot)
 
         return finish
+
+    def time_download(self, earlier: Event, copy: Event, nbytes: int) -> None:
+        """Wait for a copy. A profile gets the wait for the `earlier` work apart from it."""
+        self.wait(earlier, "download")
+        with _recording.timed("transfer", "to host", nbytes):
+            copy.wait()
 
     def slots_for_a_number(self) -> list[NDArray[Any]]:
         """An element of each dtype, all in the same memory, for a download."""

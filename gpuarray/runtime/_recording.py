@@ -1,15 +1,21 @@
-"""What happens on the devices while a profile is open, and the user's line that caused it."""
+"""The runtime's side of profiles and guards, and the user's line that causes an event."""
 
 import linecache
+import os
 import sys
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from types import FrameType
-from typing import TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import pyopencl as cl
+from numpy.typing import NDArray
+
+from gpuarray.runtime._origins import is_installed
 
 Line: TypeAlias = tuple[str, int, str]  # file, number and text
 
@@ -22,6 +28,7 @@ class Record:
     nbytes: int = 0
     event: cl.Event | None = None  # of a kernel
     host_seconds: float = 0
+    checksum: int | None = None  # of an uploaded array
 
     @property
     def seconds(self) -> float:
@@ -31,16 +38,36 @@ class Record:
         return 1e-9 * (self.event.profile.end - self.event.profile.start)
 
 
-recordings: dict[int, list[Record]] = {}  # of the open profiles, by their ids
+class Recording(Protocol):
+    def append(self, record: Record, /) -> None: ...
 
 
-def add(
-    kind: str, name: str, nbytes: int = 0, event: cl.Event | None = None, line: Line | None = None
-) -> Record:
-    record = Record(kind, name, line or users_line(), nbytes, event)
-    for records in list(recordings.values()):
-        records.append(record)
-    return record
+recordings: dict[int, Recording] = {}  # of the open profiles, by their ids
+if hasattr(os, "register_at_fork"):  # a child can't ask the driver about its parent's kernels
+    os.register_at_fork(after_in_child=recordings.clear)
+
+
+class Guard(Protocol):
+    """It is told of what is about to happen, and may raise."""
+
+    def upload(self, host: NDArray[Any]) -> None: ...
+    def download(self, host: NDArray[Any]) -> None: ...
+    def fallback(self, name: str, reason: str | None) -> None: ...
+
+
+active_guard: ContextVar[Guard | None] = ContextVar(
+    "active_guard", default=None
+)  # set by `device_only`
+
+
+def add(record: Record) -> None:
+    for recording in list(recordings.values()):
+        recording.append(record)
+
+
+def add_upload(host: NDArray[Any], seconds: float) -> None:
+    checksum = zlib.crc32(host.data) if host.size > 1 else None
+    add(Record("transfer", "to device", users_line(), host.nbytes, None, seconds, checksum))
 
 
 @contextmanager
@@ -50,15 +77,29 @@ def timed(kind: str, name: str, nbytes: int = 0) -> Iterator[None]:
     yield
     if recordings:
         seconds = time.perf_counter() - start
-        add(kind, name, nbytes).host_seconds = seconds
+        add(Record(kind, name, users_line(), nbytes, None, seconds))
 
 
 def users_line() -> Line:
+    """The innermost running line of the user's, or else the one that called this package."""
     frame: FrameType = sys._getframe()
     while frame.f_back and _package(frame) in ("gpuarray", "contextlib", "numpy"):
         frame = frame.f_back
+    outer: FrameType | None = frame
+    while outer and not _is_users(outer):
+        outer = outer.f_back
+    frame = outer or frame
     file, number = frame.f_code.co_filename, frame.f_lineno
     return file, number, linecache.getline(file, number, frame.f_globals).strip()
+
+
+def _is_users(frame: FrameType) -> bool:
+    """An installed module counts too, if it has imported gpuarray."""
+    if _package(frame) == "gpuarray":
+        return False
+    if not is_installed(frame.f_code.co_filename):
+        return True
+    return id(sys.modules.get("gpuarray")) in map(id, list(frame.f_globals.values()))
 
 
 def _package(frame: FrameType) -> str:
