@@ -1,73 +1,35 @@
-"""`python -m gpuarray`: list the devices and check the default one, or say what to install."""
+"""`python -m gpuarray` runs a NumPy script on the device, or without one checks the devices."""
 
-import os
-import platform
+import argparse
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from importlib.metadata import version
 
-import numpy as np
-
-import gpuarray as gp
-from gpuarray import core
-from gpuarray.runtime import _capabilities, _trust
-
-_MOST_CHECKS_AT_ONCE = 4  # each holds a context on the device
+from gpuarray import _script
+from gpuarray._diagnosis import check_devices
 
 
-def _main() -> int:
-    try:
-        chosen = gp.default_device()
-        _list_devices(chosen)
-        _capabilities.require_basics(chosen._handle)
-    except RuntimeError as error:
-        print(f"gpuarray: {error}", file=sys.stderr)
-        return 1
-    print("Checking the default device (*) against NumPy:", flush=True)
-    failed = False
-    with ThreadPoolExecutor(min(_MOST_CHECKS_AT_ONCE, os.cpu_count() or 1)) as threads:
-        faults = threads.map(partial(_trust.check, chosen._handle), _trust.SKELETONS)
-        for skeleton, fault in zip(_trust.SKELETONS, faults, strict=True):
-            print(f"  {skeleton:27}{f'FAILS {fault}' if fault else 'ok'}", flush=True)
-            failed |= bool(fault)
-    if failed:
-        _describe_for_a_report(chosen)
-        return 1
-    print("The default device (*) works. Set GPUARRAY_DEVICE to choose another.")
-    return 0
-
-
-def _list_devices(chosen: gp.Device) -> None:
-    print(
-        f"gpuarray {gp.__version__}, NumPy {np.__version__}, pyopencl {version('pyopencl')}, "
-        f"Python {platform.python_version()} on {platform.platform()}"
+def _main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m gpuarray",
+        usage="%(prog)s [--profile] [--spawn] [script.py | -m module] [arguments ...]",
+        description="Run a script in which `import numpy` gives gpuarray. "
+        "Without a script, list the devices and check the default one.",
+        allow_abbrev=False,
     )
-    slower = "not compiled, so it is slower; install gpuarray again with a C compiler"
-    print(f"The core is {'compiled' if core.IS_COMPILED else slower}.")
-    for index, device in enumerate(gp.devices()):
-        facts, handle = device._capabilities, device._handle
-        status = "a tested driver" if _trust.is_tested(handle) else "checked at first use"
-        if missing := _capabilities.lacking(handle):
-            status = f"unusable without {' and '.join(missing)}"
-        print(
-            f"{'*' if device is chosen else ' '} {index}: {device}\n"
-            f"     {facts.compute_units} compute units, {facts.memory_bytes / 2**30:.1f} GiB, "
-            f"buffers up to {facts.max_buffer_bytes / 2**30:.1f} GiB, "
-            f"{'with' if facts.float64 else 'without'} float64\n"
-            f"     {handle.version.strip()}, driver {handle.driver_version}: {status}"
-        )
-
-
-def _describe_for_a_report(device: gp.Device) -> None:
-    handle = device._handle
-    print(
-        f"gpuarray: {_trust.describe(handle)} fails. A bug report needs all of this output.\n"
-        f"{handle.platform.version}; {handle.opencl_c_version}\n"
-        f"{device._capabilities}\n{handle.extensions}",
-        file=sys.stderr,
+    parser.add_argument("--profile", action="store_true", help="end with the costliest lines")
+    parser.add_argument(
+        "--spawn", action="store_true", help="make multiprocessing spawn its workers, not fork them"
     )
+    parser.add_argument("-m", action="store_true", help="run a module, as `python -m` does")
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="the script and its arguments")
+    options = parser.parse_args()
+    command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    if command:
+        _script.run(command, as_module=options.m, profile=options.profile, spawn=options.spawn)
+    elif options.m or options.profile or options.spawn:
+        parser.error("name a script or a module to run")
+    else:
+        sys.exit(check_devices())
 
 
 if __name__ == "__main__":
-    sys.exit(_main())
+    _main()
