@@ -21,6 +21,7 @@ _EXPLICIT = frozenset(
     asnumpy get save savetxt savez savez_compressed tobytes tofile tolist
     __reduce__ __setstate__ __repr__ __str__ __format__ _repr_html_""".split()
 )
+_ASSERTS = "gpuarray.testing."  # they exist to compare on the host
 # These only pass a call on, so their frames don't say which function the user called.
 _RELAYING_MODULES = (
     "gpuarray.core.",
@@ -31,6 +32,7 @@ _RELAYING_METHODS = "__array_function__", "__array_ufunc__"
 # of bins. No caller can avoid that.
 _BOOKKEEPING = (
     "gpuarray.ops.creation._windows.",
+    "gpuarray.ops.indexing._selecting._coordinates",
     "gpuarray.ops.level1._rotations.rotg",
     "gpuarray.ops.level1._rotations.rotmg",
     "gpuarray.ops.ordering._edges.",
@@ -97,7 +99,7 @@ def _is_allowed() -> bool:
     called = ""
     frame: FrameType | None = sys._getframe()
     while frame and (module := frame.f_globals.get("__name__", "")).startswith("gpuarray."):
-        if f"{module}.{frame.f_code.co_name}".startswith(_BOOKKEEPING):
+        if f"{module}.{frame.f_code.co_name}".startswith((*_BOOKKEEPING, _ASSERTS)):
             return True
         if frame.f_code is Call._answer.__code__:
             called = frame.f_locals["self"].name

@@ -10,6 +10,8 @@ import numpy as np
 
 from gpuarray._redirect import Redirect
 
+__all__ = ["load_ipython_extension", "unload_ipython_extension"]
+
 _MOST_NAMES = 6  # in a notice
 _redirects: list[Redirect] = []
 

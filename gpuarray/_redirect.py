@@ -14,7 +14,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 from urllib.parse import urlparse
 
-from gpuarray.runtime._origins import is_installed
+from gpuarray.runtime._origins import is_library
 
 _PACKAGE = Path(__file__).resolve().parent
 
@@ -64,7 +64,7 @@ class Redirect:
         if file not in self._verdicts:
             path = Path(file).resolve()
             self._verdicts[file] = not (
-                is_installed(file)
+                is_library(file)
                 or path.is_relative_to(_PACKAGE)
                 or any(map(path.is_relative_to, self._editable_libraries))
             )

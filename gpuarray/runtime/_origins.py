@@ -10,13 +10,20 @@ _PACKAGE_FOLDERS = "site-packages", "dist-packages"
 
 
 @lru_cache(maxsize=4096)
+def is_library(file: str) -> bool:
+    """Whether a file is installed, or is part of Python."""
+    standard = file.startswith("<frozen ") or Path(file).is_relative_to(
+        sysconfig.get_path("stdlib")
+    )
+    return standard or is_installed(file)
+
+
+@lru_cache(maxsize=4096)
 def is_installed(file: str) -> bool:
-    """Whether a file is part of Python or of a package that pip copied, to whichever folder."""
+    """Whether a file is in Python's folder of packages, or in one that pip put somewhere else."""
     if file.startswith("<"):  # code without a file, as in a notebook's cell
-        return file.startswith("<frozen ")
+        return False
     path = Path(os.path.abspath(file))
-    if path.is_relative_to(sysconfig.get_path("stdlib")):
-        return True
     return any(
         part.parent.name in _PACKAGE_FOLDERS or part.name in _installed_in(part.parent)
         for part in (path, *path.parents)

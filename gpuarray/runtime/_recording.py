@@ -15,7 +15,7 @@ from typing import Any, Protocol, TypeAlias
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from gpuarray.runtime._origins import is_installed
+from gpuarray.runtime._origins import is_library
 
 Line: TypeAlias = tuple[str, int, str]  # file, number and text
 
@@ -97,7 +97,7 @@ def _is_users(frame: FrameType) -> bool:
     """An installed module counts too, if it has imported gpuarray."""
     if _package(frame) == "gpuarray":
         return False
-    if not is_installed(frame.f_code.co_filename):
+    if not is_library(frame.f_code.co_filename):
         return True
     return id(sys.modules.get("gpuarray")) in map(id, list(frame.f_globals.values()))
 
