@@ -16,6 +16,8 @@ from gpuarray import sparse as sparse
 from gpuarray import special as special
 from gpuarray._array import DeviceArray as DeviceArray
 from gpuarray._control import *
+from gpuarray._guard import *
+from gpuarray._notebook import *
 from gpuarray._profile import *
 from gpuarray._vector import DeviceVector as DeviceVector
 from gpuarray.interop import _dask_hooks, _passed_through, _publishing
