@@ -6,10 +6,7 @@ hand it to compiled code that refuses read-only memory. Those that write to thei
 purpose are listed here, and their writes land or raise.
 """
 
-import glob
-import os
 import sys
-from functools import lru_cache
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -22,6 +19,7 @@ from gpuarray.interop._afterwards import Moment, after
 from gpuarray.interop._fallback import HOST_LIBRARIES, warn_of_fallback
 from gpuarray.interop._mirror import Mirror, protect
 from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._origins import is_installed
 
 _NDIMAGE_OUTPUTS = frozenset({"output", "distances", "indices"})
 # xarray's ways to the array that it holds.
@@ -136,7 +134,7 @@ def _users_call(caller: FrameType | None, function: Any) -> tuple[FrameType | No
         passer, caller = caller, caller.f_back
     if caller is None or is_in((*HOST_LIBRARIES, "gpuarray."), caller):
         return None, None
-    if _is_installed(caller.f_code.co_filename):
+    if is_installed(caller.f_code.co_filename):
         return None, None
     if passer is not None and passer.f_code.co_name in _XARRAY_ACCESSORS:
         return caller, None
@@ -150,17 +148,6 @@ def _is_a_librarys(function: Any) -> bool:
     package = _package_of(function)
     plain = package.partition(".")[0] in ("builtins", "functools", "gpuarray", "numpy", "xarray")
     return not plain or package.startswith("numpy.random")
-
-
-@lru_cache(maxsize=1024)
-def _is_installed(file: str) -> bool:
-    """Whether a file is in Python's folder of packages, or in one that pip put somewhere else."""
-    folder = os.path.dirname(file)
-    return folder != file and (
-        folder.endswith(("site-packages", "dist-packages"))
-        or bool(glob.glob(f"{glob.escape(folder)}-*.dist-info"))
-        or _is_installed(folder)
-    )
 
 
 def _only_passes_on(frame: FrameType) -> bool:
