@@ -110,6 +110,8 @@ def is_quicker(device: Capabilities, count: int, rows: int, columns: int) -> boo
 def on_host(function: Callable[..., Any], *operands: Any, **options: Any) -> Any:
     """Call a NumPy function on copies of the operands, and put its results on their device."""
     name = function.__name__
+    if guard := _recording.active_guard.get():
+        guard.fallback(name, "the device has no quicker method for this shape")
     device = _operands.common_device(name, (*operands, *options.values()))
     hosts = [_operands.host_argument(name, device, value) for value in operands]
     for host in hosts:

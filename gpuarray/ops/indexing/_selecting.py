@@ -49,8 +49,13 @@ def argwhere(a: Any) -> DeviceArray:
     positions = flatnonzero(x)[:, None]
     if x.ndim < 2:
         return positions[:, : x.ndim]
-    steps = [prod(x.shape[axis + 1 :]) for axis in range(x.ndim)]
-    indices: DeviceArray = _functions.remainder(positions // steps, x.shape, order="F")
+    return _coordinates(positions, x.shape)
+
+
+def _coordinates(positions: DeviceArray, shape: Shape) -> DeviceArray:
+    """A row of indices for each flat position in a column."""
+    steps = [prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    indices: DeviceArray = _functions.remainder(positions // steps, shape, order="F")
     return indices
 
 
