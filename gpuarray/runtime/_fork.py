@@ -14,7 +14,8 @@ class Refusal:
     def __enter__(self) -> NoReturn:
         raise RuntimeError(
             "this process was forked after gpuarray had used OpenCL, which doesn't survive a "
-            'fork; start processes with "spawn", as in multiprocessing.get_context("spawn")'
+            'fork; start processes with "spawn", as in multiprocessing.get_context("spawn"), '
+            "or run the script with `python -m gpuarray --spawn`"
         )
 
     def __exit__(self, *exception: object) -> None:
