@@ -107,7 +107,7 @@ class DeviceVector(DeviceArray):
         return _numbers.nrm2(self, out=out)
 
     def asum(self, *, out: DeviceArray | None = None) -> DeviceArray:
-        """The sum of the magnitudes, which are |re| + |im| for complex numbers."""
+        """The sum of the magnitudes, which are `|re| + |im|` for complex numbers."""
         return _numbers.asum(self, out=out)
 
     def iamax(self, *, out: DeviceArray | None = None) -> DeviceArray:

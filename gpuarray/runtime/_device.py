@@ -59,6 +59,7 @@ class Device:
 
     @property
     def name(self) -> str:
+        """The driver's name for the device."""
         return self._capabilities.name
 
     @property

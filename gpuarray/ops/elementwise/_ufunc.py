@@ -239,6 +239,7 @@ def _unmasked_exponents(device: Device, mask: Operand, exponent: Operand) -> Ope
     return exponent
 
 
-_OPTIONS = list(inspect.signature(ufunc.__call__).parameters.values())[2:]
+_, _, _OUT, *_KEYWORDS = inspect.signature(ufunc.__call__).parameters.values()
+_OPTIONS = [_OUT.replace(kind=inspect.Parameter.POSITIONAL_OR_KEYWORD), *_KEYWORDS]
 ufunc.__module__ = "gpuarray"  # pickles name a function by its public path
 UFUNCS = {name: ufunc(name) for name in (*ELEMENTWISE, *PAIRS)}

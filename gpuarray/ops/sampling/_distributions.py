@@ -159,7 +159,7 @@ class Distributions:
         return self._sample("logseries", size, p=p)
 
     def negative_binomial(self, n: Any, p: Any, size: Any = None) -> Any:
-        """The failures before the `n`th success."""
+        """The number of failures before `n` successes."""
         return self._sample("negative_binomial", size, n=n, p=p)
 
     def noncentral_chisquare(self, df: Any, nonc: Any, size: Any = None) -> Any:

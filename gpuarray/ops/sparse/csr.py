@@ -69,15 +69,18 @@ class csr_array:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns."""
         rows, columns = self._pattern.shape
         return (columns, rows) if self._flipped else (rows, columns)
 
     @property
     def dtype(self) -> DType:
+        """The dtype of the values."""
         return self._values.dtype
 
     @property
     def device(self) -> Device:
+        """The device that holds the matrix."""
         return self._values.device
 
     @property
@@ -117,9 +120,11 @@ class csr_array:
         return self._with(self._values, flip=True)
 
     def transpose(self) -> Self:
+        """The same as `T`."""
         return self.T
 
     def tocsr(self) -> Self:
+        """The matrix itself, for code that takes any of SciPy's formats."""
         return self
 
     def get(self) -> Any:
@@ -130,6 +135,7 @@ class csr_array:
         return sparse.csr_array(parts, self.shape)
 
     def copy(self) -> Self:
+        """A matrix with its own copy of the values."""
         return self.astype(self.dtype)
 
     def astype(self, dtype: DTypeLike) -> Self:
@@ -139,6 +145,7 @@ class csr_array:
         return copied
 
     def conj(self) -> Self:
+        """A copy with the conjugate of each value."""
         return self._with(ops.conjugate(self._values).astype(self.dtype, copy=False))
 
     def diagonal(self, k: int = 0) -> DeviceArray:
