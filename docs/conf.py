@@ -26,6 +26,7 @@ release = gpuarray.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 root_doc = "README"
 include_patterns = ["*.md", "docs/*.md", "docs/reference/*.rst"]
+exclude_patterns = [".*", "build"]  # or Sphinx would search all of .venv
 myst_heading_anchors = 3
 default_role = "code"  # docstrings put code in single backticks, as Markdown does
 add_module_names = False

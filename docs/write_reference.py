@@ -5,14 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
+from types import GenericAlias, ModuleType
 
 import numpy as np
 
 import gpuarray as gp
 
-# `import gpuarray` leaves these out, because each needs another package.
-OPTIONAL_MODULES = ["gpuarray.dask", "gpuarray.strategies"]
+# Public modules that `import gpuarray` doesn't load.
+LATER_MODULES = ["gpuarray.dask", "gpuarray.strategies", "gpuarray.testing", "gpuarray.typing"]
+# Classes that have no public name, but that `stats` and `profile` return.
+RESULTS = """\
+.. autoclass:: gpuarray.runtime._counters.Stats()
+   :members:
+   :undoc-members:
+
+.. autoclass:: gpuarray._profile.Profile
+   :members:
+
+.. autoclass:: gpuarray._profile.Row"""
 # The top level has too many names for one page. Each subject has those that these modules define.
 SUBJECTS = {
     "Array classes": ("_array", "_vector"),
@@ -35,8 +45,13 @@ HOMES |= dict.fromkeys(["elementwise", "ufunc"], "ops.elementwise")
 
 
 def is_own(thing: object) -> bool:
-    """Whether gpuarray defines it, and doesn't just hand on one of NumPy's."""
-    name = thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", "")
+    """Whether gpuarray defines it, and doesn't just hand on or wrap one of NumPy's."""
+    if isinstance(thing, GenericAlias):
+        return False
+    if inspect.ismodule(thing):
+        name = thing.__name__
+    else:
+        name = getattr(inspect.unwrap(thing), "__module__", "")
     return name.partition(".")[0] == "gpuarray"
 
 
@@ -46,7 +61,7 @@ def own_modules(module: ModuleType = gp) -> Iterator[ModuleType]:
         if inspect.ismodule(found := vars(module).get(name)) and is_own(found):
             yield from own_modules(found)
     if module is gp:
-        yield from map(import_module, OPTIONAL_MODULES)
+        yield from map(import_module, LATER_MODULES)
 
 
 def own_names(module: ModuleType) -> dict[str, object]:
@@ -71,7 +86,9 @@ def subject(name: str, thing: object) -> str:
 def entry(name: str, thing: object) -> str:
     if inspect.isclass(thing):
         listed = ", ".join(members(thing))
-        return f".. autoclass:: {name}" + f"\n   :undoc-members:\n   :members: {listed}" * bool(listed)
+        return f".. autoclass:: {name}" + f"\n   :undoc-members:\n   :members: {listed}" * bool(
+            listed
+        )
     if callable(thing):
         return f".. autofunction:: {name}"
     return f".. autodata:: {name}\n   :no-value:"
@@ -84,7 +101,8 @@ def heading(title: str, rule: str = "=") -> str:
 def numpys_names(module: ModuleType) -> list[str]:
     """A section for the names that a module has from NumPy, whose manual describes them."""
     own = {*own_names(module), *(each.__name__.rpartition(".")[2] for each in own_modules(module))}
-    offered = {*module.__all__, *(np.__all__ if module is gp else ())}
+    numpys = {gp: np, gp.lib: np.lib}.get(module, module)  # these two find names on demand
+    offered = {*module.__all__, *numpys.__all__} - {"core"}  # gpuarray's core is private
     names = [n for n in offered - own if not n.startswith("_") and hasattr(module, n)]
     if not names:
         return []
@@ -103,6 +121,7 @@ def pages() -> Iterator[tuple[str, list[str]]]:
     entries = defaultdict(list)
     for name, thing in own_names(top).items():
         entries[subject(name, thing)].append(entry(name, thing))
+    entries["Devices and control"] += [heading("What these calls return", "-"), RESULTS]
     files = {title: title.lower().replace(" ", "-") for title in SUBJECTS}
     for title, file in files.items():
         yield file, [heading(title), ".. currentmodule:: gpuarray", *entries[title]]

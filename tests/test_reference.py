@@ -23,6 +23,10 @@ def public_objects():
 PUBLIC = dict(public_objects())
 
 
+def is_exception(thing):
+    return inspect.isclass(thing) and issubclass(thing, Exception)
+
+
 def hides_its_parameters(function):
     kinds = {parameter.kind for parameter in inspect.signature(function).parameters.values()}
     return {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD} <= kinds
@@ -45,5 +49,9 @@ def test_everything_has_a_docstring():
 
 
 def test_every_signature_is_real():
-    hiding = {name for name, f in PUBLIC.items() if callable(f) and hides_its_parameters(f)}
-    assert hiding == OPEN_ENDED
+    functions = {name: f for name, f in PUBLIC.items() if callable(f) and not is_exception(f)}
+    assert {name for name, f in functions.items() if hides_its_parameters(f)} == OPEN_ENDED
+
+
+def test_a_ufuncs_signature_takes_its_output_by_position():
+    assert inspect.signature(gp.add).bind("a", "b", "c").arguments["out"] == "c"
