@@ -15,12 +15,12 @@ from gpuarray.runtime._recording import active_guard
 __all__ = ["TransferError", "device_only"]
 
 # The functions and methods whose purpose is to move data.
-_EXPLICIT = frozenset(
-    """array asanyarray asarray asarray_chkfinite ascontiguousarray asfortranarray from_dlpack
-    frombuffer fromfile fromiter fromstring genfromtxt load loadtxt to_device
-    asnumpy get save savetxt savez savez_compressed tobytes tofile tolist
-    __reduce__ __setstate__ __repr__ __str__ __format__ _repr_html_""".split()
-)
+_EXPLICIT = {"array", "asanyarray", "asarray", "asarray_chkfinite", "ascontiguousarray"}
+_EXPLICIT |= {"asfortranarray", "from_dlpack", "frombuffer", "fromiter", "fromstring", "to_device"}
+_EXPLICIT |= {"asnumpy", "get", "tobytes", "tolist", "__reduce__", "__setstate__"}
+_EXPLICIT |= {"fromfile", "genfromtxt", "load", "loadtxt"}
+_EXPLICIT |= {"save", "savetxt", "savez", "savez_compressed", "tofile"}
+_EXPLICIT |= {"__format__", "__repr__", "__str__", "_repr_html_"}
 _ASSERTS = "gpuarray.testing."  # they exist to compare on the host
 # These only pass a call on, so their frames don't say which function the user called.
 _RELAYING_MODULES = (
@@ -108,6 +108,6 @@ def _is_allowed() -> bool:
         elif not (
             module.startswith(_RELAYING_MODULES) or frame.f_code.co_name in _RELAYING_METHODS
         ):
-            called = frame.f_code.co_qualname
+            called = frame.f_code.co_name
         frame = frame.f_back
-    return called.rpartition(".")[2] in _EXPLICIT
+    return called in _EXPLICIT

@@ -28,7 +28,8 @@ def run(command: list[str], *, as_module: bool, profile: bool, spawn: bool) -> N
     path = os.path.join(os.getcwd(), target)
     is_file = not as_module and pkgutil.get_importer(path) is None
     source = _read(path) if is_file else None
-    main = sys.modules["__main__"] = ModuleType("__main__")
+    # The second is its name in the pickles that spawned workers send back.
+    main = sys.modules["__main__"] = sys.modules["__mp_main__"] = ModuleType("__main__")
     vars(main).update(__builtins__=builtins, __annotations__={})
     sys.argv[:] = ["-m", *command[1:]] if as_module else command
     if not as_module:
