@@ -54,6 +54,9 @@ class Redirect:
             return found
         return _names_from(ours, found, fromlist) if fromlist else sys.modules["gpuarray"]
 
+    # `warnings` skips the frames of a file so named, and so blames the user's import statement.
+    __call__.__code__ = __call__.__code__.replace(co_filename="<gpuarray's importlib._bootstrap>")
+
     def is_users(self, module: Mapping[str, Any]) -> bool:
         """Whether these are the globals of the script, the notebook or a local module."""
         if module.get("__name__") in ("__main__", "__mp_main__") and not module.get("__spec__"):

@@ -99,7 +99,7 @@ def _redirect_here_and_in_workers(home: Path) -> None:
 
 def _spawn_by_default() -> None:
     """Unlike `set_start_method`, this still lets the script call that function."""
-    default: Any = multiprocessing.context._default_context  # type: ignore[attr-defined]
+    default: Any = multiprocessing.context._default_context
     default._default_context = multiprocessing.get_context("spawn")
 
 

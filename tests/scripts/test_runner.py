@@ -17,6 +17,14 @@ atexit.register(lambda: print(type(pickle.loads(pickle.dumps(Own())))))
 print(sys.argv, sys.path, __name__, __file__, __package__, __spec__ and __spec__.name)
 print(sorted(globals()), type(__builtins__), type(__loader__), "é", input())
 """
+FAILING = """
+import warnings
+warnings.warn("for the importing line", DeprecationWarning, stacklevel=2)
+try:
+    1 / 0
+finally:
+    import nowhere
+"""
 
 
 @pytest.fixture
@@ -51,7 +59,7 @@ def python(tmp_path):
 )
 def test_a_file_runs_as_in_python(python, tmp_path, source, status):
     (tmp_path / "my app/run.py").write_bytes(source)
-    (tmp_path / "my app/failing.py").write_text("try:\n 1 / 0\nfinally:\n import nowhere")
+    (tmp_path / "my app/failing.py").write_text(FAILING)
     command = "my app/run.py", "--profile", "-h", "--", "a b", "-m"
     expected = python(*command)
     assert python("-m", "gpuarray", *command) == expected and expected[0] == status
