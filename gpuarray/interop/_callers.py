@@ -6,10 +6,7 @@ hand it to compiled code that refuses read-only memory. Those that write to thei
 purpose are listed here, and their writes land or raise.
 """
 
-import glob
-import os
 import sys
-from functools import lru_cache
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -22,6 +19,7 @@ from gpuarray.interop._afterwards import Moment, after
 from gpuarray.interop._fallback import HOST_LIBRARIES, warn_of_fallback
 from gpuarray.interop._mirror import Mirror, protect
 from gpuarray.primitives import DeviceArray
+from gpuarray.runtime._origins import is_installed
 
 _NDIMAGE_OUTPUTS = frozenset({"output", "distances", "indices"})
 # xarray's ways to the array that it holds.
@@ -30,6 +28,7 @@ _XARRAY_ACCESSORS = frozenset({"_as_array_or_item", "to_numpy", "values"})
 _NUMPY_ANSWERS = {f"gpuarray.interop.{name}" for name in ("_fallback", "_publishing", "_rule")}
 _SPARSE_TOOLS = "scipy.sparse._sparsetools"
 _SOFTMAX = "sklearn.utils.extmath", "softmax"  # it writes with `out=numpy.asarray(X)`
+_TORCH_UNPACKS_BELOW = 32
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
 
 
@@ -98,6 +97,13 @@ def refuse_numpys_shuffle(caller: FrameType | None) -> None:
         )
 
 
+def refuse_torchs_indexing(x: DeviceArray, caller: FrameType | None) -> None:
+    """PyTorch unpacks a short foreign array of indices, so `t[x]` would be `t[x[0], x[1]]`."""
+    is_short_index = x.dtype.kind in "biu" and len(x) < _TORCH_UNPACKS_BELOW
+    if is_short_index and caller and _callee.is_indexing(caller.f_code, caller.f_lasti):
+        raise TypeError("a device array can't index a PyTorch tensor; use t[torch.tensor(x)]")
+
+
 def outside_caller() -> FrameType | None:
     caller: FrameType | None = sys._getframe()
     while caller is not None and is_in("gpuarray.", caller):
@@ -128,7 +134,7 @@ def _users_call(caller: FrameType | None, function: Any) -> tuple[FrameType | No
         passer, caller = caller, caller.f_back
     if caller is None or is_in((*HOST_LIBRARIES, "gpuarray."), caller):
         return None, None
-    if _is_installed(caller.f_code.co_filename):
+    if is_installed(caller.f_code.co_filename):
         return None, None
     if passer is not None and passer.f_code.co_name in _XARRAY_ACCESSORS:
         return caller, None
@@ -142,17 +148,6 @@ def _is_a_librarys(function: Any) -> bool:
     package = _package_of(function)
     plain = package.partition(".")[0] in ("builtins", "functools", "gpuarray", "numpy", "xarray")
     return not plain or package.startswith("numpy.random")
-
-
-@lru_cache(maxsize=1024)
-def _is_installed(file: str) -> bool:
-    """Whether a file is in Python's folder of packages, or in one that pip put somewhere else."""
-    folder = os.path.dirname(file)
-    return folder != file and (
-        folder.endswith(("site-packages", "dist-packages"))
-        or bool(glob.glob(f"{glob.escape(folder)}-*.dist-info"))
-        or _is_installed(folder)
-    )
 
 
 def _only_passes_on(frame: FrameType) -> bool:
