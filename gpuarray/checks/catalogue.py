@@ -45,6 +45,10 @@ def _update_misaligned_bytes(xp: Any, x: Any) -> Any:
         x[start:] += 3
 
 
+def _add_product(xp: Any, x: Any, y: Any, total: Any) -> Any:
+    total += 2 * (x @ y)
+
+
 def _many_operands(xp: Any, x: Any) -> Any:
     return sum(x[k : k + 3, k % 2 :: 2][:, :4] * (k + 1) for k in range(36))
 
@@ -270,6 +274,7 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
     },
     "product": {
         "matmul": call(lambda xp, x, y: x @ y, (70, 19), (19, 66)),
+        "matmul_update": call(_add_product, (258, 3), (3, 255), (258, 255)),
         "matmul_half": call(lambda xp, x: x[:, :70] @ x[:70], Input((80, 72), np.float16)),
         "matmul_transposed": call(lambda xp, x: x.T @ x[1:].T[:25], Input((25, 26), complex)),
         "matmul_stack": call(lambda xp, x: x @ x.mT, Input((7, 3, 5), complex)),
@@ -282,6 +287,7 @@ BY_SKELETON: dict[str, dict[str, Call]] = {
         "cholesky": call(_cholesky, (16, 5, 5)),
         "qr": call(lambda xp, x: xp.linalg.qr(x), (16, 70, 3)),
         "eigh_and_svd": call(_spectra, (16, 3, 3)),
+        "eigh_and_svd_by_teams": call(lambda xp, x: _spectra(xp, x)[::2], (16, 5, 5)),
     },
     "sparse": {
         "sparse_product": call(_sparse_products, 3000, _places(3000, 50), (50, 2)),

@@ -22,7 +22,7 @@ RACY = "single pass"
 TENSOR = "tensor cores"
 SHORTER_WORK = {
     RACY: ["cumsum_split", "sum_split", "sum_columns"],
-    TENSOR: ["matmul_half", "matmul_transposed"],
+    TENSOR: ["matmul_half", "matmul_transposed", "matmul_update"],
 }
 SUFFIX = re.compile(r"_(\d+|edge\d+|final)\b")  # which tells a kernel's parts apart
 DEVICES = {
