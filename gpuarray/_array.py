@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection, Iterator
 from types import FrameType, GenericAlias, ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -25,7 +25,7 @@ from gpuarray.interop import (
 from gpuarray.interop._float_errors import are_signalled
 from gpuarray.interop._rule import Call
 from gpuarray.ops import _printing
-from gpuarray.ops._subclasses import ArrayClass
+from gpuarray.ops._subclasses import ArrayClass, HostArray
 from gpuarray.ops.creation import _conversion, _filled
 from gpuarray.ops.elementwise import _ufunc
 from gpuarray.ops.indexing import _basic, _flat
@@ -64,8 +64,8 @@ class DeviceArray(NumericMethods, metaclass=ArrayClass):
         device: Device | None = None,
     ) -> "DeviceArray":
         arguments = shape, dtype, buffer, offset, strides, order
-        if issubclass(cls, np.ndarray):  # a user's subclass, which names its base
-            return np.ndarray.__new__(cls, *arguments)
+        if issubclass(cls, HostArray):  # a user's subclass, which names its base
+            return cast(DeviceArray, HostArray.__new__(cls, *arguments))
         if type(shape) is int and not shape and dtype is buffer is strides is device is None:
             # As a pickle asks, also without a device.
             blank: DeviceArray = NumericMethods.__new__(cls)

@@ -32,6 +32,7 @@ def _on_host_copies(check: Callable[..., Any]) -> Callable[..., Any]:
         return check(*_on_host(arguments), **_on_host(options))
 
     function.__module__ = __name__
+    function.__doc__ = f"`numpy.testing.{check.__name__}`, on host copies of any device arrays."
     return function
 
 

@@ -831,6 +831,19 @@ def with_bases(function: Any, arguments: tuple[Any, ...], options: dict[Any, Any
     return result
 
 
+@cython.cclass
+class Answering:
+    """Calling it calls `answer(arguments, options)`, without the cost of a Python frame."""
+
+    _answer: Any
+
+    def __init__(self, answer: Any) -> None:
+        self._answer = answer
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self._answer(arguments, options)
+
+
 @cython.cfunc
 def _holders_of_a_private_base() -> cython.Py_ssize_t:
     x: Array = Array.__new__(Array)

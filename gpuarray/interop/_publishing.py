@@ -4,13 +4,13 @@ Type checkers and doctests see the device's own functions, which have the same s
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache, wraps
+from functools import cache, update_wrapper, wraps
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from gpuarray import primitives
+from gpuarray import core, primitives
 from gpuarray.interop._operators import ASTYPE
 from gpuarray.interop._rule import NO_OUTPUT, Call
 from gpuarray.ops import _public as ops
@@ -59,25 +59,36 @@ def public_function(call: Call, module: str) -> Callable[..., Any]:
         function = product
     function.__name__ = function.__qualname__ = call.name
     function.__module__ = module  # pickles name a function by its public path
-    return binding_like(call.in_numpy, function)
+    return binding_like(call.in_numpy, function, answer)
 
 
-def binding_like(numpys: object, function: Callable[..., Any]) -> Callable[..., Any]:
-    """As a class's attribute, `function` gets `self` only if NumPy's does: `sum`, not `array`."""
-    return function if numpys is None or hasattr(type(numpys), "__get__") else _Builtin(function)
+def binding_like(
+    numpys: object, function: Callable[..., Any], answer: Callable[..., Any] | None = None
+) -> Callable[..., Any]:
+    """As a class's attribute, `function` gets `self` only if NumPy's does: `sum`, not `array`.
+
+    `answer` is what `function` passes its arguments and options on to, if that is all it does.
+    """
+    if numpys is None or hasattr(type(numpys), "__get__"):
+        return function
+    builtin = _Builtin(answer or (lambda arguments, options: function(*arguments, **options)))
+    return update_wrapper(builtin, function, updated=())
 
 
-class _Builtin(staticmethod):  # type: ignore[type-arg]
-    """A function that never becomes a method. Its base passes a call on without running Python."""
+class _Builtin(core.array.Answering):
+    """A function that never becomes a method."""
+
+    __wrapped__: Callable[..., Any]
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
+        """With this, `help` and `inspect` take it for a function."""
         return self
 
     def __reduce__(self) -> str:
-        return self.__qualname__
+        return self.__wrapped__.__qualname__
 
     def __repr__(self) -> str:
-        return repr(self.__func__)
+        return repr(self.__wrapped__)
 
 
 class _Subscripted:

@@ -7,9 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from gpuarray.primitives import DeviceArray
+
 
 class HostArray(np.ndarray[Any, Any]):
     """What stands in for `gp.ndarray` among the bases of a user's class."""
+
+    def __new__(
+        cls, shape: Any, dtype: Any = None, buffer: Any = None, *layout: Any, **options: Any
+    ) -> Any:
+        """A device array serves as a buffer through a read-only copy."""
+        buffer = buffer.data if isinstance(buffer, DeviceArray) else buffer
+        return super().__new__(cls, shape, dtype, buffer, *layout, **options)
 
     def view(self, *arguments: Any, **options: Any) -> Any:
         """NumPy's method, for which `gp.ndarray` means NumPy's plain array."""

@@ -144,3 +144,9 @@ def test_iteration_downloads_in_blocks_and_sees_writes():
         seen.append(int(value))
         x[position + 1] = value + 1
     assert seen == [host[0] + n for n in range(5)]
+
+
+def test_full_wraps_numpys_integer_and_refuses_pythons():
+    assert gp.full(2, np.int64(1000), "i1").tolist() == np.full(2, np.int64(1000), "i1").tolist()
+    with pytest.raises(OverflowError):
+        gp.full(2, 1000, "i1")

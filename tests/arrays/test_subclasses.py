@@ -44,7 +44,9 @@ def test_it_counts_as_an_array_but_not_as_a_vector():
 
 def test_a_write_that_would_cross_the_border_raises():
     x = gp.arange(3)
-    for shown in x.view(Measured), x.view(type=Measured), gp.asarray(Measured([1], "m")):
+    over = gp.ndarray.__new__(Measured, 3, x.dtype, buffer=x)
+    assert over.tolist() == [0, 1, 2]
+    for shown in x.view(Measured), x.view(type=Measured), over, gp.asarray(Measured([1], "m")):
         with pytest.raises(ValueError, match="read-only"):
             shown[0] = 1
 

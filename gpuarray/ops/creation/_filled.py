@@ -287,6 +287,8 @@ def _filled(
     device._capabilities.check_size(math.prod(shape) * dtype.itemsize)
     if not _operands.is_host_scalar(value):
         value = asarray(value, dtype, device=device)
+    elif isinstance(value, np.integer) and dtype.kind in "iu":
+        value = value.astype(dtype)  # it wraps around, where a Python int is refused
     expr = _operands.as_expr(device, value, dtype)
     if expr.shape and not _layout.broadcasts_to(expr.shape, shape):
         raise ValueError(f"{name}: could not broadcast shape {expr.shape} into shape {shape}")
