@@ -44,19 +44,16 @@ def publish(namespace: dict[str, Any], names: Iterable[str], numpys: object = No
 
 
 def public_function(call: Call, module: str) -> Callable[..., Any]:
-    answer = call.answer
+    def product(arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        found = primitives.quick_dot(*arguments) if len(arguments) == 2 and not options else None
+        return call.answer(arguments, options) if found is None else found
+
+    answer = product if call.name in ("dot", "matmul") and module == "gpuarray" else call.answer
 
     @wraps(call.on_device)
     def function(*arguments: Any, **options: Any) -> Any:
         return answer(arguments, options)
 
-    @wraps(call.on_device)
-    def product(*arguments: Any, **options: Any) -> Any:
-        found = primitives.quick_dot(*arguments) if len(arguments) == 2 and not options else None
-        return answer(arguments, options) if found is None else found
-
-    if call.name in ("dot", "matmul") and module == "gpuarray":
-        function = product
     function.__name__ = function.__qualname__ = call.name
     function.__module__ = module  # pickles name a function by its public path
     return binding_like(call.in_numpy, function, answer)
