@@ -27,7 +27,7 @@ from gpuarray.ops._public import *
 from gpuarray.runtime._public import *
 
 ndarray = DeviceArray
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = ["blas", "fft", "lib", "linalg", "random", "sparse", "special"]
 __all__ += sorted(
