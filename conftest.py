@@ -15,6 +15,7 @@ pytest.register_assert_rewrite("support")
 # With this optimisation, PoCL 7 miscompiles the GPU's kernels, which only tests run there.
 os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
 
+_SHAPES = "gpu", "cpu-items", "cpu-loops"
 _LENIENT = {"deadline": None, "suppress_health_check": list(hypothesis.HealthCheck)}
 hypothesis.settings.register_profile(
     "quick", max_examples=20, derandomize=True, database=None, **_LENIENT
@@ -26,14 +27,33 @@ hypothesis.settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 def pytest_addoption(parser):
     parser.addoption(
         "--kernel-shape",
-        choices=["gpu", "cpu-items", "cpu-loops"],
+        choices=_SHAPES,
         help="run the kernels that another kind of device would get",
+    )
+    parser.addoption(
+        "--all-shapes",
+        action="store_true",
+        help="also run the tests of other devices' kernels, which are otherwise marked slow",
     )
     parser.addoption(
         "--planned",
         action="store_true",
         help="compile kernels for small arrays too, in place of the general kernels",
     )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A test of another kind of device's kernels is slow. A parameter or a mark names its shape."""
+    if config.getoption("all_shapes") or not gp.devices():
+        return
+    own = config.getoption("kernel_shape") or gp.default_device()._capabilities.kernel_shape
+    for item in items:
+        values = [*item.callspec.params.values()] if hasattr(item, "callspec") else []
+        values += (mark.args[0] for mark in item.iter_markers("shape"))
+        named = {value.partition(",")[0] for value in values if isinstance(value, str)}
+        if named & {*_SHAPES} - {own}:
+            item.add_marker("slow")
 
 
 def pytest_runtest_setup(item):

@@ -347,6 +347,7 @@ def without_conditions(function):
     ],
     ids=["overwritten", "readers", "overlap"],
 )
+@pytest.mark.slow
 def test_the_machine_notices_a_missing_rule(monkeypatch, default_device, owner, rule_name, broken):
     monkeypatch.setattr(owner, rule_name, broken)
     quick = settings(

@@ -8,6 +8,8 @@ from support.compare import FOURIER_ERROR, assert_close
 from support.device import all_held
 from support.sources import recorded_kernels
 
+pytestmark = pytest.mark.shape("gpu")
+
 SMALL_GROUPS = {"max_group_size": 48, "local_bytes": 16384}
 
 
@@ -20,7 +22,7 @@ SMALL_GROUPS = {"max_group_size": 48, "local_bytes": 16384}
         ("rfft", (3, 4096), None, 1, {}),
         ("irfft", (2, 90, 37), 11 * 13, 1, {}),
         ("fft", (5, 1031), None, 1, {}),
-        pytest.param("irfft", (2, 20_000), 39_989, 1, {}, marks=pytest.mark.slow),  # in slices
+        ("irfft", (2, 20_000), 39_989, 1, {}),  # in slices
     ],
 )
 def test_fixed_passes(name, shape, n, axis, limits, dtype, default_device):

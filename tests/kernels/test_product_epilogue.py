@@ -12,8 +12,9 @@ from support.device import HAS_FLOAT64
 from support.strategies import small_values
 from support.tensor_cores import tensor_cores
 
+pytestmark = pytest.mark.shape("gpu")
+
 ROWS, DEPTH, COLUMNS = 261, 9, 259
-slow = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
@@ -76,11 +77,11 @@ def operands(xp, dtype):
     [
         (gemm, np.float32, nullcontext),
         (layer_of_a_stack, np.float32, nullcontext),
-        pytest.param(update_of_a_block, np.complex64, nullcontext, marks=slow),
-        pytest.param(stack_of_products, np.int32, nullcontext, marks=slow),
-        pytest.param(gram_with_a_diagonal, np.float32, nullcontext, marks=slow),
-        pytest.param(gemm, np.float16, tensor_cores, marks=slow),
-        *[pytest.param(update_of_a_block, np.float64, tensor_cores, marks=slow)] * HAS_FLOAT64,
+        (update_of_a_block, np.complex64, nullcontext),
+        (stack_of_products, np.int32, nullcontext),
+        (gram_with_a_diagonal, np.float32, nullcontext),
+        (gemm, np.float16, tensor_cores),
+        *[(update_of_a_block, np.float64, tensor_cores)] * HAS_FLOAT64,
     ],
 )
 def test_one_kernel_and_no_temporary(program, dtype, cores):

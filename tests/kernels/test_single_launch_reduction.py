@@ -9,7 +9,7 @@ from support.compare import SUM_ERROR, assert_close, assert_equal, assert_same_b
 from support.counting import counted
 from support.device import as_held
 
-pytestmark = pytest.mark.planned
+pytestmark = [pytest.mark.planned, pytest.mark.shape("gpu")]
 
 
 @pytest.fixture(scope="module", autouse=True)

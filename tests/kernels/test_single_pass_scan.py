@@ -11,7 +11,7 @@ from support.device import as_held
 from support.scans import check_monotonic
 from support.strategies import Twin, small_values
 
-pytestmark = pytest.mark.planned
+pytestmark = [pytest.mark.planned, pytest.mark.shape("gpu")]
 
 
 @pytest.fixture(scope="module", autouse=True)

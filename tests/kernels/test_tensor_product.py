@@ -11,6 +11,7 @@ from support.strategies import small_values
 from support.tensor_cores import tensor_cores
 
 pytestmark = [
+    pytest.mark.shape("gpu"),
     pytest.mark.planned,
     pytest.mark.parametrize("dtype", [np.float16, *[np.float64, np.complex128] * HAS_FLOAT64]),
 ]

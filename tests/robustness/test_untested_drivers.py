@@ -76,6 +76,7 @@ def test_a_wrong_value_is_an_error_that_names_the_driver_and_the_operation(copy,
     assert lines_of(copy, code) == [error, values]
 
 
+@pytest.mark.slow
 def test_a_crash_is_an_error_and_is_not_remembered(copy):
     plant(copy, "checks/__main__.py", "hosts = call.hosts(double)", "__import__('os').abort()")
     for _ in range(2):
@@ -86,7 +87,7 @@ def test_a_crash_is_an_error_and_is_not_remembered(copy):
 
 def test_the_command_reports_a_fault(copy, default_device):
     plant(copy, "kernels/skeletons/correlate.cl", "window++,", "")
-    plant(copy, "__main__.py", "_trust.SKELETONS", "['correlate']")
+    plant(copy, "_diagnosis.py", "_trust.SKELETONS", "['correlate']")
     done = python(copy, "-m", "gpuarray")
     assert done.returncode == 1
     assert "FAILS correlate in float32" in done.stdout and "works" not in done.stdout
@@ -111,6 +112,7 @@ def test_the_checks_catch_what_forced_inlining_does_on_rusticl(copy):
     assert "rusticl" in error and "check of sum_and_store in float32: it gave" in error
 
 
+@pytest.mark.slow
 def test_each_skeletons_checks_run_that_skeleton_and_every_template_has_checks(default_device):
     assert list(BY_SKELETON) == list(_trust.SKELETONS)
     for skeleton, calls in BY_SKELETON.items():
@@ -124,6 +126,7 @@ def test_each_skeletons_checks_run_that_skeleton_and_every_template_has_checks(d
     assert words - parts_of_others <= {word for own in _trust.SKELETONS.values() for word in own}
 
 
+@pytest.mark.slow
 def test_a_finaliser_can_have_a_skeleton_checked_while_python_exits(copy):
     code = """
         import gpuarray as gp
