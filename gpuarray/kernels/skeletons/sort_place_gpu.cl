@@ -7,17 +7,13 @@
 #define WARPS (GROUP / WARP)
 #define TILE (GROUP * ITEMS)
 #define EACH_ITEM _Pragma("unroll") for (int k = 0; k < ITEMS; k++)
-#if PTX
-#define RANKS_UNROLLED ITEMS
-#else
-#define RANKS_UNROLLED 1  // so many barriers in a row crash Intel's compiler for CPUs
-#endif
 #define STRIPED (k * GROUP + self)
 #define OWN (self / WARP * WARP * ITEMS + self % WARP + k * WARP)
 
-// A bit for each peer. `masks` are the warp's. They start as zeros, and the last peer restores that.
-INLINE uint peers_of(uint digit, uint own_bit, local uint *masks) {
 #if PTX
+#define MEET_WARP() asm volatile("bar.warp.sync -1;" ::: "memory")
+
+INLINE uint peers_by_vote(uint digit) {
     uint peers = ~0u;
     #pragma unroll
     for (int bit = 0; bit < 8; bit++) {
@@ -29,33 +25,40 @@ INLINE uint peers_of(uint digit, uint own_bit, local uint *masks) {
         peers &= alike;
     }
     return peers;
-#else
-    atomic_xor(masks + digit, own_bit);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return masks[digit];
-#endif
 }
-
-INLINE void meet_warp(void) {
-#if PTX
-    asm volatile("bar.warp.sync -1;" ::: "memory");
 #else
-    barrier(CLK_LOCAL_MEM_FENCE);
+#define MEET_WARP() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
-}
 
-// Counts an element, and returns how many of the warp's with its digit come before it.
-INLINE uint rank_in_warp(uint digit, local ushort *counts, local uint *masks) {
+// Counts the warp's digits. Each of a member's `digits` moves up 16 bits, above the number of equal
+// ones before it. A mask has a bit for each peer; the last peer clears it again.
+// Mesa's compiler crashes if a turn of this loop is a function of its own.
+INLINE void rank_in_warp(private uint *digits, local ushort *counts, local uint *masks) {
     const uint own_bit = 1u << get_local_id(0) % WARP;
-    const uint peers = peers_of(digit, own_bit, masks);
-    const uint rank = counts[digit] + popcount(peers & (own_bit - 1));
-    meet_warp();
-    if (peers / 2 < own_bit) {  // the last peer
-        counts[digit] = rank + 1;
-        if (!PTX) atomic_xor(masks + digit, peers);
+#if PTX
+    #pragma unroll
+#else
+    #pragma unroll 1  // so many barriers in a row crash Intel's compiler for CPUs
+#endif
+    for (int k = 0; k < ITEMS; k++) {
+        const uint digit = digits[k];
+#if PTX
+        const uint peers = peers_by_vote(digit);
+#else
+        atomic_xor(masks + digit, own_bit);
+        MEET_WARP();
+        const uint peers = masks[digit];
+#endif
+        const uint rank = counts[digit] + popcount(peers & (own_bit - 1));
+        digits[k] = digit << 16 | rank;
+        MEET_WARP();
+        if (peers / 2 < own_bit) {  // the last peer
+            counts[digit] = rank + 1;
+            if (!PTX) atomic_xor(masks + digit, peers);
+        }
+        if (PTX) MEET_WARP();
+        rejoin();
     }
-    if (PTX) meet_warp();
-    return rank;
 }
 
 // Turns each warp's count of a digit into the place of its first such element in the sorted tile.
@@ -126,11 +129,7 @@ INLINE void place_chunk(pass_t pass, local index_t *next, local uint *tile, cons
         barrier(CLK_LOCAL_MEM_FENCE);
         // What lies past the end has the last digit, so it stays there.
         EACH_ITEM places[k] = digit_of(key_of(words[k], args), pass.byte) | (OWN >= size) * (RADIX - 1);
-        #pragma unroll RANKS_UNROLLED
-        for (int k = 0; k < ITEMS; k++) {
-            const uint rank = rank_in_warp(places[k], own_counts, masks + self / WARP * RADIX);
-            places[k] = places[k] << 16 | rank;
-        }
+        rank_in_warp(places, own_counts, masks + self / WARP * RADIX);
         barrier(CLK_LOCAL_MEM_FENCE);
         place_digits(counts, masks, next, ends);
         EACH_ITEM places[k] += own_counts[places[k] >> 16];
