@@ -106,7 +106,9 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[tuple[str, 
         Axis(max(length, period), (source.step, target.step, between.step)),
         Axis(inner, (source.inner, target.inner, between.inner)),
     ]
-    bits = _addressing.index_bits(axes, device)
+    # The loops that fold and repeat a line end up to one length past it.
+    overrun = [Axis(max(length, period) + length, (1,))]
+    bits = max(_addressing.index_bits(own, device) for own in (axes, overrun))
     sizes = _pass_sizes(transform, tile)
     large_radices = max(_radices(length), default=1) > LARGEST_COMMON_RADIX
     passes, span = [], 1

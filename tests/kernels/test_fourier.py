@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import gpuarray as gp
+from gpuarray.kernels import _fourier
+from gpuarray.kernels._fourier_source import Form
 from support.compare import FOURIER_ERROR, assert_close
 from support.device import all_held
 from support.sources import recorded_kernels
@@ -38,3 +40,14 @@ def test_fixed_passes(name, shape, n, axis, limits, dtype, default_device):
     assert "fourier_fixed" in {name for _, name in kernels}
     exact = transform(np, host.astype(complex))
     assert_close(actual, exact.astype(transform(np, host).dtype), FOURIER_ERROR, abs(exact).max())
+
+
+@pytest.mark.parametrize(("n", "bits"), [(3 << 28, 32), (3 << 29, 64)])
+def test_an_index_has_room_to_step_past_a_long_line(n, bits, default_device):
+    """The loop that writes half a spectrum ends at a point plus the transform's length."""
+    device = default_device._masked(kernel_shape="gpu")._capabilities
+    source = _fourier.dense_lines(n, 1)._replace(form=Form.REAL)
+    target = _fourier.dense_lines(n // 2 + 1, 1)._replace(form=Form.HALF)
+    transform = _fourier.Transform(np.dtype(np.complex64), n, 1, 1, source, target, n)
+    program, _ = _fourier.plan_passes(transform, device)[-1]
+    assert f"#define INDEX_BITS {bits}\n" in program
