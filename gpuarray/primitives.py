@@ -55,9 +55,7 @@ POWERS: dict[Any, str] = _array.POWERS  # the exponents that have functions of t
 assign: Callable[[Sequence["DeviceArray"], Sequence["DeviceArray"]], None] = _record.assign
 
 # Memory.
-allocate: Callable[..., "DeviceArray"] = (
-    _memory.allocate
-)  # device, dtype, shape, strides, alone=False
+allocate: Callable[..., "DeviceArray"] = _memory.allocate  # device, dtype, shape, strides, alone
 lock_of: Callable[["DeviceArray"], AbstractContextManager[Any]] = _memory.lock_of  # as `atomic`
 read: Callable[["DeviceArray"], Any] = _reading.read
 launch: Callable[[str, Launch, Sequence["DeviceArray"]], None] = _memory.launch

@@ -64,14 +64,14 @@ if cython.compiled:
 else:
     Py_buffer = object
 
-_plain_form: list[Any] = []
+_plain_form: list[Any] = []  # holds the rule of promotion, from `register`
 _NO_OPERAND = cython.declare(cython.int, len(KEYS))
 _INTEGER_TYPES: frozenset[Any] = frozenset([int, *[dtype.type for dtype in dt.INTEGERS]])
 # pow(x, 2) is slower than x * x, and rounds differently.
 POWERS: dict[Any, Any] = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
 _LEAST_INDEX = cython.declare(object, -(2**62))
 _MOST_INDEX = cython.declare(object, 2**62)
-_SHORT = cython.declare(cython.longlong, 2**31)
+_MOST_FACTOR = cython.declare(cython.longlong, 2**31)  # a slice's step times a stride must fit
 _SUMS = cython.declare(
     list, [reduction_of(fold("add", dt.accumulator(d)), (), d, d.itemsize) for d in DTYPES]
 )
@@ -86,6 +86,8 @@ def register(array: Any, vector: Any, scalars: Any, plain_form: Any) -> None:
 @cython.final
 @cython.cclass
 class _Rule:
+    """A function's promotion for one kind of operands: its form, and the codes of its dtypes."""
+
     form: Any  # None if there is no short path
     exact: Any  # the host's function for known scalars, or None
     first: cython.int
@@ -291,7 +293,8 @@ def _unary(name: Any, x: Any) -> Any:
 def _indexed(view: View, key: Any) -> View | None:
     """For integers, slices, None and an ellipsis. None for any other key, or a wrong one.
 
-    An element, as against an array without axes, is marked as a table.
+    If the key picks one element, rather than a view without axes, the result has `table` set as
+    a sign to the caller, who clears it.
     """
     items: tuple[Any, ...] = key if type(key) is tuple else (key,)
     axes: cython.Py_ssize_t = len(view.shape)
@@ -327,12 +330,12 @@ def _indexed(view: View, key: Any) -> View | None:
             length, stride = view.shape[axis], view.strides[axis]
             part: slice = item
             first, last = part.start, part.stop
-            if part.step is None and _is_short(first) and _is_short(last):
+            if part.step is None and _fits_a_word(first) and _fits_a_word(last):
                 start, step = _bound(first, 0, length), 1
                 length = max(0, _bound(last, length, length) - start)
             else:
                 first, last, every = part.indices(length)
-                if not -_SHORT < every < _SHORT or not -_SHORT < stride < _SHORT:
+                if abs(every) >= _MOST_FACTOR or abs(stride) >= _MOST_FACTOR:
                     return None
                 start, stop, step = first, last, every
                 length = max(0, (stop - start + step - (1 if step > 0 else -1)) // step)
@@ -342,7 +345,7 @@ def _indexed(view: View, key: Any) -> View | None:
             axis += 1
         else:
             index = item if type(item) is int else item.__index__()
-            if not _is_short(index):
+            if not _fits_a_word(index):
                 return None
             start, length, stride = index, view.shape[axis], view.strides[axis]
             if not -length <= start < length:
@@ -369,7 +372,7 @@ def _is_integer(item: Any) -> cython.bint:
 
 @cython.cfunc
 @cython.inline
-def _is_short(bound: Any) -> cython.bint:
+def _fits_a_word(bound: Any) -> cython.bint:
     return bound is None or (type(bound) is int and _LEAST_INDEX < bound < _MOST_INDEX)
 
 
@@ -513,7 +516,7 @@ class Array(Handle):
 
     def _as_base_of(self, result: Any) -> "DeviceArray":
         """`result`, which gets its `base` if it is a view of this array."""
-        _note_view(result, self)
+        _set_base_if_view(result, self)
         return result
 
     def _alias(self, scalar: cython.bint = False) -> "DeviceArray":
@@ -591,7 +594,7 @@ class Array(Handle):
             return found
         if not part.table:
             shown: Any = handle(self.tape, part, self.may_write, False)
-            _note_view(shown, self)
+            _set_base_if_view(shown, self)
             return shown
         part.table = False
         tape: Tape = self.tape
@@ -782,7 +785,7 @@ def _base_of(x: Array) -> Any:
 
 
 @cython.cfunc
-def _note_view(x: Array, source: Array) -> cython.bint:
+def _set_base_if_view(x: Array, source: Array) -> cython.bint:
     """Set the base of `x` if it is `source` or a view of it, and say whether it is."""
     if x is source:
         return True
@@ -795,11 +798,11 @@ def _note_view(x: Array, source: Array) -> cython.bint:
 
 
 @cython.cfunc
-def _note_view_of_any(x: Array, values: Any) -> cython.bint:
+def _find_base_among(x: Array, values: Any) -> cython.bint:
     for value in values:
-        if isinstance(value, Array) and _note_view(x, value):
+        if isinstance(value, Array) and _set_base_if_view(x, value):
             return True
-        if type(value) is tuple and _note_view_of_any(x, value):
+        if type(value) is tuple and _find_base_among(x, value):
             return True
     return False
 
@@ -814,7 +817,7 @@ def _set_base(result: Any, arguments: tuple[Any, ...], options: dict[Any, Any] |
     if not isinstance(result, Array):
         return
     x: Array = result
-    if _note_view_of_any(x, arguments) or (options and _note_view_of_any(x, options.values())):
+    if _find_base_among(x, arguments) or (options and _find_base_among(x, options.values())):
         return
     if _base_of(x) is not None and _base_holders(x) == _ONE_HOLDER:
         x.owner = None  # it is a view of a step within the call, which nothing else shows
@@ -846,6 +849,7 @@ class Answering:
 
 @cython.cfunc
 def _holders_of_a_private_base() -> cython.Py_ssize_t:
+    """What `_base_holders` gives if only the view holds its base. It differs once compiled."""
     x: Array = Array.__new__(Array)
     x.owner = object()
     return _base_holders(x)

@@ -56,9 +56,10 @@ _MOST_TURNS = cython.declare(cython.longlong, 1 << 14)
 _CPU_MOST_TURNS = cython.declare(cython.longlong, 1 << 20)
 _COPIES = cython.declare(list, [form_of(COPY, (dtype,), dtype) for dtype in DTYPES])
 _INT64 = cython.declare(cython.int, CODES[dt.INT64])
-_FARTHEST_USE = cython.declare(cython.Py_ssize_t, 12)
+_FARTHEST_USE = cython.declare(cython.Py_ssize_t, 12)  # instructions that `_can_skip` looks ahead
 _SKIPPED = cython.declare(cython.int, 1 << 12)  # a mark, beside those of tape.py
 _NO_BLOCK: Any = Block(None, 0, 0)
+_UNKNOWN = cython.declare(object, object())
 
 
 @cython.final
@@ -132,8 +133,8 @@ class Batcher:
 
     @cython.cfunc
     def _case(self, operation: Any) -> Case | None:
-        known = self._cases.get(operation, self)
-        if known is not self:
+        known = self._cases.get(operation, _UNKNOWN)
+        if known is not _UNKNOWN:
             return known
         found = _general_cases.case_of(operation, self.engine.capabilities)
         case: Case | None = None
@@ -184,11 +185,11 @@ class Batcher:
                     position += 2
                     continue
             if instruction.kind != ASSIGN:
-                self._house(run, view.storage, position)
+                self._give_memory(run, view.storage, position)
             if instruction.kind == REDUCE:
                 self._reduce(run, instruction, position)
             elif instruction.kind == ASSIGN and _conflict(views[1], view):
-                spare = self._spare(run, view.code, view.shape, position)
+                spare = self._temporary(run, view.code, view.shape, position)
                 self._map(run, instruction.case, (spare, views[1]), instruction.line)
                 self._map(run, instruction.case, (view, spare), instruction.line)
             else:
@@ -241,8 +242,9 @@ class Batcher:
     # Memory
 
     @cython.cfunc
-    def _house(self, run: Run, storage: Storage, position: cython.Py_ssize_t) -> None:
-        """Give a new storage a number: its place among the run's loans, or below -1 its slot."""
+    def _give_memory(self, run: Run, storage: Storage, position: cython.Py_ssize_t) -> None:
+        """A storage that is kept gets a loan, and its number is that loan's place in the run. Any
+        other gets a slot of the arena, and its number is `-2 - slot`."""
         slot: cython.Py_ssize_t
         if storage.marks & KEPT:
             loan = self.pool.allocate(storage.nbytes, False)
@@ -263,13 +265,13 @@ class Batcher:
         self._slots[3 * slot + 2], storage.number = storage.last, -2 - slot
 
     @cython.cfunc
-    def _spare(
+    def _temporary(
         self, run: Run, code: cython.int, shape: tuple[Any, ...], position: cython.Py_ssize_t
     ) -> View:
         """A dense temporary for one instruction."""
         storage = new_storage(MEMORY, size_of(shape) * itemsize_of(code))
         storage.last = position
-        self._house(run, storage, position)
+        self._give_memory(run, storage, position)
         strides = tuple([size_of(shape[axis + 1 :]) for axis in range(len(shape))])
         return new_view(storage, code, shape, strides, 0)
 
@@ -277,6 +279,7 @@ class Batcher:
 
     @cython.cfunc
     def _map(self, run: Run, case: Case, views: tuple[Any, ...], line: Any) -> None:
+        """Write an element-wise instruction, with its axes in the order of its target's memory."""
         view: View
         target: View = views[0]
         axis: cython.Py_ssize_t
@@ -304,7 +307,7 @@ class Batcher:
                 moves: cython.bint = own >= 0 and view.shape[own] != 1
                 self._steps[_MOST_VIEWS * self._axes + place] = view.strides[own] if moves else 0
             self._add_axis(size, 0)
-        self._turn(count)
+        self._reverse_axes(count)
         self._merge(0, count)
         for place in range(count):
             view = views[place]
@@ -336,7 +339,7 @@ class Batcher:
                 self._steps[_MOST_VIEWS * self._axes] = 0
                 self._steps[_MOST_VIEWS * self._axes + 1] = step
                 self._add_axis(view.shape[axis], 1 if in_order else -1)
-        self._turn(2)
+        self._reverse_axes(2)
         self._merge(0, 2)
         reduced: cython.Py_ssize_t = self._axes
         for axis in reversed(kept):
@@ -347,7 +350,7 @@ class Batcher:
         self._merge(reduced, 2)
         self._offsets[1] = offset
         if reduced > 1 or view.code != case.source:
-            view = self._lined_up(run, instruction, outputs, elements, position)
+            view = self._copied_into_rows(run, instruction, outputs, elements, position)
         team: cython.longlong = min(self._team, elements // _PER_MEMBER)
         if not self._gpu:
             team = 1 if outputs > 1 and elements < _CPU_SHORT_ROW else _CPU_TEAM
@@ -357,7 +360,7 @@ class Batcher:
         self._write(run, case, case.kinds, views, _bits_for(team), instruction.line)
 
     @cython.cfunc
-    def _lined_up(
+    def _copied_into_rows(
         self,
         run: Run,
         instruction: Instruction,
@@ -369,7 +372,7 @@ class Batcher:
         axis: cython.Py_ssize_t
         step: cython.longlong = 1
         view: View = instruction.views[1]
-        rows = self._spare(run, instruction.case.source, (outputs, elements), position)
+        rows = self._temporary(run, instruction.case.source, (outputs, elements), position)
         for axis in range(self._axes):
             self._steps[_MOST_VIEWS * axis] = step
             step *= self._sizes[axis]
@@ -386,7 +389,8 @@ class Batcher:
     @cython.cfunc
     @cython.inline
     def _add_axis(self, size: cython.longlong, leader: cython.Py_ssize_t) -> None:
-        """Its steps are in place. It moves before the axes along which a `leader` moves less."""
+        """Add the axis whose steps were just set. Unless `leader` is -1, the axes stay sorted by
+        that view's steps, largest first."""
         axis: cython.Py_ssize_t = self._axes
         self._sizes[axis], self._axes = size, axis + 1
         while axis and leader >= 0:
@@ -398,7 +402,7 @@ class Batcher:
 
     @cython.cfunc
     @cython.inline
-    def _turn(self, count: cython.Py_ssize_t) -> None:
+    def _reverse_axes(self, count: cython.Py_ssize_t) -> None:
         """Put the innermost axis first. There is always one."""
         axis: cython.Py_ssize_t
         for axis in range(self._axes >> 1):
@@ -445,6 +449,7 @@ class Batcher:
         bits: cython.int,
         line: Any,
     ) -> None:
+        """Append an instruction whose axes are ready. `1 << bits` work-items share each row."""
         view: View
         loan: Loan
         place: cython.Py_ssize_t
@@ -464,7 +469,7 @@ class Batcher:
             view = views[place]
             vectors &= kind == kinds & _WIDTH_MASK and view.storage.kind != RANGE
             span = max(span, 5) if kind == 4 and view.storage.kind == CONSTANT else span
-        batch = self._batch(run, case, 1 + axes + count * span, count)
+        batch = self._batch_with_room(run, case, 1 + axes + count * span, count)
         struct: Struct = batch.struct
         at: cython.Py_ssize_t = batch.used
         struct.halves[at] = case.number | count << 12 | axes << 15 | span << 19 | bits << 24
@@ -478,11 +483,11 @@ class Batcher:
             storage = view.storage
             if storage.kind == CONSTANT:
                 struct.halves[at] = kind & ~_WIDTH_MASK | _AS_CONSTANT
-                offset = storage.low if kind & _WIDTH_MASK > 2 else _lowest(storage.low, kind)
-                struct.halves[at + 1], struct.halves[at + 2] = _half(offset), offset >> 32
+                offset = storage.low if kind & _WIDTH_MASK > 2 else _cut_to_width(storage.low, kind)
+                struct.halves[at + 1], struct.halves[at + 2] = _low_half(offset), offset >> 32
                 if span >= 5:
                     struct.halves[at + 3], struct.halves[at + 4] = (
-                        _half(storage.high),
+                        _low_half(storage.high),
                         storage.high >> 32,
                     )
                 at += span
@@ -501,7 +506,7 @@ class Batcher:
             kind = _AS_CONSTANT if view.table else kind  # nothing is loaded for it
             struct.halves[at], struct.halves[at + 1] = (
                 (offset >> 32) * 65536 | buffer << 8 | kind,
-                _half(offset),
+                _low_half(offset),
             )
             for axis in range(axes):
                 struct.halves[at + 2 + axis] = self._steps[_MOST_VIEWS * axis + place]
@@ -510,7 +515,7 @@ class Batcher:
         batch.turns += 8 + (4 + (self._sizes[0] >> bits)) * (1 + (rows << bits) // self._team)
 
     @cython.cfunc
-    def _batch(
+    def _batch_with_room(
         self, run: Run, case: Case, words: cython.Py_ssize_t, views: cython.Py_ssize_t
     ) -> Batch:
         """The last one, or a new one if that can't take the instruction."""
@@ -550,7 +555,7 @@ def _is_within_reach(view: View) -> cython.bint:
 
 @cython.cfunc
 def _can_skip(instructions: list[Any], position: cython.Py_ssize_t, source: View) -> cython.bint:
-    """Whether an instruction only copies an element, which its users soon find unchanged."""
+    """Whether an instruction only copies one element, which its users can read in its place."""
     view: View
     instruction: Instruction = instructions[position]
     copy: View = instruction.views[0]
@@ -628,14 +633,14 @@ def _bits_for(count: cython.longlong) -> cython.int:
 
 @cython.cfunc
 @cython.inline
-def _half(word: cython.longlong) -> cython.longlong:
+def _low_half(word: cython.longlong) -> cython.longlong:
     """The low 32 bits, as a signed number."""
     return (((word >> 16 & 0xFFFF) ^ 0x8000) - 0x8000) * 65536 + (word & 0xFFFF)
 
 
 @cython.cfunc
 @cython.inline
-def _lowest(word: cython.longlong, kind: cython.int) -> cython.longlong:
+def _cut_to_width(word: cython.longlong, kind: cython.int) -> cython.longlong:
     """As a load of this kind's width would give it."""
     one: cython.longlong = 1
     return word & (one << (8 << (kind & _WIDTH_MASK))) - 1

@@ -5,15 +5,16 @@ from typing import Any
 
 import cython
 
-LAUNCH = cython.declare(cython.double, 10_000)
+LAUNCH = cython.declare(cython.double, 10_000)  # the time that one takes
 # What a structure must have lost in the general kernels: about a compile's time...
 PRICE = 60e6
 # ...or far less, once it has come a few times, since it will then probably come often.
 PRICE_IN_A_LOOP = 2e6
 _LOOP_TURNS = 3
-# That bet is off once it has taken this many seconds, beyond this share of the time that passes.
-_PATIENCE = 3
-_SHARE = 1 / 4
+# The lower price is suspended while such compiles have taken this long, beyond this share of the
+# time that has passed.
+_MOST_COMPILE_SECONDS = 3
+_COMPILE_SHARE = 1 / 4
 _MOST_ACCOUNTS = 4096
 
 
@@ -32,7 +33,7 @@ class Accounts:
         turns, lost = self._lost.pop(key, (0, 0))
         turns, lost = turns + 1, lost + loss
         if lost >= PRICE_IN_A_LOOP:
-            patient = self._repaid - monotonic() < _PATIENCE / _SHARE
+            patient = self._repaid - monotonic() < _MOST_COMPILE_SECONDS / _COMPILE_SHARE
             if lost >= PRICE or (turns >= _LOOP_TURNS and patient):
                 return True
         self._lost[key] = turns, lost
@@ -43,4 +44,4 @@ class Accounts:
     @cython.cfunc
     def spend(self, start: cython.double) -> None:
         """Small work has been compiled since this time."""
-        self._repaid = max(self._repaid, start) + (monotonic() - start) / _SHARE
+        self._repaid = max(self._repaid, start) + (monotonic() - start) / _COMPILE_SHARE

@@ -33,7 +33,7 @@ from gpuarray.core.storage import (
 )
 from gpuarray.core.tape import Tape
 from gpuarray.runtime._foreign import release
-from gpuarray.runtime._fork import Guard
+from gpuarray.runtime._fork import ForkGuard
 
 
 def allocate(device: Any, dtype: Any, shape: Any, strides: Any, alone: Any = False) -> Any:
@@ -59,9 +59,8 @@ def locate(x: Handle) -> Any:
     with tape.engine.lock:
         tape.settle(view.storage)
         block = block_of(view.storage)
-        return block.buffer, view.offset + (block.origin + view.storage.low) // itemsize_of(
-            view.code
-        )
+        start = (block.origin + view.storage.low) // itemsize_of(view.code)
+        return block.buffer, start + view.offset
 
 
 def store(arrays: Any) -> None:
@@ -164,10 +163,8 @@ def storage_of(x: Handle) -> Any:
 def extent_of(x: Handle) -> Any:
     """The bytes of the array's storage, and for shared memory the buffer and its start there."""
     storage = inspected(x).storage
-    return storage.nbytes, None if storage.shared is None else (
-        block_of(storage).handle,
-        storage.low,
-    )
+    shared = None if storage.shared is None else (block_of(storage).handle, storage.low)
+    return storage.nbytes, shared
 
 
 def export(x: Handle) -> Any:
@@ -193,11 +190,8 @@ def adopt(foreign: Any, shown: Any, dtype: Any, n: Any, offset: Any, inc: Any) -
     """A vector over a buffer that the caller made."""
     storage: Storage = new_storage(MEMORY, foreign.nbytes)
     storage.loan, storage.low = foreign_loan(foreign.root), foreign.origin
-    storage.shared, storage.volatile, storage.public = (
-        (shown, Guard(foreign.root, shown)),
-        True,
-        True,
-    )
+    storage.shared = shown, ForkGuard(foreign.root, shown)
+    storage.volatile = storage.public = True
     if foreign.on_host:
         weakref.finalize(storage, release, foreign.engine, shown)
     view: View = new_view(storage, CODES[dtype], (n,), (inc,), offset)

@@ -45,7 +45,7 @@ class Block:
     shelf: cython.longlong  # the capacity, negated if the block shares its buffer
     nbytes: cython.longlong  # on loan
     reusable: cython.bint
-    watch: Any
+    watch: Any  # uncompiled, the weak reference that returns it when its loan ends
 
     def __init__(self, buffer: Any, origin: Any, shelf: Any) -> None:
         self.buffer, self.origin = buffer, origin
@@ -97,7 +97,7 @@ class Pool:
     _shelves: dict[Any, Any]  # the unused blocks, the longest without a new one first
     _blocks: set[Any]  # so that a forked child frees no buffer, and a block's watch stays alive
     _returned: list[Any]
-    _held: cython.longlong
+    _held: cython.longlong  # bytes from the driver, lent or unused
     _lent: cython.longlong
     _most_lent: cython.longlong
     allowed: cython.longlong
@@ -131,6 +131,7 @@ class Pool:
 
     @cython.cfunc
     def allocate_exactly(self, nbytes: cython.longlong, scarce: cython.bint) -> Loan:
+        """Without rounding up. If memory is known to be `scarce`, it first frees what it can."""
         loan = None if scarce else self._lend(nbytes, max(nbytes, 1))  # no buffer is empty
         if loan is None:
             gc.collect()
@@ -157,6 +158,7 @@ class Pool:
 
     @cython.cfunc
     def take_back(self) -> None:
+        """Shelve the blocks whose loans have ended."""
         block: Block
         unused: list[Any]
         while self._returned:

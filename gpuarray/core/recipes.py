@@ -30,14 +30,15 @@ from gpuarray.runtime._device import default_device
 
 _MOST_RECIPES = 2048
 _MOST_STEPS = 64
-_MOST_PARTS = 64  # of a key, when a sequence is added
+_MOST_PARTS = 64  # of a key that has a tuple's or a list's items
 # The order of a long reduction depends on these bits of its operand's offset.
 _PHASE_MASK = cython.declare(cython.longlong, GPU_PACK_BYTES - 1)
 _EXACT_TYPES = frozenset(
     [int, bool, str, type, type(None), *map(type, map(np.dtype, "?bBhHiIlLefdFD"))]
 )
 _INEXACT_TYPES = frozenset([float, np.float32, np.float64])
-_SEEN_ONCE = object()
+# What a key has in place of a recipe. None means that the call can't have one.
+_UNSEEN, _SEEN_ONCE = object(), object()
 _NOWHERE = cython.declare(Storage, new_storage(MEMORY, 0))
 
 
@@ -81,7 +82,7 @@ def recall(function: Any, arguments: tuple[Any, ...], options: dict[Any, Any]) -
     for x in arrays if _is_any_long(arrays) else ():
         parts.append(x.seen.offset & _PHASE_MASK)
     key = tuple(parts)
-    recipe = tape.recipes.get(key, tape)
+    recipe = tape.recipes.get(key, _UNSEEN)
     if type(recipe) is _Recipe:
         with tape.engine.lock:
             if tape.can_defer():
@@ -90,7 +91,7 @@ def recall(function: Any, arguments: tuple[Any, ...], options: dict[Any, Any]) -
         with tape.engine.lock:
             if tape.trace is None:
                 return _learn(tape, key, function, arguments, options, arrays)
-    elif recipe is tape and tape.engine.capabilities.float64:  # or else a setting has a say
+    elif recipe is _UNSEEN and tape.engine.capabilities.float64:  # else GPUARRAY_FLOAT64 matters
         if len(tape.recipes) >= _MOST_RECIPES:
             tape.recipes.clear()
         tape.recipes[key] = _SEEN_ONCE
@@ -147,6 +148,7 @@ def _is_any_long(arrays: list[Any]) -> cython.bint:
 def _learn(
     tape: Tape, key: Any, function: Any, arguments: Any, options: Any, arrays: list[Any]
 ) -> Any:
+    """Make the call, and keep what it records as the key's recipe, if that can be repeated."""
     x: Handle
     views: list[Any] = []
     for x in arrays:
@@ -158,10 +160,10 @@ def _learn(
     try:
         tape.trace = trace
         result = function(arguments, options)
-        whole = tape.trace is trace and issued[0] == warnings and len(trace) <= _MOST_STEPS
+        traced = tape.trace is trace and issued[0] == warnings and len(trace) <= _MOST_STEPS
     finally:
         tape.trace = None
-    x = result if whole and isinstance(result, Handle) else None
+    x = result if traced and isinstance(result, Handle) else None
     fresh = x is not None and x.tape is tape and x.seen is not None
     for array in arrays:
         fresh = fresh and array is not result
@@ -170,7 +172,7 @@ def _learn(
         if _is_any_long(arrays):
             tape.begin_effect(recipe.effects)  # so that the next turn knows this place
         else:
-            recipe = None  # its key lacks the offsets
+            recipe = None  # a long reduction's order depends on offsets, which this key lacks
     tape.recipes[key] = recipe
     return result
 

@@ -13,6 +13,7 @@ import cython
 import numpy as np
 
 from gpuarray import _layout
+from gpuarray._dtypes import INT64
 from gpuarray.core.known import Downloaded, constant_of
 from gpuarray.core.storage import (
     ASSIGN,
@@ -42,7 +43,8 @@ if _FUSION_SETTING not in ("", "0", "1"):
 fusing = ContextVar("gpuarray_fusing", default=_FUSION_SETTING != "0")
 is_fusing = cython.declare(object, fusing.get)
 
-# What makes an instance; the classes of arrays and of vectors; those of scalars, by dtype.
+# From `array.register`: 0 is `__new__`, 1 and 2 are the classes of arrays and of vectors, and the
+# class of a scalar is at 3 plus its dtype's code.
 classes = cython.declare(list, [])
 tapes: Any = weakref.WeakSet()
 limit: list[Any] = [None]  # on each device's memory
@@ -52,7 +54,7 @@ CONVERSIONS = cython.declare(
 )
 _TWO_WORDS = struct.Struct("qq").unpack
 _MOST_BYTES = cython.declare(cython.longlong, 2**62)
-_TABLE_ELEMENTS = cython.declare(cython.longlong, 1 << 16)
+_LARGE_ELEMENTS = cython.declare(cython.longlong, 1 << 16)
 
 
 @cython.cclass
@@ -62,7 +64,7 @@ class Handle:
     __slots__ = ("claim", "code", "is_scalar", "may_write", "seen", "tape")
 
     seen: View  # None until an unpickled array reaches a device, or a known scalar needs one
-    claim: Any  # or until then, the state or the number
+    claim: Any  # the storage's; while `seen` is None, the pickled state or the scalar's number
     code: cython.int  # of the dtype, unless it is unpickled
     tape: Tape  # None for a constant or a range
     may_write: cython.bint
@@ -171,7 +173,7 @@ def constant(value: Any, dtype: Any) -> Any:
 
 def iota(shape: Any, strides: Any, offset: Any = 0) -> Any:
     """int64 values `offset + sum(index * stride)`, which cost no memory."""
-    view = new_view(new_storage(RANGE, 0), CODES[DTYPES[4]], tuple(shape), tuple(strides), offset)
+    view = new_view(new_storage(RANGE, 0), CODES[INT64], tuple(shape), tuple(strides), offset)
     return handle(None, view, False, False)
 
 
@@ -264,8 +266,9 @@ def mapped(
     if storage.nbytes == 0:
         storage.loan = tape.pool.allocate(0, False)
         return x
-    if target.size >= _TABLE_ELEMENTS:
-        # If an array is written, its small copy is stored, and the large result still waits.
+    if target.size >= _LARGE_ELEMENTS:
+        # Small operands are read through pending copies. A later write to one then stores only
+        # its copy, and not this large result.
         copies, own = [], []  # their claims keep them on the tape
         for view in views:
             if view.storage.public and view.shape and view.size <= target.size // 4:

@@ -61,7 +61,7 @@ class Call:
 class Plan:
     """The planner's, in flat arrays."""
 
-    planned: Any  # in the mode that checks: it, its variables and its device
+    planned: Any  # only while `checking`: the planner's plan, its variables and its device
     steps: cython.Py_ssize_t
     program: cython.longlong[:]
     calls: list[Any]
@@ -92,19 +92,19 @@ def holds(plan: Plan, numbers: cython.longlong[:], words: cython.Py_ssize_t) -> 
     result: cython.longlong
     for step in range(plan.steps):
         code, a, b = program[3 * step], program[3 * step + 1], program[3 * step + 2]
-        if code == 18:
+        if code == 18:  # EXPECT
             if numbers[a] != b:
                 return False
             continue
-        if code == 0:
+        if code == 0:  # LITERAL
             numbers[words + step] = a
             continue
         a, b = numbers[a], numbers[b]
-        if code == 19:
+        if code == 19:  # SAME
             if a != b:
                 return False
             continue
-        if code == 17:
+        if code == 17:  # RECIPROCAL
             if a <= 0:
                 return False
             numbers[words + step] = _reciprocal(a, b)
@@ -119,14 +119,14 @@ def holds(plan: Plan, numbers: cython.longlong[:], words: cython.Py_ssize_t) -> 
 @cython.cfunc
 @cython.inline
 def _arithmetic(code: cython.longlong, a: cython.longlong, b: cython.longlong) -> cython.longlong:
-    """More than `_LARGEST` where there is no result."""
-    size: cython.double = a
+    """The steps from ADD to BIT_LENGTH. More than `_LARGEST` where there is no result."""
+    real: cython.double = a  # to test for an overflow without causing one
     if code == 1:
-        return a + b if size + b < 9e18 else _LARGEST + 1
+        return a + b if real + b < 9e18 else _LARGEST + 1
     if code == 2:
-        return a - b if size - b < 9e18 else _LARGEST + 1
+        return a - b if real - b < 9e18 else _LARGEST + 1
     if code == 3:
-        return a * b if -9e18 < size * b < 9e18 else _LARGEST + 1
+        return a * b if -9e18 < real * b < 9e18 else _LARGEST + 1
     if code == 4:
         return a // b if b else _LARGEST + 1
     if code == 5:
@@ -176,7 +176,7 @@ class Run:
     """A plan with its kernels and its memory, so that nothing is left to fail."""
 
     plan: Plan | None
-    batches: list[Any]  # in place of a plan; each of the storages then gets the loan in its place
+    batches: list[Any]  # of a general kernel, if there is no plan; storage n then gets loan n
     instructions: list[Any]
     storages: list[Any]
     loans: list[Any]  # by slot
@@ -187,7 +187,7 @@ class Run:
 @cython.final
 @cython.cclass
 class Replayer:
-    """It keeps the numbers of the latest cut, until that has run."""
+    """Encodes cuts, finds their plans and launches them. It holds the data of one cut at a time."""
 
     engine: Any
     pool: Pool
@@ -347,6 +347,7 @@ class Replayer:
         struct = self.driver.borrow(call.count)
         for word in range(call.count):
             number, slot = call.words[3 * word], call.words[3 * word + 1]
+            # The planner's `Word`, whose slot is -2 for CONSTANTS.
             number = self._constants[number] if slot == -2 else self._numbers[number]
             if slot >= 0:
                 loan = run.loans[slot]

@@ -45,7 +45,7 @@ RETAINED_BUFFERS = 64
 RETAINED_SHARE = 1 / 4
 NEGLIGIBLE_BYTES = 256 << 10  # such buffers reach the limit on their number first
 _UNCOUNTED_ALLOCATIONS = 16  # of those, between two looks at the budget
-_DEEPEST_SPARED = 32
+_DEEPEST_EXPANSION = 32  # operations in a row, of one that `pending` spares
 _RHYTHM_MASK = cython.declare(cython.longlong, 2**40 - 1)
 # This many small instructions run in a general kernel, rather than in the plan of large ones.
 _LONG_RUN = 32
@@ -56,7 +56,7 @@ general_kernels: list[Any] = [True]
 _READ = cython.declare(cython.int, 32)  # one that is alive reads it
 _NEEDED = cython.declare(cython.int, 64)  # one that is chosen uses it
 _WRITTEN = cython.declare(cython.int, 128)  # one that is chosen writes it
-_HELD = cython.declare(cython.int, 256)
+_HELD = cython.declare(cython.int, 256)  # an array or other code can show it, or it is wanted
 _SPENT = cython.declare(cython.int, 512)  # it is a step of the call whose write is being run
 # From the earlier instructions of a cut that wait for a plan.
 _READ_LATE = cython.declare(cython.int, 1024)
@@ -96,15 +96,15 @@ class Tape:
     # reduction; and whether that has passed a launch since the last cut.
     _backlog: cython.double
     _heavy: cython.bint
-    _owed: cython.double
-    _length: cython.Py_ssize_t
+    _owed: cython.double  # the bytes that the recorded work may still need
+    _cut_length: cython.Py_ssize_t  # MOST_INSTRUCTIONS, or more if a cut couldn't shorten the tape
     _rhythm: cython.longlong  # a hash of the last few operations
-    _phase: cython.longlong  # what that was at the last cut for length, or -1 after a read
-    _retained: cython.double
+    _cut_rhythm: cython.longlong  # what that was at the last cut for length, or -1 after a read
+    _retained: cython.double  # the bytes that only pending work keeps alive, at the last walk
     _retained_count: cython.Py_ssize_t
     _retained_largest: cython.longlong
-    _uncounted: cython.int
-    _crowded: cython.int
+    _uncounted: cython.int  # allocations since the last look at that budget
+    _crowded_cuts: cython.int  # that have left more than MOST_LEFT instructions
 
     def __init__(self, engine: Any) -> None:
         self.engine, self.pool = engine, Pool(engine.queue, engine.capabilities)
@@ -120,9 +120,10 @@ class Tape:
         )
         self.rules, self.instructions, self._sites, self._unfinished = {}, [], set(), None
         self._recorded = self._stamp = self._rhythm = self._effects = 0
-        self._phase = -1
+        self._cut_rhythm = -1
         self._retained = self._retained_count = self._retained_largest = self._uncounted = 0
-        self._owed, self._length, self.stalled, self._crowded = 0, MOST_INSTRUCTIONS, False, 0
+        self._owed = self._crowded_cuts = 0
+        self._cut_length, self.stalled = MOST_INSTRUCTIONS, False
 
     def start(self) -> None:
         """Run the writes and the reductions, before other code uses the queue."""
@@ -135,12 +136,12 @@ class Tape:
     def make_room(self) -> None:
         """Before an element-wise instruction."""
         length: cython.Py_ssize_t = len(self.instructions)
-        in_step: cython.bint = self._phase in (self._rhythm, -1)
-        if length >= self._length and self._effects and general_kernels and not self._heavy:
+        in_step: cython.bint = self._cut_rhythm in (self._rhythm, -1)
+        if length >= self._cut_length and self._effects and general_kernels and not self._heavy:
             self.start_effects()
             length = len(self.instructions)
-        if length >= self._length and (in_step or length >= 2 * self._length):
-            self._phase = self._rhythm
+        if length >= self._cut_length and (in_step or length >= 2 * self._cut_length):
+            self._cut_rhythm = self._rhythm
             self.sweep()
             if len(self.instructions) > MOST_LEFT:
                 self._relieve(True)
@@ -192,7 +193,10 @@ class Tape:
 
     @cython.cfunc
     def write_now(self, writes: list[Any], spend: cython.bint) -> None:
-        """Run the instructions that were just appended. On failure, the caller withdraws them."""
+        """Run the instructions that were just appended. On failure, the caller withdraws them.
+
+        With `spend`, the caller won't use their values again, so those need not be kept.
+        """
         instruction: Instruction
         view: View
         wanted = []
@@ -243,10 +247,11 @@ class Tape:
                 self._start_singly()
 
     @cython.cfunc
-    def pending(self, spare_tables: cython.bint) -> list[Any]:
+    def pending(self, spare_expansions: cython.bint) -> list[Any]:
         """The storages that arrays show and that wait for an instruction.
 
-        A table is much larger than all that it is computed from, and may not even fit.
+        An expansion, such as an outer product, is much larger than all that it is computed from,
+        and may not even fit.
         """
         instruction: Instruction
         view: View
@@ -255,10 +260,10 @@ class Tape:
         for instruction in self.instructions:
             view = instruction.views[0]
             storage = view.storage
-            if claims(storage) > UNCLAIMED and (storage.public or spare_tables):
-                is_table = storage.nbytes > max(NEGLIGIBLE_BYTES, 4 * min(storage.reach, 1 << 60))
-                shallow = instruction.kind == MAP and storage.depth <= _DEEPEST_SPARED
-                if not (spare_tables and is_table and shallow):
+            if claims(storage) > UNCLAIMED and (storage.public or spare_expansions):
+                expands = storage.nbytes > max(NEGLIGIBLE_BYTES, 4 * min(storage.reach, 1 << 60))
+                shallow = instruction.kind == MAP and storage.depth <= _DEEPEST_EXPANSION
+                if not (spare_expansions and expands and shallow):
                     found.append(storage)
         return found
 
@@ -304,7 +309,7 @@ class Tape:
         if self.instructions and (large or scarce or self._uncounted > _UNCOUNTED_ALLOCATIONS):
             self._uncounted = 0
             self.sweep()
-            # Who updates an array in place expects that to keep no other array alive.
+            # After `x += y`, a user expects that dropping y frees its memory.
             if scarce or self._retained > NEGLIGIBLE_BYTES:
                 self.start_effects()
             self._look_after_cut()
@@ -322,7 +327,7 @@ class Tape:
         """Put storages in memory. Other work runs with them, but can't make them fail."""
         instruction: Instruction
         self._sites.clear()
-        self._phase = -1  # so that a program is cut at the same places in each of its runs
+        self._cut_rhythm = -1  # so that a program is cut at the same places in each of its runs
         others: cython.bint = self._effects > (0 if writes is None else len(writes))
         spent = writes if spend else None
         try:
@@ -357,8 +362,8 @@ class Tape:
     @cython.cfunc
     def _look_after_cut(self) -> None:
         if len(self.instructions) > MOST_LEFT and not self._effects:
-            self._crowded += 1
-        if self._crowded > _CROWDED_CUTS and self._length == MOST_INSTRUCTIONS:
+            self._crowded_cuts += 1
+        if self._crowded_cuts > _CROWDED_CUTS and self._cut_length == MOST_INSTRUCTIONS:
             self._relieve(True)
         elif self.instructions and self._retains_too_much():
             self.sweep()
@@ -377,17 +382,18 @@ class Tape:
     def _relieve(self, for_length: cython.bint) -> None:
         """Store pending arrays, to shorten the tape or to free what they read."""
         self._sites.clear()
-        self._crowded = 0
+        self._crowded_cuts = 0
         try:
             self._run(self.pending(True), True, None)
             if for_length and len(self.instructions) > MOST_LEFT:
                 self._run(self.pending(False), True, None)
         except (MemoryError, RuntimeError):
             self.start_effects()
-        self._length = max(MOST_INSTRUCTIONS, 2 * len(self.instructions))
+        self._cut_length = max(MOST_INSTRUCTIONS, 2 * len(self.instructions))
 
     @cython.cfunc
     def _run(self, wanted: list[Any], effects: cython.bint, spent: list[Any] | None) -> None:
+        """Choose a cut and launch it, in one plan or in parts. Planning starts the loop again."""
         storage: Storage
         run: Run | None
         piecemeal: cython.bint = False
@@ -456,6 +462,7 @@ class Tape:
 
     @cython.cfunc
     def _prepared(self, part: list[Any], chosen: list[Any], stamp: cython.longlong) -> Run | None:
+        """The run for a first part of a cut. It stores whatever the rest of the cut uses."""
         instruction: Instruction
         view: View
         place: cython.Py_ssize_t = 0
@@ -510,6 +517,7 @@ class Tape:
 
     @cython.cfunc
     def _commit(self, run: Run) -> None:
+        """Give the storages their new memory, and take what has run off the tape."""
         instruction: Instruction
         storage: Storage
         view: View
@@ -618,6 +626,7 @@ class Tape:
     @cython.cfunc
     @cython.inline
     def _marks(self, storage: Storage) -> cython.int:
+        """A walk's first look at a storage resets its marks, and counts it if it is retained."""
         if storage.stamp != self._stamp:
             storage.stamp, storage.number, storage.marks = self._stamp, -1, 0
             if claims(storage) > UNCLAIMED or storage.shared is not None:

@@ -56,7 +56,7 @@ def atomically(form: Form, shape: Shape, device: Capabilities) -> ByElement:
     slots = min(_MOST_SLOTS, device.local_bytes // 2 // (4 + form.output.itemsize))
     settings += (
         ("update_slot", dict(_settings(form, form.output, "local", True, device))["update"]),
-        ("identity", _reducers._neutral(form.op.name, form.output)),
+        ("identity", _reducers.identity_of(form.op.name, form.output)),
         ("slot_bits", str(slots.bit_length() - 1)),
     )
     groups = min(count // (2 * slots), device.compute_units * _GPU_GROUPS_PER_UNIT)
@@ -90,7 +90,7 @@ def into_bins(
     dtype = result if gpu and count <= tile and result.kind in "iu" else form.output
     settings = (
         *_settings(form, form.output, "local" if gpu else "global", shared, device),
-        ("identity", _reducers._neutral(form.op.name, form.output)),
+        ("identity", _reducers.identity_of(form.op.name, form.output)),
         ("room", str(room)),
         ("Row", C_TYPE[dtype]),
     )

@@ -8,13 +8,13 @@ from gpuarray.kernels._ctypes import C_TYPE
 from gpuarray.kernels._expression import Expression
 from gpuarray.kernels._operations import RANGE
 
-AXES = "matrix", "row", "column"
+_AXES = "matrix", "row", "column"
 
 
 class Operands(NamedTuple):
     """The placeholders of product_common.cl. Operand 0 is x."""
 
-    y: str
+    y: str  # the name of y's buffer
     parameters: str
     buffers: str
     first_fields: str
@@ -39,11 +39,11 @@ def with_epilogue(dtype: DType, factors: int, expression: Expression) -> Operand
     own = plain(dtype, factors)
     arguments = [f"in{n}" for n in range(factors)]
     for n, form in enumerate(expression.inputs[factors:], factors):
-        place = f"args.in{n}_offset + " + " + ".join(f"{a} * args.in{n}_{a}" for a in AXES)
+        place = f"args.in{n}_offset + " + " + ".join(f"{a} * args.in{n}_{a}" for a in _AXES)
         arguments.append(place if form.op is RANGE else f"in{n}[{place}]")
         own = own._replace(
             first_fields=f"{own.first_fields}in{n}_offset, ",
-            last_fields=own.last_fields + "".join(f"long in{n}_{axis}; " for axis in AXES),
+            last_fields=own.last_fields + "".join(f"long in{n}_{axis}; " for axis in _AXES),
         )
         if form.op is not RANGE:
             own = own._replace(

@@ -12,10 +12,12 @@ from gpuarray.kernels import _templates
 from gpuarray.kernels._plan import (
     PLANS_KEPT,
     SOURCES_KEPT,
+    WARP,
     Launch,
     ceil_divide,
     group_size,
     groups_at_once,
+    largest_group,
     local_room,
     power_of_two,
     product_work,
@@ -24,7 +26,6 @@ from gpuarray.runtime._capabilities import Capabilities
 
 Kernel: TypeAlias = tuple[str, Launch]
 
-_WARP = 32
 _FEW_ROWS = 64  # a matrix with no more takes a warp
 _LARGEST_TEAM = 1024
 _ROWS_FOR_LARGEST_TEAM = 1024
@@ -65,7 +66,7 @@ def eliminate_panel(
     stack, rows, width = shape
     team = _team(side, device)
     if rows >= _ROWS_FOR_LARGEST_TEAM and team > 1:
-        team = min(_LARGEST_TEAM, 1 << device.max_group_size.bit_length() - 1)
+        team = min(_LARGEST_TEAM, largest_group(device))
     source = _source("panel", dtype, team, WIDTH=panel_width(dtype, device))
     fields = step, side, side, rows, width
     return source, _launch("eliminate_panel", stack, team, fields, dtype, rows * width**2, device)
@@ -135,7 +136,7 @@ def rotate_to_diagonal(
 ) -> Kernel:
     stack, side, _ = shape
     held = _rotated_side(side)
-    team = min(_team(_FEW_ROWS + 1, device), max(_WARP, power_of_two(held * held // 4)))
+    team = min(_team(_FEW_ROWS + 1, device), max(WARP, power_of_two(held * held // 4)))
     alone = held == _ROTATED_SIDES[0]
     together = team if alone else 1  # the matrices of a work-group
     groups, work = ceil_divide(stack, together), _ROTATION_WORK * held**3 * together
@@ -152,7 +153,7 @@ def _rotated_side(side: int) -> int:
 def _team(rows: int, device: Capabilities) -> int:
     if device.kernel_shape != "gpu":
         return 1
-    return min(group_size(device), _WARP) if rows <= _FEW_ROWS else group_size(device)
+    return min(group_size(device), WARP) if rows <= _FEW_ROWS else group_size(device)
 
 
 def _launch(

@@ -18,7 +18,7 @@ from gpuarray.kernels._fourier_source import (
     Form,
     Tile,
 )
-from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size
+from gpuarray.kernels._plan import PLANS_KEPT, WARP, Launch, ceil_divide, group_size
 from gpuarray.runtime._capabilities import Capabilities
 
 _LOCAL_BYTES = 16384  # for two tiles
@@ -27,7 +27,6 @@ _CPU_POINTS, _CPU_LANES = 512, 8
 # From so many points for each compute unit, a GPU's passes earn programs of their own.
 _FIXED_POINTS = 1 << 13
 _FIXED_SHORTEST = 64  # shorter lines would be read in scattered pieces
-_WARP = 32
 _FIXED_VALUES = 16  # in a work-item's registers
 
 
@@ -147,7 +146,7 @@ def plan_passes(transform: Transform, device: Capabilities) -> tuple[tuple[str, 
             )
             radices = _even_radices(points)
             # A member for each butterfly, in whole warps, if that saves a second round of them.
-            members = ceil_divide((points << shift) // radices[0], _WARP) * _WARP
+            members = ceil_divide((points << shift) // radices[0], WARP) * WARP
             group = members if group < members <= tile.group else group
             shape = FixedPass(radices, 1 << shift, group, across, (reading, writing))
             name, program = "fixed", _fourier_source.fixed_pass(dtype, shape, bits, tuple(fields))
@@ -170,17 +169,17 @@ def plan_chirp(dtype: DType, chirp: Chirp, device: Capabilities) -> tuple[str, L
 def _tile(dtype: DType, device: Capabilities) -> Tile:
     if device.kernel_shape != "gpu":
         return Tile(_CPU_POINTS, _CPU_LANES, 1)
-    entries = min(_LOCAL_BYTES, _local_room(device)) // (2 * dtype.itemsize)
+    entries = min(_LOCAL_BYTES, _tile_room(device)) // (2 * dtype.itemsize)
     return Tile(entries, 1, min(group_size(device), entries // LARGEST_COMMON_RADIX))
 
 
 def _fixed_tile(device: Capabilities) -> Tile:
-    group = min(group_size(device), _local_room(device) // (8 * _FIXED_VALUES))
+    group = min(group_size(device), _tile_room(device) // (8 * _FIXED_VALUES))
     return Tile(group * _FIXED_VALUES, 1, group)
 
 
-def _local_room(device: Capabilities) -> int:
-    """A driver may need some local memory for itself."""
+def _tile_room(device: Capabilities) -> int:
+    """A power of two below the bytes of local memory, since a driver may need some for itself."""
     return 1 << (device.local_bytes - 1).bit_length() - 1
 
 

@@ -107,7 +107,6 @@ def _program(
     common |= {form.name: form.value for form in Form}
     double = dtype is dt.COMPLEX128
     common["SCALE"] = "as_double(args.scale)" if double else "as_float((int)args.scale)"
-    members = "".join(f"    long {name};\n" for name in ("source_offset", *fields))
     butterflies = []
     for n in ODD_RADICES:
         if any(radix % n == 0 for radix in radices):
@@ -116,7 +115,7 @@ def _program(
             butterflies.append(_templates.fill("skeletons/fourier_odd.cl", values))
     return _templates.program(
         {**common, **macros},
-        f"typedef struct {{\n{members}}} args_t;",
+        _addressing.struct(["source_offset", *fields]),
         _root_function("unit_root", dtype, bits, 1),
         _templates.fill("skeletons/fourier_common.cl", names),
         _templates.fill("skeletons/fourier_lines.cl", names),

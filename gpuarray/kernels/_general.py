@@ -14,7 +14,7 @@ from gpuarray.kernels._expression import Form, c_expression
 from gpuarray.kernels._general_cases import FAMILIES, takes_vectors
 from gpuarray.kernels._index_operations import LOAD_IF
 from gpuarray.kernels._operations import GATHER
-from gpuarray.kernels._plan import RUN, group_size
+from gpuarray.kernels._plan import RUN, group_size, largest_group
 from gpuarray.kernels._reduce import CPU_LANES
 from gpuarray.kernels._reducers import Reducer
 from gpuarray.runtime._capabilities import Capabilities
@@ -25,8 +25,9 @@ BUFFERS = 16  # that a launch can name
 IN_VECTORS = 1 << 28  # in a header: the operands are as `in_vectors` needs them
 _VECTOR_BYTES = 64
 _MOST_ARGUMENT_BYTES = 4096
-_NVIDIA_ITEMS = 512  # other GPUs allow a kernel this large too few
+_NVIDIA_ITEMS = 512  # in a work-group; other GPUs allow so long a kernel fewer
 _SLACK = 4  # words that a kernel reads beyond the last instruction
+# OpenCL's long functions, with their numbers of operands. All cases share one copy of each.
 _LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh", "erfc"], 1)
 _LONG_FUNCTIONS |= dict.fromkeys(["atan2", "hypot", "pow", "fmod"], 2)
 _LONG_COMPLEX = "arcs|atanh|cis|cos|exp|log|quotient|sin|sqrt|tanh"
@@ -34,6 +35,7 @@ _LONG_COMPLEX = "arcs|atanh|cis|cos|exp|log|quotient|sin|sqrt|tanh"
 _SHARED = re.compile(rf"^INLINE(?= \w+ (({_LONG_COMPLEX})_\w+2|raised_\w+|erfc_float)\()", re.M)
 _MOST_CASES = 24
 _TABLES = {GATHER: 2, LOAD_IF: 3}  # which view is one
+# C between a dtype and general.cl's `value_t`, for which # stands.
 _UNPACKED = {
     dt.FLOAT32: "as_float((uint)#.low)",
     dt.FLOAT64: "as_double(#.low)",
@@ -71,7 +73,7 @@ def widest_group(device: Capabilities) -> int:
     if device.kernel_shape != "gpu":
         return 1
     most = _NVIDIA_ITEMS if device.nvidia_generation > 1 else group_size(device)
-    return min(most, 1 << device.max_group_size.bit_length() - 1)
+    return min(most, largest_group(device))
 
 
 def largest_team(device: Capabilities) -> int:
@@ -169,7 +171,7 @@ def _operation(form: Form, number: int) -> str:
                 f"const {ctype} v{n} = {_UNPACKED.get(dtype, '#.low').replace('#', f'x{n}')};"
             )
     value = c_expression(form, [f"v{n + 1}" for n in range(len(form.inputs))])
-    return f"case {number}: {{ {' '.join(lines)} {_given(form.output, value)} break; }}"
+    return f"case {number}: {{ {' '.join(lines)} {_as_result(form.output, value)} break; }}"
 
 
 def _if_in_vectors(dtype: DType) -> str:
@@ -196,7 +198,7 @@ def _in_vectors(dtype: DType, forms: dict[Form, int], gpu: bool) -> str:
     return _templates.fill(f"skeletons/general_{'packs' if gpu else 'vectors'}.cl", values)
 
 
-def _given(dtype: DType, value: str) -> str:
+def _as_result(dtype: DType, value: str) -> str:
     return f"const {C_TYPE[dtype]} value = {value}; {_PACKED.get(dtype, 'y.low = value;')}"
 
 
@@ -223,6 +225,8 @@ def _reductions(reducers: dict[Reducer, int], gpu: bool) -> tuple[list[str], dic
         cases["merges"].append(f"{labels} {accs}[slot] = {merged}; break;")
         for reducer in first, *others:
             total = f"const {C_TYPE[reducer.output]} total = conclude{x}({accs}[slot]);"
-            body = f"const long divisor = p2.low; {total} {_given(reducer.output, reducer.scaled)}"
+            body = (
+                f"const long divisor = p2.low; {total} {_as_result(reducer.output, reducer.scaled)}"
+            )
             cases["results"].append(f"case {reducers[reducer]}: {{ {body} break; }}")
     return texts, cases

@@ -24,7 +24,7 @@ from gpuarray.runtime._capabilities import Capabilities
 # Elements that a CPU work-group takes at a time: enough to hide the cost of starting it.
 _CPU_CHUNK = 16384
 _SPREAD = 32  # work-items whose memory accesses a GPU combines
-_BAND = 8
+_BAND = 8  # rows: see `_band`
 
 
 def plan_map(main: Part | None, edges: Sequence[Part], ordered: bool, device: Capabilities) -> Plan:

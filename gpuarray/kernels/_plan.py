@@ -12,6 +12,7 @@ from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Grid
 
 PLANS_KEPT = 4096
+WARP = 32  # work-items that a GPU runs in lockstep
 RUN = 32  # elements that are added plainly, between compensated merges
 # A GPU that drives a display is reset after about two seconds in one kernel. A launch gives each
 # compute unit at most this many float32 multiply-adds, or the like: under half a second on a slow
@@ -48,7 +49,7 @@ class Plan(NamedTuple):
     tickets: bool = False
     # An edge's buffers follow the results. Its offsets, its constants and these end each struct.
     edge_fields: tuple[tuple[int, ...], ...] = ()
-    placed: bool = False  # the results' offsets follow the constants
+    result_offsets: bool = False  # they follow the constants in the struct
 
 
 class Consumer(Protocol):
@@ -70,6 +71,7 @@ class Consumer(Protocol):
 
 
 def power_of_two(least: int) -> int:
+    """The first one from `least` up."""
     return 1 << (greatest(1, least) - 1).bit_length()
 
 
@@ -88,7 +90,12 @@ def group_size(capabilities: Capabilities) -> int:
     # More work-items than SIMD lanes would walk each chunk of memory several times.
     simd = 16 if capabilities.simd_lanes >= 16 else 8
     best = {"gpu": 256, "cpu-items": simd, "cpu-loops": 1}[capabilities.kernel_shape]
-    return min(best, 1 << capabilities.max_group_size.bit_length() - 1)
+    return min(best, largest_group(capabilities))
+
+
+def largest_group(device: Capabilities) -> int:
+    """The largest power of two of work-items that the device allows a group."""
+    return 1 << device.max_group_size.bit_length() - 1
 
 
 def local_room(device: Capabilities) -> int:

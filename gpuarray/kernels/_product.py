@@ -92,10 +92,12 @@ class Product(NamedTuple):
         operands = _epilogue.plain(dtype, factors)
         if expression.totals:
             operands = _epilogue.with_epilogue(dtype, factors, expression)
-        target = *(self.matrix_step * n for n in _dense(batch)), self.row_step, 1
+        target = *(self.matrix_step * n for n in _dense_strides(batch)), self.row_step, 1
         source, launch, *_ = _plan(dtype, batch, self.x, self.y, target, operands, device)
         fields = *launch.fields, *(step for _, strides in layouts[factors:] for step in strides)
-        return Plan(source, (replace(launch, fields=fields),), (0,) * len(layouts), placed=True)
+        return Plan(
+            source, (replace(launch, fields=fields),), (0,) * len(layouts), result_offsets=True
+        )
 
 
 class _Tiling(NamedTuple):
@@ -144,7 +146,8 @@ def _plan(
     operands: _epilogue.Operands | None,
     device: Capabilities,
 ) -> ProductPlan:
-    """With `operands`, it is a `Product`, which writes over its target."""
+    """`operands` are those of a `Product`, whose depth is never split and which overwrites its
+    target. Without them, this is `plan_product`."""
     (*_, rows, depth), (*_, x_row, x_depth) = x
     (*_, columns), (*_, y_depth, y_column) = y
     matrices, deep = prod(batch), (abs(x_depth) < abs(x_row), abs(y_depth) < abs(y_column))
@@ -160,6 +163,7 @@ def _plan(
     tiles = matrices * row_tiles * column_tiles
     if operands is None:
         thin = tiling.skeleton != "cpu" and min(rows, columns) <= _THIN_SIDE
+        # So many partial sums still take only a quarter of the larger operand's memory.
         cheap = max(prod(x[0]), prod(y[0])) // (4 * matrices * rows * columns)
         splits = max(tiling.jobs_wanted // tiles, thin * min(_THIN_SPLITS, cheap))
         chunk = _chunk(depth, min(rows, columns), splits, tiling.step)
@@ -168,7 +172,7 @@ def _plan(
     splits = ceil_divide(depth, chunk)
     shape = (*batch, rows, columns)
     target = target if splits == 1 else None
-    result = target or _dense(shape)
+    result = target or _dense_strides(shape)
     stacks = [(own[:-2], strides[:-2]) for own, strides in (x, y, (shape, result))]
     axes = _axes.merged(_axes.broadcast_axes(batch, stacks)) or [Axis(1, (0, 0, 0))]
     fields = [rows, columns, depth, x_row, x_depth, y_column, y_depth, result[-2], prod(shape)]
@@ -192,7 +196,7 @@ def _plan(
     return ProductPlan(source, launch, splits, stored)
 
 
-def _dense(shape: Shape) -> Shape:
+def _dense_strides(shape: Shape) -> Shape:
     return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
@@ -206,6 +210,7 @@ def _chunk(depth: int, shorter_side: int, splits_wanted: int, step: int) -> int:
 
 
 def _count(size: int) -> list[int]:
+    """The words of a `count_t`."""
     return list(_addressing.divider_fields("size", size, 64).values())
 
 

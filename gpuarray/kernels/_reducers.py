@@ -56,7 +56,7 @@ def fold(name: str, dtype: DType) -> Reducer:
     """Reduce by the row `name` of the operation table, which is one of `FOLDABLE`."""
     if name == "add" and dtype.kind in "fc":
         return _total("sum", dtype, "total")
-    identity = _neutral(name, dtype)
+    identity = identity_of(name, dtype)
     source = _fill("fold", dtype, identity=identity, combined=_c(name, dtype, dtype, "a", "b"))
     return Reducer(name, source, dtype, dtype, dtype.itemsize)
 
@@ -118,7 +118,8 @@ def _c(name: str, dtype: DType, output: DType, *operands: str) -> str:
     return c_expression(form_of(ELEMENTWISE[name], (dtype,) * len(operands), output), operands)
 
 
-def _neutral(name: str, dtype: DType) -> str:
+def identity_of(name: str, dtype: DType) -> str:
+    """C for the value that a fold by `name` starts from."""
     if name in ("fmax", "fmin") and dtype.kind in "fc":
         return _literal("NAN", "NAN", dtype)
     if name in _SEEKS_HIGHEST:

@@ -10,7 +10,7 @@ from gpuarray import _dtypes as dt
 from gpuarray._dtypes import DType
 from gpuarray.kernels import _addressing, _templates
 from gpuarray.kernels._ctypes import C_TYPE
-from gpuarray.kernels._plan import PLANS_KEPT, Launch, ceil_divide, group_size, local_room
+from gpuarray.kernels._plan import PLANS_KEPT, WARP, Launch, ceil_divide, group_size, local_room
 from gpuarray.runtime._capabilities import Capabilities
 
 RADIX = 256
@@ -24,7 +24,7 @@ _GPU_GROUPS_PER_UNIT = 8  # ends evenly, whether 1, 2 or 4 of them fit a unit at
 _CPU_GROUPS_PER_UNIT = 4
 _CPU_CHUNK = 32768  # less work isn't worth another work-group
 _GPU_TILES_UNSPLIT = 2  # a row this short is sorted sooner by one work-group in one launch
-_BAND = 32
+_BAND = 32  # chunks whose counts are also summed, so that a work-group reads few
 _LONGEST_CHUNK = 2**26  # so that the counts of a band fit 32 bits
 
 
@@ -155,7 +155,7 @@ def _plan_radix(
     fields["bands"] = ceil_divide(fields["chunks"], _BAND)
     groups = rows.number * fields["chunks"]
     names = (*fields, "first_byte", "last_byte")
-    votes = team >= 32 and device.nvidia_generation >= 7
+    votes = team >= WARP and device.nvidia_generation >= 7
     source = _radix_source(width, position, names, team, items, fields["wants_order"], votes)
     counted = ("input", "values", "spare_values", "counts", "sums")
     takes = {"count": counted, "distribute": (*counted, "order", "spare_order")}
@@ -187,7 +187,7 @@ def _radix_source(
     order: int,
     votes: bool,
 ) -> str:
-    shape, copies = ("cpu", 2) if team == 1 else ("gpu", ceil_divide(team, 32))
+    shape, copies = ("cpu", 2) if team == 1 else ("gpu", ceil_divide(team, WARP))
     place = _templates.fill(f"skeletons/sort_place_{shape}.cl", {})
     text = _templates.fill("skeletons/sort_radix.cl", {"place_chunk": place})
     macros = {"GROUP": team, "ITEMS": items, "COPIES": copies, "BAND": _BAND}

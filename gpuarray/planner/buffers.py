@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from gpuarray import _dtypes as dt
 from gpuarray import _layout
 from gpuarray.planner import overlap, views
-from gpuarray.planner.instructions import ASSIGN, EXPORTED, Access, Cut
+from gpuarray.planner.instructions import ASSIGN, EXPORTED, KEPT, Access, Cut
 from gpuarray.planner.tasks import Node, Task
 
 
@@ -22,34 +22,38 @@ class Buffers:
         self.nbytes.append(nbytes)
         return len(self.nbytes) - 1
 
+    def kept(self, cut: Cut) -> set[int]:
+        """Those that are needed after the cut."""
+        return {self.homes[s] for s, flags in enumerate(cut.flags) if flags & (KEPT | EXPORTED)}
+
 
 def separate(cut: Cut, tasks: list[Task]) -> tuple[list[Task], Buffers]:
     buffers, result = Buffers(cut.nbytes.copy(), list(range(len(cut.nbytes)))), []
     for task in tasks:
         storage = task.targets[0].storage
-        task.targets = [_housed(x, buffers) for x in task.targets]
+        task.targets = [_in_present_buffer(x, buffers) for x in task.targets]
         for node in task.leaves.values():
             if node.access is not None:
-                node.access = _housed(node.access, buffers)
+                node.access = _in_present_buffer(node.access, buffers)
         if _changes_nothing(task):
             continue
         if not _conflicts(task):
             result.append(task)
-        elif (rest := _rest(task, cut.flags[storage], cut.nbytes[storage])) is not None:
+        elif (rest := _rest_to_copy(task, cut.flags[storage], cut.nbytes[storage])) is not None:
             buffers.homes[storage] = buffers.new(cut.nbytes[storage])
-            task.targets = [_in(task.targets[0], buffers.homes[storage])]
-            result += task, *(_copy(task, x, _in(x, buffers.homes[storage])) for x in rest)
+            task.targets = [_in_buffer(task.targets[0], buffers.homes[storage])]
+            result += task, *(_copy(task, x, _in_buffer(x, buffers.homes[storage])) for x in rest)
         else:
             result += _through_temporaries(task, buffers)
     return result, buffers
 
 
-def _in(x: Access, buffer: int) -> Access:
+def _in_buffer(x: Access, buffer: int) -> Access:
     return Access(buffer, x.dtype, x.shape, x.strides, x.offset, x.table)
 
 
-def _housed(x: Access, buffers: Buffers) -> Access:
-    return x if x.storage < 0 else _in(x, buffers.homes[x.storage])
+def _in_present_buffer(x: Access, buffers: Buffers) -> Access:
+    return x if x.storage < 0 else _in_buffer(x, buffers.homes[x.storage])
 
 
 def _changes_nothing(task: Task) -> bool:
@@ -67,7 +71,7 @@ def _conflicts(task: Task) -> bool:
     )
 
 
-def _rest(task: Task, flags: int, nbytes: int) -> list[Access] | None:
+def _rest_to_copy(task: Task, flags: int, nbytes: int) -> list[Access] | None:
     """What to copy if the storage moves to a new buffer, unless a temporary is better."""
     target = task.targets[0]
     if task.kind != ASSIGN or task.edge or flags & EXPORTED:

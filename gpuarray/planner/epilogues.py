@@ -32,6 +32,7 @@ def absorb(tasks: list[Task], kept: set[int]) -> list[Task]:
 
 
 def _take_over(product: Task, write: Task) -> bool:
+    """Give the product the write's expression and target, if its kernel can do that work."""
     (sums,), target, shape = product.targets, write.targets[0], product.shape
     if write.kind != ASSIGN or write.cost > _MOST_COST or target.dtype is not sums.dtype:
         return False
@@ -43,6 +44,7 @@ def _take_over(product: Task, write: Task) -> bool:
     stacked = {x: y for x in (sums, target, *reads) if (y := _as_stack(x, shape)) is not None}
     if any(x not in stacked for x in (target, *reads)) or stacked[target].strides[2] != 1:
         return False
+    # A work-item has only its own sums, so the write must read them element for element.
     if any(
         x.storage == sums.storage and not overlap.identical(stacked[x], stacked[sums])
         for x in reads
@@ -61,5 +63,6 @@ def _take_over(product: Task, write: Task) -> bool:
 
 
 def _as_stack(x: Access, shape: Shape) -> Access | None:
+    """`x` reshaped to the product's matrices, rows and columns, if strides can do that."""
     strides = None if x.table else _layout.reshaped_strides(x.shape, x.strides, shape)
     return None if strides is None else x.at(shape, strides, x.offset)

@@ -26,18 +26,20 @@ _ELEMENTS_PER_ORDERED = 1024
 
 
 class _Bond(IntEnum):
+    """How a task depends on earlier ones, from the weakest to the strongest."""
+
     NONE = 0
     SHARED = 1  # they read the same buffer
     ELEMENTS = 2  # one writes the very elements that the other reads or writes
     TOTALS = 3  # the later reads the result of the earlier one's reduction, at its own rows
-    OTHER = 4
+    OTHER = 4  # the later must wait for all of the earlier
 
 
 @dataclass(slots=True, eq=False)
 class Group:
     tasks: list[Task]  # of one shape, in order
     order: Order | None = None  # of its reductions
-    repeats: bool = False  # it makes several passes
+    several_passes: bool = False  # some of its tasks need the totals of others
     # Small writes of other shapes. After reductions, they have one element for each result.
     edges: list[Task] = field(default_factory=list)
     ordered: bool = False  # its edges depend on each other
@@ -115,6 +117,7 @@ def _bond(touched: dict[int, list[tuple[Access, bool]]], earlier: list[Task]) ->
 def _join(
     task: Task, order: Order | None, group: Group, main: _Bond, edges: _Bond, device: Capabilities
 ) -> bool:
+    """Add the task to the group if it can, given its bonds to the main tasks and to the edges."""
     if CONSUME in (task.kind, *(other.kind for other in group.tasks[:1])):
         return False
     if edges <= _Bond.SHARED and _join_main(task, order, group, main, device):
@@ -133,24 +136,26 @@ def _join_main(
         return False
     if bond is _Bond.NONE and task.size >= LARGE:
         return False
-    tasks, repeats = [*group.tasks, task], group.repeats or bond is _Bond.TOTALS
+    tasks, several_passes = [*group.tasks, task], group.several_passes or bond is _Bond.TOTALS
     if order is not None and group.order is not None:
         if (order := order.shared_with(group.order)) is None:
             return False
-    elif (order is not None and group.edges) or (
-        (order := order or group.order) is not None and not order.can_store(device)
-    ):  # which follow no reduction
-        return False
+    else:
+        if order is not None and group.edges:  # a reduction's kernel runs no edges of a map
+            return False
+        order = order or group.order
+        if order is not None and not order.can_store(device):
+            return False
     if order is not None:
         reducers = [other.operation.reducer for other in tasks if other.kind == REDUCE]
         local_bytes = accumulator_bytes(reducers) * group_size(device)
         if len(reducers) > _MOST_REDUCTIONS or 2 * local_bytes > device.local_bytes:
             return False
-        if repeats and not order.can_repeat(device):
+        if several_passes and not order.can_repeat(device):
             return False
-    if not _fits(tasks, group.edges, device, passes=1 + repeats):
+    if not _fits(tasks, group.edges, device, passes=1 + several_passes):
         return False
-    group.tasks, group.order, group.repeats = tasks, order, repeats
+    group.tasks, group.order, group.several_passes = tasks, order, several_passes
     return True
 
 
@@ -159,7 +164,7 @@ def _join_finals(task: Task, group: Group, order: Order, bond: _Bond, device: Ca
     if bond > _Bond.ELEMENTS or task.size != order.outputs:
         return False
     finals = [*group.edges, task]
-    if task.shape != finals[0].shape or not _is_plain(task):
+    if task.shape != finals[0].shape or not _needs_no_definitions(task):
         return False
     results = {
         other.targets[0].storage: other.targets[0] for other in group.tasks if other.kind == REDUCE
@@ -181,8 +186,8 @@ def _join_finals(task: Task, group: Group, order: Order, bond: _Bond, device: Ca
     return True
 
 
-def _is_plain(task: Task) -> bool:
-    """Whether it needs no definitions of its own, which another part of the kernel may have too."""
+def _needs_no_definitions(task: Task) -> bool:
+    """An edge can bring no C definitions, since another part of its kernel may have the same."""
     return not any(n.form and n.form.op.definitions for n in (*task.leaves.values(), *task.roots))
 
 
@@ -201,7 +206,11 @@ def _join_edges(task: Task, group: Group, main: _Bond, edges: _Bond, device: Cap
             return False
     elif not task.edge and task.size > _ORDERED_ELEMENTS + size // 8:
         return False
-    if len(small) > _MOST_EDGES or not all(map(_is_plain, small)) or not _fits(kept, small, device):
+    if (
+        len(small) > _MOST_EDGES
+        or not all(map(_needs_no_definitions, small))
+        or not _fits(kept, small, device)
+    ):
         return False
     group.tasks, group.edges, group.ordered = kept, small, ordered
     return True

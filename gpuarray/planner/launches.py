@@ -14,7 +14,7 @@ from gpuarray.kernels._reduce import plan_reduce
 from gpuarray.kernels._reduce_source import Output
 from gpuarray.planner.buffers import Buffers
 from gpuarray.planner.expressions import Fused, Kernel
-from gpuarray.planner.instructions import EXPORTED, IN_MEMORY, KEPT, Access, Cut
+from gpuarray.planner.instructions import IN_MEMORY, Access, Cut
 from gpuarray.runtime._capabilities import Capabilities
 
 # In place of a slot, which is otherwise a storage's number or, beyond those, an allocation's.
@@ -46,13 +46,13 @@ class Schedule:
     calls: list[Call] = field(default_factory=list)
     allocations: list[tuple[int, bool]] = field(default_factory=list)  # bytes; a buffer of its own
     homes: list[tuple[int, int]] = field(default_factory=list)  # a storage, and its new slot
-    staying: dict[int, bool] = field(default_factory=dict)
+    staying: dict[int, bool] = field(default_factory=dict)  # as `find_tasks` gives it
 
 
 def schedule(cut: Cut, kernels: list[Kernel], buffers: Buffers, device: Capabilities) -> Schedule:
     result, storages = Schedule(), cut.storages
     slots = {s: s for s in range(storages) if cut.flags[s] & IN_MEMORY}
-    kept = {buffers.homes[s] for s in range(storages) if cut.flags[s] & (KEPT | EXPORTED)}
+    kept = buffers.kept(cut)
     last = {buffer: turn for turn, kernel in enumerate(kernels) for buffer in _buffers(kernel)}
     sizes = {slot: buffers.nbytes[buffer] for buffer, slot in slots.items()}
     free: list[int] = []  # slots that can be taken over
@@ -133,7 +133,7 @@ def _calls(kernel: Kernel, plan: Plan, slots: dict[int, int], scratch: list[int]
     operands, start = _arguments(main, shifts, slots) if main else ([], [])
     results = _results(main) if main else []
     others = [slots[x.storage] for x in results]
-    start += (_offset(x, 0, slots) for x in results if plan.placed)
+    start += (_offset(x, 0, slots) for x in results if plan.result_offsets)
     end = [_offset(x, 0, slots) for x in results if kernel.group.order is not None]
     for edge, fields in zip(kernel.edges, plan.edge_fields, strict=True):
         own_slots, own_words = _arguments(edge, shifts, slots)

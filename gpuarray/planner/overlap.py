@@ -24,7 +24,7 @@ def meet(a: Access, b: Access) -> bool:
     if a.table or b.table:
         return True
     a_start, b_start = _start(a), _start(b)
-    apart = (a_start + _width(a, 0) <= b_start) | (b_start + _width(b, 0) <= a_start)
+    apart = (a_start + _width(a) <= b_start) | (b_start + _width(b) <= a_start)
     # Two columns, or x[::2] and x[1::2], repeat with one period and never meet within it.
     periods = [abs(step) * x.dtype.itemsize for x in (a, b) for step in x.strides]
     for period in {identity(period): greatest(period, 1) for period in periods}.values():
@@ -43,12 +43,10 @@ def _start(x: Access) -> int:
     return (x.offset + sum(moves)) * x.dtype.itemsize
 
 
-def _width(x: Access, period: int) -> int:
+def _width(x: Access, period: int | None = None) -> int:
     """The bytes from the first to the last, without the axes that step by whole periods."""
     width = itemsize = x.dtype.itemsize
     for size, step in zip(x.shape, x.strides, strict=True):
         move = abs(step) * itemsize
-        width += (
-            (size - 1) * move * (1 if type(period) is int and not period else move % period != 0)
-        )
+        width += (size - 1) * move * (1 if period is None else move % period != 0)
     return width

@@ -109,6 +109,7 @@ class _Patch:
         return result
 
     def _inside(self, box: _Box) -> Access:
+        """A value that is true for the array's elements within the box."""
         whole, found = box.whole, None
         for first, size, length, step in zip(
             box.corner, box.sizes, whole.shape, whole.strides, strict=True
@@ -135,6 +136,7 @@ class _Patch:
         return self._moved[x.key]
 
     def _computed(self, x: Access, box: _Box, inside: Access, large: bool) -> Access | None:
+        """`_everywhere` by repeating the operation that gave `x`, if that is safe and cheap."""
         value = self._values.get(x.storage)
         if value is None or value.kind != MAP or self._cut.flags[x.storage] & KEPT:
             return None
@@ -152,6 +154,7 @@ class _Patch:
         return self._apply(form, box.whole, *moved)
 
     def _read(self, x: Access, box: _Box, inside: Access) -> Access:
+        """`_everywhere` by loads, which stay within `x`."""
         whole, strides = box.whole, [0] * len(box.corner)
         for axis, step in zip(box.axes, x.strides, strict=True):
             if axis >= 0:

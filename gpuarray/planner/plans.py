@@ -19,7 +19,7 @@ from gpuarray.planner import (
     tasks,
     values,
 )
-from gpuarray.planner.instructions import EXPORTED, KEPT, decode
+from gpuarray.planner.instructions import decode
 from gpuarray.planner.launches import CONSTANTS, Schedule
 from gpuarray.runtime._capabilities import Capabilities
 from gpuarray.runtime._engine import Engine
@@ -30,12 +30,13 @@ FIXED = -1
 def schedule_of(
     structure: Sequence[Any], word: Callable[[], int], device: Capabilities
 ) -> Schedule:
+    """All the passes, in order. `word` gives the cut's data, one word at a time."""
     cut = decode(structure, word)
     if device.kernel_shape == "gpu":
         patches.patch(cut)
     found, staying = tasks.find_tasks(cut, values.statements_of(cut), device)
     found, memory = buffers.separate(cut, found)
-    kept = {memory.homes[s] for s, flags in enumerate(cut.flags) if flags & (KEPT | EXPORTED)}
+    kept = memory.kept(cut)
     kernels = expressions.fuse(groups.group(epilogues.absorb(found, kept), device), kept)
     schedule = launches.schedule(cut, kernels, memory, device)
     schedule.staying = staying
@@ -162,4 +163,5 @@ def _numbered(schedule: Schedule, place: Callable[[int], int], program: list[Ste
 
 
 def _within_a_word(counts: Sequence[int]) -> int:
+    """Their sum, capped so that the core can hold it."""
     return least(sum(counts), LARGEST)

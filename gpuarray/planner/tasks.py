@@ -147,6 +147,7 @@ class _Finder:
             ]
 
     def place(self, value: Statement, form: Form) -> None:
+        """Store a value, or compute it in each task that uses it."""
         if not (value.uses or value.required or value.outlives):
             return
         pushes = None if self._must_store(value) else self._pushes(value)
@@ -213,6 +214,7 @@ class _Finder:
         return False
 
     def _is_better_stored(self, value: Statement, form: Form) -> bool:
+        """Whether a store and its loads cost less than computing the value at each use."""
         tasks = list(dict.fromkeys(use.task for use in value.uses))
         if not (tasks and value.computes):
             return False
@@ -232,13 +234,17 @@ class _Finder:
         if target.size == 1:
             # A scalar that extends an earlier one, as `b = b - step` does in a loop, would make
             # every kernel that reads it a new one to compile.
-            growing = any(source and source.repeats and source.computes for source in value.sources)
-            return value.outlives and (growing or (value.repeats and value.weight > CHEAP_WEIGHT))
+            growing = any(
+                source and source.computed_before and source.computes for source in value.sources
+            )
+            return value.outlives and (
+                growing or (value.computed_before and value.weight > CHEAP_WEIGHT)
+            )
         if value.weight <= CHEAP_WEIGHT and value.reads < nbytes:
             return False
         if value.outlives:
-            frees = value.frees and all(task.kind != CONSUME for task in tasks)
-            if value.repeats or frees:
+            frees_memory = value.frees_memory and all(task.kind != CONSUME for task in tasks)
+            if value.computed_before or frees_memory:
                 return True
         # What is larger than all that it reads, such as a table of pairs, may not even fit.
         if len(tasks) == 1 or (4 * value.reads <= nbytes and target.size >= LARGE):

@@ -43,8 +43,8 @@ class Statement:
     computes: bool = False  # it is more than a copy
     costly: bool = False  # it calls a function such as exp
     reads: int = 0  # bytes
-    repeats: bool = False  # a kernel has computed it before, or a part of it that has no name
-    frees: bool = False  # it alone keeps as much memory as it would take
+    computed_before: bool = False  # by a kernel: it, or a part of it that no array shows
+    frees_memory: bool = False  # storing it would let go of an operand at least as large
 
     @property
     def target(self) -> Access:
@@ -89,7 +89,7 @@ def _measure(value: Statement, form: Form, cut: Cut) -> None:
     own = value.target.storage
     value.computes = form.op is not COPY
     value.weight, value.costly = form.cost * value.computes, form.op.cost >= COSTLY
-    value.repeats = value.instruction.kind == MAP and bool(cut.flags[own] & USED)
+    value.computed_before = value.instruction.kind == MAP and bool(cut.flags[own] & USED)
     seen: set[object] = set()
     for x, source in zip(value.instruction.operands, value.sources, strict=True):
         if x.storage < 0:
@@ -102,7 +102,7 @@ def _measure(value: Statement, form: Form, cut: Cut) -> None:
         if source is None or x.table:
             value.weight += LOAD.cost
             value.reads += (value.target.size if x.table else x.size) * x.dtype.itemsize
-            value.frees = value.frees or (
+            value.frees_memory = value.frees_memory or (
                 nameless and bool(cut.nbytes[x.storage] >= cut.nbytes[own])
             )
         else:
@@ -110,7 +110,7 @@ def _measure(value: Statement, form: Form, cut: Cut) -> None:
             value.computes |= source.computes
             value.costly |= source.costly
             value.reads += source.reads
-            value.repeats |= nameless and source.repeats and source.computes
-            value.frees |= nameless and source.frees
+            value.computed_before |= nameless and source.computed_before and source.computes
+            value.frees_memory |= nameless and source.frees_memory
     if value.weight > _MOST_COUNTED:
         value.weight, value.reads = _MOST_COUNTED, 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import prod
+from operator import mul
 
 from gpuarray.kernels._axes import Axis, in_memory_order, merged
 from gpuarray.kernels._integers import greatest, identity, least
@@ -29,7 +30,7 @@ def pushed(view: Access, result: Access, operands: Sequence[Access]) -> list[Acc
     for number, x in enumerate(spread, 1):
         steps = [axis.strides[number] for axis in axes]
         strides = tuple([times * steps[a] if a >= 0 else 0 for a, times in moves])
-        shift = 0 if x.storage == CONSTANT else sum(map(_times, corner, steps))
+        shift = 0 if x.storage == CONSTANT else sum(map(mul, corner, steps))
         pushes.append(x.at(view.shape, strides, x.offset + shift))
     return pushes
 
@@ -71,10 +72,6 @@ def is_dense(x: Access) -> bool:
 
 def _numbers(x: Access) -> object:
     return identity(x.offset, *x.shape, *x.strides)
-
-
-def _times(a: int, b: int) -> int:
-    return a * b
 
 
 def coordinates(

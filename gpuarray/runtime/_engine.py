@@ -153,6 +153,7 @@ class Engine:
                 calls.append((queue.flush,))
         # No Python code runs from the look at the receipt to its last item. So no interrupt parts
         # them, and no signal handler can launch the kernel in between.
+        # So this is `if not receipt: receipt += [events of the calls]`, from iterators alone.
         remaining = iter(calls)
         due = chain.from_iterable(compress([remaining], map(not_, [receipt])))
         try:

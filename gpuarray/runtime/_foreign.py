@@ -29,6 +29,7 @@ class Foreign(NamedTuple):
 
 
 def inspect(buffer: Buffer, device: Device | None) -> Foreign:
+    """What the core needs to adopt a buffer. It raises for one that kernels can't use."""
     if not isinstance(buffer, cl.Buffer):
         raise TypeError(f"from_buffer: expected a pyopencl.Buffer, got {type(buffer).__name__}")
     for name in _RESTRICTIONS:

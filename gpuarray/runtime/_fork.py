@@ -38,7 +38,7 @@ def keep_if_inherited(
     return inherited
 
 
-class Guard:
+class ForkGuard:
     """Holds a driver's objects that have no finaliser of ours, so that no child releases them."""
 
     def __init__(self, *objects: object) -> None:

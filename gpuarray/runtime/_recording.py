@@ -55,9 +55,8 @@ class Guard(Protocol):
     def fallback(self, name: str, reason: str | None) -> None: ...
 
 
-active_guard: ContextVar[Guard | None] = ContextVar(
-    "active_guard", default=None
-)  # set by `device_only`
+# Set by `device_only`.
+active_guard: ContextVar[Guard | None] = ContextVar("active_guard", default=None)
 
 
 def add(record: Record) -> None:

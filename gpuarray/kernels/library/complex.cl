@@ -24,6 +24,11 @@ INLINE $T times_$T($T a, $T b) {
     return ($T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 
+// a * b + sum, in fused multiply-adds.
+INLINE $T multiply_add_$T($T a, $T b, $T sum) {
+    return fma(($T)(a.y), ($T)(-b.y, b.x), fma(($T)(a.x), b, sum));
+}
+
 // Smith's method: dividing through by the larger part of b keeps the products in range.
 INLINE $T quotient_$T($T a, $T b) {
     if (!nonzero_$T(b)) return ($T)(a.x / fabs(b.x), a.y / fabs(b.y));

@@ -20,7 +20,7 @@ INLINE $T product_of($T a, $T b) {
 }
 
 INLINE $T plus_product($T sum, $T a, $T b) {
-    return fma(($T)(a.y), ($T)(-b.y, b.x), fma(($T)(a.x), b, sum));
+    return multiply_add_$T(a, b, sum);
 }
 
 // Smith's method. It divides where NumPy takes a reciprocal, so a number over itself is one.

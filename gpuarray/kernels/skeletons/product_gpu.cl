@@ -13,7 +13,7 @@
 
 INLINE $T multiply_add($T a, $T b, $T sum) {
 #if PARTS == 2
-    return fma(($T)(a.y), ($T)(-b.y, b.x), fma(($T)(a.x), b, sum));
+    return multiply_add_$T(a, b, sum);
 #else
     return MULTIPLY_ADD(a, b, sum);
 #endif
