@@ -50,6 +50,7 @@ class Plan(NamedTuple):
     # An edge's buffers follow the results. Its offsets, its constants and these end each struct.
     edge_fields: tuple[tuple[int, ...], ...] = ()
     result_offsets: bool = False  # they follow the constants in the struct
+    table_bytes: int = 0  # that the skeleton itself reads through the expression's addresses
 
 
 class Consumer(Protocol):

@@ -95,9 +95,9 @@ class Product(NamedTuple):
         target = *(self.matrix_step * n for n in _dense_strides(batch)), self.row_step, 1
         source, launch, *_ = _plan(dtype, batch, self.x, self.y, target, operands, device)
         fields = *launch.fields, *(step for _, strides in layouts[factors:] for step in strides)
-        return Plan(
-            source, (replace(launch, fields=fields),), (0,) * len(layouts), result_offsets=True
-        )
+        launches, shifts = (replace(launch, fields=fields),), (0,) * len(layouts)
+        read = (prod(self.x[0]) + prod(self.y[0])) * dtype.itemsize
+        return Plan(source, launches, shifts, result_offsets=True, table_bytes=read)
 
 
 class _Tiling(NamedTuple):

@@ -146,7 +146,7 @@ def _calls(kernel: Kernel, plan: Plan, slots: dict[int, int], scratch: list[int]
     calls = []
     for launch in plan.launches:
         words = [*start * launch.fused, *map(Word, launch.fields), *end]
-        moved = _moved(kernel) if launch.fused else (0, 0)
+        moved = _moved(kernel, plan) if launch.fused else (0, 0)
         taken = operands * launch.fused + others
         calls.append(
             Call(plan.source, launch, taken, words, position, kernel.parts[0].shape, moved)
@@ -169,8 +169,8 @@ def _offset(x: Access, shift: int, slots: dict[int, int]) -> Word:
     return Word(x.offset + shift, slots.get(x.storage, NO_SLOT), x.dtype.itemsize.bit_length() - 1)
 
 
-def _moved(kernel: Kernel) -> tuple[int, int]:
-    read = written = 0
+def _moved(kernel: Kernel, plan: Plan) -> tuple[int, int]:
+    read, written = plan.table_bytes, 0
     for part in kernel.parts:
         gathers = [step[0].output.itemsize for step in part.steps if step[0].op is GATHER]
         read += sum(gathers) * prod(part.shape)

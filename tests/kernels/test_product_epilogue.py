@@ -117,3 +117,9 @@ def test_a_loop_fuses_every_turn():
         gemm(np, host_a[start:], host_b, expected[start:])
     assert_equal(c, expected)
     assert work.launches == 6
+
+
+def test_the_factors_count_among_the_bytes_read():
+    a, b, c = operands(gp, np.float32)
+    report, read = gp.explain(3 * (a @ b) + 2 * c), a.nbytes + b.nbytes + c.nbytes
+    assert f"reads {read} bytes, writes {c.nbytes} bytes" in report
