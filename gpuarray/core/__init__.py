@@ -6,8 +6,8 @@ The modules are Python, typed for Cython. An install joins them into one and com
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -18,10 +18,11 @@ def _compiled_module() -> ModuleType | None:
     setting = os.environ.get("GPUARRAY_COMPILED", "").strip()
     if setting not in ("", "0", "1"):
         raise ValueError(f"GPUARRAY_COMPILED is {setting!r}; set it to 0 or 1")
-    found = setting != "0" and find_spec(f"{__name__}._compiled") is not None
-    module = import_module(f"{__name__}._compiled") if found else None
-    if module is not None and digest() == module.DIGEST:
-        return module
+    if setting != "0":
+        with suppress(ImportError):  # there is none, or an outdated one imports what has gone
+            module = import_module(f"{__name__}._compiled")
+            if digest() == module.DIGEST:
+                return module
     if setting == "1":
         raise ImportError(
             "GPUARRAY_COMPILED is 1, but this core hasn't been compiled; "

@@ -28,8 +28,14 @@ _COMMENT = re.compile(r"//.*")
 _WORD = re.compile(r"\w+")
 
 
-# PoCL miscompiles calls in a kernel with barriers.
-_NOINLINE = (
+# PoCL miscompiles calls in a kernel with barriers. And if a function that it hasn't inlined always
+# gets the same local array, all work-groups share that array. Mesa miscompiles forced inlining.
+_INLINING = (
+    "#ifdef POCL_DEVICE_ADDRESS_BITS",
+    "#define INLINE static inline __attribute__((always_inline))",
+    "#else",
+    "#define INLINE static inline",
+    "#endif",
     "#if defined(POCL_DEVICE_ADDRESS_BITS) && GROUP != 1",
     "#define NOINLINE INLINE",
     "#else",
@@ -73,9 +79,8 @@ def program(macros: Mapping[str, int | str], *parts: str, first: str = "") -> st
     header = ["#pragma OPENCL FP_CONTRACT OFF"]  # a*b + c must round twice, as in NumPy
     if "double" in _COMMENT.sub("", text):
         header.append("#pragma OPENCL EXTENSION cl_khr_fp64 : enable")
-    header.append("#define INLINE static inline")
     header += [f"#define {name} {value}" for name, value in macros.items()]
-    header += _NOINLINE
+    header += _INLINING
     if macros.get("GROUP") == 1:
         # A lone work-item waits for nobody. A barrier would keep its variables out of registers,
         # and PoCL's compiler gets some code around barriers wrong.
