@@ -21,6 +21,7 @@ _EXPLICIT |= {"asnumpy", "get", "tobytes", "tolist", "__reduce__", "__setstate__
 _EXPLICIT |= {"fromfile", "genfromtxt", "load", "loadtxt"}
 _EXPLICIT |= {"save", "savetxt", "savez", "savez_compressed", "tofile"}
 _EXPLICIT |= {"__format__", "__repr__", "__str__", "_repr_html_"}
+_EXPLICIT |= {"array2string", "array_repr", "array_str", "require", "csr_array"}
 _ASSERTS = "gpuarray.testing."  # they exist to compare on the host
 # These only pass a call on, so their frames don't say which function the user called.
 _RELAYING_MODULES = (
@@ -38,6 +39,11 @@ _BOOKKEEPING = (
     "gpuarray.ops.ordering._edges.",
     "gpuarray.ops.ordering._rows.uploaded",
     "gpuarray.ops.ordering._tallies.",
+)
+# These functions upload what NumPy has computed on the host.
+_HOST_RESULTS = (
+    "gpuarray.interop._fallback.delivered",
+    "gpuarray.ops.factorisations.placement.uploaded",
 )
 
 
@@ -94,20 +100,32 @@ def _described(host: NDArray[Any]) -> str:
     return f"{host.size:,} elements of {host.dtype} ({host.nbytes:,} bytes)"
 
 
+def is_own_upload() -> bool:
+    """Whether the running upload is of data that gpuarray made, and that no caller passed."""
+    return _is_inside((*_BOOKKEEPING, *_HOST_RESULTS))
+
+
 def _is_allowed() -> bool:
     """The stack tells which public call this is, so calls pay nothing when there is no guard."""
     called = ""
-    frame: FrameType | None = sys._getframe()
-    while frame and (module := frame.f_globals.get("__name__", "")).startswith("gpuarray."):
-        if f"{module}.{frame.f_code.co_name}".startswith((*_BOOKKEEPING, _ASSERTS)):
-            return True
-        if frame.f_code is Call._answer.__code__:
+    for module, frame in _own_frames():
+        code = frame.f_code
+        if code is Call._answer.__code__:
             called = frame.f_locals["self"].name
-        elif frame.f_code is run_on_host.__code__:
+        elif code is run_on_host.__code__:
             called = frame.f_locals["name"]
-        elif not (
-            module.startswith(_RELAYING_MODULES) or frame.f_code.co_name in _RELAYING_METHODS
-        ):
-            called = frame.f_code.co_name
+        elif not (module.startswith(_RELAYING_MODULES) or code.co_name in _RELAYING_METHODS):
+            called = code.co_qualname.removesuffix(".__init__").rpartition(".")[2]
+    return called in _EXPLICIT or _is_inside((*_BOOKKEEPING, _ASSERTS))
+
+
+def _is_inside(places: tuple[str, ...]) -> bool:
+    return any(f"{module}.{f.f_code.co_name}".startswith(places) for module, f in _own_frames())
+
+
+def _own_frames() -> Iterator[tuple[str, FrameType]]:
+    """This package's frames and their modules' names, from here out to the public call."""
+    frame = sys._getframe().f_back
+    while frame and (module := frame.f_globals.get("__name__", "")).startswith("gpuarray."):
+        yield module, frame
         frame = frame.f_back
-    return called in _EXPLICIT

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gpuarray import core
 from gpuarray._control import synchronize
+from gpuarray._guard import is_own_upload
 from gpuarray.runtime import _recording
 from gpuarray.runtime._recording import Record
 
@@ -74,7 +75,7 @@ class _Total:
 
 
 class Profile:
-    """It prints as text, and shows as a table in a notebook."""
+    """What `gp.profile()` has recorded. It prints as text, and shows as a table in a notebook."""
 
     def __init__(self) -> None:
         self._records: deque[Record] = deque()
@@ -82,6 +83,8 @@ class Profile:
         self._lock = threading.RLock()  # a signal handler may record too
 
     def append(self, record: Record, /) -> None:
+        if record.checksum is not None and is_own_upload():
+            record.checksum = None  # no hint, since the caller has no array to upload earlier
         self._records.append(record)
         if len(self._records) > _MOST_RECORDS:
             self._add_up(leave=_MOST_RECORDS)

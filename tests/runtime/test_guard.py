@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import scipy.sparse
 import scipy.special
 import scipy.stats
 
@@ -68,6 +69,8 @@ def test_it_raises_before_anything_moves_or_changes(statement, cause):
         "gp.save(file, x); np.save(file, x); file.seek(0); gp.load(file)",
         "gp.savetxt(file, x); file.seek(0); gp.loadtxt(file, 'f4')",
         "pickle.loads(pickle.dumps(x))",
+        "gp.array2string(x), np.array_str(x), gp.array_repr(x), gp.require(host)",
+        "gp.sparse.csr_array(scipy.sparse.csr_array(host)).get()",
         "gp.testing.assert_allclose(x, host)",
         "gp.hanning(8), gp.histogram_bin_edges(x, 3), gp.argwhere(x), gp.median(x)",
     ],

@@ -98,6 +98,18 @@ def test_a_hint_names_each_line_that_uploads_the_same_data_again():
     assert f"hint: {matrix}" in ElementTree.fromstring(p._repr_html_()).itertext()
 
 
+@pytest.mark.filterwarnings("ignore::gpuarray.HostFallbackWarning")
+def test_no_hint_is_given_for_what_a_function_uploads_by_itself():
+    x = gp.asarray([[4, 1], [1, 3]], gp.float32)
+    with gp.profile() as p:
+        for _ in range(3):
+            gp.hanning(8)
+            gp.linalg.inv(x)
+            gp.polynomial.polynomial.polyder(x)
+    assert sum(row[1] for row in transfers(p) if row[0] == "to device") == 9
+    assert p.hints == []
+
+
 def test_a_long_profile_keeps_totals_in_place_of_records(monkeypatch):
     monkeypatch.setattr(_profile, "_MOST_RECORDS", 4)
     x = gp.asarray([1.0, 2.0])
