@@ -1,9 +1,9 @@
 """Arrays in NumPy's files. They hold values, never a device."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from gpuarray import _dtypes as dt
 from gpuarray.interop._mirror import downloaded
@@ -55,41 +55,20 @@ def load(
     found = np.load(
         file, mmap_mode, allow_pickle, fix_imports, encoding, max_header_size=max_header_size
     )
-    if isinstance(found, np.lib.npyio.NpzFile):
-        return _Archive(found, device or default_device())
+    if isinstance(found, NpzFile):
+        found.__class__ = _Archive  # `numpy.load` makes the object, and gives it the open file
+        vars(found)["_device"] = device or default_device()
+        return found
     return _on_device(found, device)
 
 
-class _Archive(Mapping[str, Any]):
-    """An open .npz file, like `numpy.lib.npyio.NpzFile`."""
+class _Archive(NpzFile):
+    """An open .npz file that uploads each array when it is looked up."""
 
-    def __init__(self, archive: Any, device: Device) -> None:
-        self._archive, self._device = archive, device
-        self.files: list[str] = archive.files
+    _device: Device
 
-    def __getitem__(self, name: str) -> Any:
-        return _on_device(self._archive[name], self._device)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._archive
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.files)
-
-    def __len__(self) -> int:
-        return len(self.files)
-
-    def __repr__(self) -> str:
-        return repr(self._archive)
-
-    def close(self) -> None:
-        self._archive.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __getitem__(self, name: str, /) -> Any:
+        return _on_device(super().__getitem__(name), self._device)
 
 
 def _on_device(value: Any, device: Device | None) -> Any:

@@ -117,6 +117,13 @@ class _Ufunc(ops.ufunc):
                 return result
         return self._call.answer(arguments, options)
 
+    def __eq__(self, other: object, /) -> bool:
+        """It equals NumPy's ufunc, which is the one that a user's `__array_ufunc__` is given."""
+        return other is self or other is self._rule
+
+    def __hash__(self) -> int:
+        return hash(self._rule)
+
 
 # Where each method's output stands among its positional arguments.
 _OUTPUTS = {

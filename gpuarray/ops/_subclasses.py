@@ -3,6 +3,7 @@
 So its operators, `__array_finalize__` and `__array_wrap__` work just as they do in NumPy.
 """
 
+from abc import ABCMeta
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,8 @@ def _for_numpy(value: Any) -> Any:
     return np.ndarray if isinstance(value, ArrayClass) else value
 
 
-class ArrayClass(type):
-    """The metaclass of `gp.ndarray`."""
+class ArrayClass(ABCMeta):
+    """The metaclass of `gp.ndarray`. As an ABCMeta, it lets a subclass have abstract bases too."""
 
     def __new__(
         cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any
@@ -52,7 +53,7 @@ class ArrayClass(type):
         )
 
     def __subclasscheck__(cls, other: type) -> bool:
-        return super().__subclasscheck__(other) or (
+        return type.__subclasscheck__(cls, other) or (
             issubclass(other, HostArray) and _is_ndarray(cls)
         )
 

@@ -1,6 +1,7 @@
 """A user's subclass of `gp.ndarray` is NumPy's, and no write through it is lost."""
 
 import pickle
+from collections.abc import Sized
 
 import numpy as np
 import pytest
@@ -55,3 +56,20 @@ def test_a_view_as_the_plain_class_shares_the_elements():
     x = gp.zeros(2, "i4")
     x.view(gp.ndarray)[0], x.view("u4", gp.ndarray)[1] = 1, 2
     assert x.tolist() == [1, 2]
+
+
+def test_it_may_have_an_abstract_base_too():
+    class Counted(gp.ndarray, Sized):
+        pass
+
+    assert (gp.arange(2).view(Counted) + 1).tolist() == [1, 2]
+
+
+def test_an_override_knows_a_ufunc_by_its_public_name():
+    class Named(gp.ndarray):
+        def __array_ufunc__(self, ufunc, method, *inputs, **options):
+            return {gp.add: "sum"}.get(ufunc), ufunc == gp.multiply
+
+    named = gp.ones(2).view(Named)
+    assert named + 1 == gp.add(named, 1) == ("sum", False)
+    assert named * 2 == (None, True)

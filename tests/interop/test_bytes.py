@@ -6,6 +6,7 @@ import io
 import pickle
 import sqlite3
 import struct
+import sys
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -49,7 +50,14 @@ def shown(view):
         lambda x: hashlib.sha256(x).digest(),
         lambda x: b"".join([x, x[1]]),
         lambda x: struct.unpack("3h", x[0]),
-        lambda x: bytes(pickle.PickleBuffer(x)),
+        pytest.param(
+            lambda x: bytes(pickle.PickleBuffer(x)),
+            marks=pytest.mark.xfail(
+                sys.version_info >= (3, 12),
+                reason="Python's PickleBuffer can't read any object that has `__buffer__`",
+                raises=TypeError,
+            ),
+        ),
         lambda x: np.frombuffer(x, "u1").tolist(),
     ],
 )

@@ -117,3 +117,11 @@ def test_an_array_that_does_not_fit_opens_and_raises_until_it_does():
     gp.memory_limit(None)
     assert_equal(x, np.arange(5000))
     assert isinstance(x, gp.DeviceVector)
+
+
+def test_an_archive_has_the_ways_of_numpys(tmp_path):
+    gp.savez(tmp_path / "a.npz", a=gp.arange(3))
+    with gp.load(tmp_path / "a.npz") as archive:
+        assert isinstance(archive, gp.lib.npyio.NpzFile)
+        for found in archive.f.a, archive.get("a"), *archive.values(), dict(archive.items())["a"]:
+            assert isinstance(found, gp.DeviceArray) and found.tolist() == [0, 1, 2]
