@@ -67,7 +67,7 @@ class DeviceArray(NumericMethods, metaclass=ArrayClass):
         if issubclass(cls, HostArray):  # a user's subclass, which names its base
             return cast(DeviceArray, HostArray.__new__(cls, *arguments))
         if type(shape) is int and not shape and dtype is buffer is strides is device is None:
-            # As a pickle asks, also without a device.
+            # Unpickling calls `DeviceArray(0)`, which must work even where there is no device.
             blank: DeviceArray = NumericMethods.__new__(cls)
             _pickles.restore(blank, _pickles.BLANK)
             return blank
@@ -217,7 +217,7 @@ class DeviceArray(NumericMethods, metaclass=ArrayClass):
         """Set every element to a scalar."""
         if np.ndim(value):
             raise ValueError(f"fill: expected a scalar, got shape {np.shape(value)}")
-        (self.copy() if self._scalar else self)[...] = value  # NumPy's scalars fill a copy
+        (self.copy() if self._scalar else self)[...] = value  # a scalar only checks the value
 
     def __iter__(self) -> Iterator["DeviceArray"]:
         if not self.shape:
@@ -310,7 +310,7 @@ class DeviceArray(NumericMethods, metaclass=ArrayClass):
         return _bytes.export(self, flags, sys._getframe().f_back)
 
     def __release_buffer__(self, buffer: memoryview, /) -> None:
-        """That this exists tells C code that the bytes last only while it holds the buffer."""
+        """Nothing to do. C code that finds this method keeps the buffer while it uses the bytes."""
 
     @property
     def __array_interface__(self) -> dict[str, Any]:
@@ -360,7 +360,7 @@ class DeviceArray(NumericMethods, metaclass=ArrayClass):
         return self.get().tobytes(order)
 
     def __bytes__(self) -> bytes:
-        """Without this, Python would take each element for a byte. An integer is a length."""
+        """The elements' bytes. As in NumPy, a 0-d integer n gives n zero bytes instead."""
         return bytes(int(self)) if self.dtype.kind in "iu" and not self.shape else self.tobytes()
 
     def tofile(self, file: Any, /, sep: str = "", format: str = "%s") -> None:

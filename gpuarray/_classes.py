@@ -9,4 +9,4 @@ from gpuarray.ops._compute import plain_form
 
 def register() -> None:
     core.array.register(DeviceArray, DeviceVector, _scalars.CLASSES, plain_form)
-    _rule.know_classes([DeviceArray, DeviceVector, *_scalars.CLASSES.values()])
+    _rule.register_classes([DeviceArray, DeviceVector, *_scalars.CLASSES.values()])

@@ -16,6 +16,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def public(name: str) -> Callable[..., "DeviceArray"]:
+    """`gpuarray.<name>`, looked up at the call because this module is imported before it exists."""
     function: Callable[..., DeviceArray] = namespaces["gpuarray"][name]
     return function
 

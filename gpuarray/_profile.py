@@ -29,7 +29,7 @@ _TITLES = {
 _COSTLIEST_LINES = 5  # of each kind, in a script's report
 _MOST_HINTS = 5
 _LEAST_REPEATS = 2  # for a hint
-_MOST_CHECKSUMS = 1024  # that a line remembers
+_MOST_CHECKSUMS = 1024  # of uploads, remembered for each line
 # Older records are added up and dropped. Their kernels have ended, so that needs no wait.
 _MOST_RECORDS = 4096
 
@@ -56,7 +56,8 @@ class _Total:
     nbytes: int = 0
     repeats: int = 0  # uploads of data that the line had uploaded before
     repeated_bytes: int = 0
-    uploads: dict[tuple[int, int], None] = field(default_factory=dict)  # the latest comes last
+    # The size and checksum of each recent upload, as an ordered set with the latest last.
+    uploads: dict[tuple[int, int], None] = field(default_factory=dict)
 
     def add(self, record: Record) -> None:
         self.seconds += record.seconds

@@ -54,7 +54,8 @@ class Redirect:
             return found
         return _names_from(ours, found, fromlist) if fromlist else sys.modules["gpuarray"]
 
-    # `warnings` skips the frames of a file so named, and so blames the user's import statement.
+    # `warnings` skips frames whose file name has "importlib" and "_bootstrap" in it. With this
+    # name, a warning at import points at the user's statement, not at this hook.
     __call__.__code__ = __call__.__code__.replace(co_filename="<gpuarray's importlib._bootstrap>")
 
     def is_users(self, module: Mapping[str, Any]) -> bool:

@@ -28,7 +28,7 @@ def run(command: list[str], *, as_module: bool, profile: bool, spawn: bool) -> N
     path = os.path.join(os.getcwd(), target)
     is_file = not as_module and pkgutil.get_importer(path) is None
     source = _read(path) if is_file else None
-    # The second is its name in the pickles that spawned workers send back.
+    # `__mp_main__` is the script's name in the pickles that spawned workers send back.
     main = sys.modules["__main__"] = sys.modules["__mp_main__"] = ModuleType("__main__")
     vars(main).update(__builtins__=builtins, __annotations__={})
     sys.argv[:] = ["-m", *command[1:]] if as_module else command
@@ -94,11 +94,11 @@ def _redirect_here_and_in_workers(home: Path) -> None:
     extra = {"gpuarray": _RedirectOnArrival(Redirect(home).home)}
     prepare = multiprocessing.spawn.get_preparation_data
     multiprocessing.spawn.get_preparation_data = lambda name: prepare(name) | extra
-    multiprocessing.set_forkserver_preload([])  # the server would import the script without it
+    multiprocessing.set_forkserver_preload([])  # else it would import the script unredirected
 
 
 def _spawn_by_default() -> None:
-    """Unlike `set_start_method`, this still lets the script call that function."""
+    """Change only the default, so that the script may still call `set_start_method` itself."""
     default: Any = multiprocessing.context._default_context
     default._default_context = multiprocessing.get_context("spawn")
 

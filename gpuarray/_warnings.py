@@ -4,13 +4,16 @@ import sys
 import warnings
 from types import FrameType
 
-issued = [0]  # how many; the core repeats no call that warns
+issued = [0]  # the count of warnings, by which the core knows not to replay a call that warns
 
 
 def warn(
     message: str, category: type[Warning] = RuntimeWarning, unless_in: tuple[str, ...] = ()
 ) -> None:
-    """Python shows a warning once for each line, and a deprecation only for the program's own."""
+    """Warn at the line that called gpuarray, unless it is in one of the packages `unless_in`.
+
+    The line matters: Python shows a warning once for each, and a deprecation only in `__main__`.
+    """
     issued[0] += 1
     level = 1
     frame: FrameType | None = sys._getframe()
@@ -20,7 +23,7 @@ def warn(
         warnings.warn(message, category, stacklevel=level)
 
 
-# Programs filter these two by the words with which NumPy's begin.
+# These two begin with NumPy's words, so that the filters in users' programs match them.
 
 
 def warn_of_empty_mean(name: str) -> None:

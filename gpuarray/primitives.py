@@ -48,16 +48,17 @@ cast: Callable[[Device, "DeviceArray", DType], "DeviceArray"] = _record.cast
 copy: Callable[[Device, "DeviceArray", Shape], "DeviceArray"] = _record.copy
 result: Callable[..., "DeviceArray"] = _record.result  # device, x, strides=None, scalar=False
 convert: Callable[..., "DeviceArray"] = _record.convert  # x, dtype, strides, scalar=False
+# These two are the core's short paths for a ufunc and for `dot`. They give None if none applies.
 quick: Callable[[str, tuple[Any, ...]], "DeviceArray | None"] = _array.quick
 quick_dot: Callable[[Any, Any], "DeviceArray | None"] = _array.quick_dot
-recall: Callable[..., Any] = _recipes.recall  # function, arguments, options
+# `function(arguments, options)`, replayed from a recipe if a like call has been made before.
+recall: Callable[..., Any] = _recipes.recall
 POWERS: dict[Any, str] = _array.POWERS  # the exponents that have functions of their own
 assign: Callable[[Sequence["DeviceArray"], Sequence["DeviceArray"]], None] = _record.assign
 
 # Memory.
-allocate: Callable[..., "DeviceArray"] = (
-    _memory.allocate
-)  # device, dtype, shape, strides, alone=False
+# Its arguments are device, dtype, shape, strides, alone=False.
+allocate: Callable[..., "DeviceArray"] = _memory.allocate
 lock_of: Callable[["DeviceArray"], AbstractContextManager[Any]] = _memory.lock_of  # as `atomic`
 read: Callable[["DeviceArray"], Any] = _reading.read
 launch: Callable[[str, Launch, Sequence["DeviceArray"]], None] = _memory.launch

@@ -19,11 +19,11 @@ from gpuarray.primitives import DeviceArray
 
 HAS_BUFFER_PROTOCOL = core.IS_COMPILED or sys.version_info >= (3, 12)
 
-# Requests, as Python's C API numbers them. NumPy's conversion asks for FULL_RO, and so do these.
-_WRITABLE, _FULL_RO = 0x1, 0x11C
+_WRITABLE, _FULL_RO = 0x1, 0x11C  # PyBUF_WRITABLE and PyBUF_FULL_RO of Python's C API
+# NumPy's conversion asks for FULL_RO, and must be refused. These ask in the same way, and may read.
 _FULL_READERS = memoryview, bytearray, pickle.PickleBuffer, np.frombuffer
 _LOAD_ATTR = dis.opmap["LOAD_ATTR"]
-_refused = threading.local()  # `call` is the last one that asked to write
+_refused = threading.local()  # its `call` is the last call that asked for a writable buffer
 
 
 def snapshot(x: DeviceArray) -> memoryview:
@@ -41,8 +41,8 @@ def export(x: DeviceArray, flags: int, caller: FrameType | None) -> memoryview:
         return snapshot(x)
     if x._scalar:  # `sqlite3` stores NumPy's float64 as a number, but would store these bytes
         raise TypeError("this call can't take a device scalar; pass s.item() or s.tobytes()")
-    # Some ask to write, and then settle for reading. `torch.frombuffer` would write all the same,
-    # and `numpy.ndarray(buffer=x)` would go on using the copy's memory after it is freed.
+    # A call that was refused a writable buffer may ask again for a read-only one. That is refused
+    # too: `torch.frombuffer` would write to it, and `numpy.ndarray(buffer=x)` would outlive it.
     call = id(x), caller and (caller.f_code, caller.f_lasti)
     if flags & _WRITABLE:
         _refused.call = call
@@ -69,7 +69,7 @@ def interface(x: DeviceArray, caller: FrameType | None) -> dict[str, Any]:
 
 
 def refuse_bytearray(caller: FrameType | None) -> None:
-    """Without the buffer protocol, it would take each element for one byte."""
+    """Without the buffer protocol, `bytearray(x)` would iterate and give a byte per element."""
     function = caller and _callee.callee(caller)
     if function is bytearray or function is bytearray.extend:
         raise TypeError(

@@ -12,7 +12,7 @@ from gpuarray import core
 from gpuarray.interop._callers import is_in
 from gpuarray.interop._float_errors import is_callers_work
 
-threads: set[int] = core.modes.host_scalar_threads  # those that may be in one
+threads: set[int] = core.modes.host_scalar_threads  # those that may be inside such a function
 
 
 def note_host_data() -> None:

@@ -28,7 +28,7 @@ _XARRAY_ACCESSORS = frozenset({"_as_array_or_item", "to_numpy", "values"})
 _NUMPY_ANSWERS = {f"gpuarray.interop.{name}" for name in ("_fallback", "_publishing", "_rule")}
 _SPARSE_TOOLS = "scipy.sparse._sparsetools"
 _SOFTMAX = "sklearn.utils.extmath", "softmax"  # it writes with `out=numpy.asarray(X)`
-_TORCH_UNPACKS_BELOW = 32
+_TORCH_UNPACKS_BELOW = 32  # PyTorch takes a shorter sequence for a tuple of indices
 _AS_STRIDED = np.lib.stride_tricks.as_strided.__code__
 
 
@@ -187,7 +187,11 @@ def _argument(frame: FrameType, name: str) -> Any:
 
 
 def _writable_for_the_call(x: DeviceArray, caller: FrameType) -> NDArray[Any]:
-    """A library may be using it as scratch space. If not, it may be the user's view of `x`."""
+    """A copy for a call whose function can't be told. It is writable until that call ends.
+
+    If the call has written to it, it was a library's scratch space. If not, the user may now hold
+    it as a view of `x`, so it turns read-only.
+    """
     host = x.get()
     before = host.tobytes()
     after("call", caller, lambda: protect(host, x) if host.tobytes() == before else None)
@@ -197,10 +201,10 @@ def _writable_for_the_call(x: DeviceArray, caller: FrameType) -> NDArray[Any]:
 def _with_surroundings(x: DeviceArray) -> NDArray[Any]:
     """NumPy's `as_strided` doesn't dispatch, and reads the memory around a view: past the ends of
     a plain copy. It gets the whole storage, read-only."""
-    view, length = x, primitives.surroundings(x)[0] // x.itemsize
-    whole = primitives.download(view._viewed(view.dtype, (length,), (1,), 0))
+    length = primitives.surroundings(x)[0] // x.itemsize
+    whole = primitives.download(x._viewed(x.dtype, (length,), (1,), 0))
     whole.flags.writeable = False
-    return np.ndarray(x.shape, x.dtype, whole, view._offset * x.itemsize, x.strides)
+    return np.ndarray(x.shape, x.dtype, whole, x._offset * x.itemsize, x.strides)
 
 
 def is_in(packages: str | tuple[str, ...], caller: FrameType | None) -> bool:

@@ -17,11 +17,11 @@ class Mirror:
     """A host copy of a device array with the same strides, so that its views can be mapped back."""
 
     def __init__(self, array: DeviceArray) -> None:
-        self.array, view = array, array
+        self.array = array
         self._low, high = 0, -1
         if array.size:
-            self._low, high = _layout.extent(view.shape, view._steps, view._offset)
-        whole = view._viewed(view.dtype, (high + 1 - self._low,), (1,), self._low)
+            self._low, high = _layout.extent(array.shape, array._steps, array._offset)
+        whole = array._viewed(array.dtype, (high + 1 - self._low,), (1,), self._low)
         self.span = primitives.download(whole)
         self._before = self.span.copy()
         host = self._laid_out(self.span)
@@ -79,7 +79,7 @@ def protect(host: NDArray[Any], source: DeviceArray) -> None:
 
 
 def _release(key: int) -> Callable[[object], None]:
-    forget = _protected.pop  # which outlives the module when the interpreter exits
+    forget = _protected.pop  # bound now, since an exiting Python clears the module's names
 
     def release(_: object) -> None:
         copies = [host for reference in forget(key)[1] if (host := reference()) is not None]

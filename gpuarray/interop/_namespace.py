@@ -20,17 +20,11 @@ _SPECIAL = {
 # Listed, because `from gpuarray import name` asks here before it looks for a submodule.
 _MODULES = {"char", "ctypeslib", "dtypes", "emath", "exceptions", "f2py", "ma", "polynomial", "rec"}
 _MODULES |= {"strings", "testing", "typing", "version"}
+# These take and give no array data, so they are NumPy's very functions.
 _WITHOUT_ARRAYS = {"base_repr", "binary_repr", "format_float_positional", "format_float_scientific"}
 _WITHOUT_ARRAYS |= {"datetime_data", "get_include", "getbufsize", "setbufsize"}
+_WITHOUT_ARRAYS |= {"frompyfunc", "geterrcall", "mintypecode", "seterrcall", "typename"}
 _WITHOUT_ARRAYS |= {"show_config", "show_runtime"}
-_WITHOUT_ARRAYS |= {
-    "frompyfunc",
-    "geterrcall",
-    "isfortran",
-    "mintypecode",
-    "seterrcall",
-    "typename",
-}
 
 
 def __getattr__(name: str) -> Any:

@@ -40,7 +40,7 @@ _NO_OBJECTS = "a device holds numbers, and the other operand isn't one"
 
 
 def binary(name: str, x: DeviceArray, other: Any, reflected: bool) -> Any:
-    """`name` is the operator's ufunc."""
+    """`x + other`, or `other + x` if `reflected`, and so on. `name` is the operator's ufunc."""
     python = _PLAIN[name]
     operands = (other, x) if reflected else (x, other)
     if not _needs_no_rule(other):

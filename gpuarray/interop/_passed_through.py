@@ -19,10 +19,10 @@ import numpy as np
 from gpuarray.interop._fallback import run_on_host
 from gpuarray.primitives import DeviceArray
 
-# They need only arithmetic of their points, which fuses on the device.
+# These evaluate a polynomial by plain arithmetic on the points, which can stay on the device.
 _EVALUATIONS = {"chebval", "hermeval", "hermval", "lagval", "legval", "polyval"}
-# These are NumPy's very modules. They take no arrays, or else their addresses, which a copy's
-# would misstate.
+# These modules are passed on as they are. Either they take no arrays, or they report an array's
+# address, and that of a temporary copy would be wrong.
 _UNCHANGED = {"ctypeslib", "dtypes", "exceptions", "lib.array_utils", "lib.mixins", "version"}
 _NOT_PUBLIC = {"conftest", "core", "tests"}
 
@@ -68,7 +68,7 @@ def attribute(module: ModuleType, name: str) -> Any:
 
 
 class _HostFunction:
-    """It keeps the function's methods, such as `ma.add.reduce`."""
+    """A NumPy function that runs on host copies, as do its methods, such as `ma.add.reduce`."""
 
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         update_wrapper(self, function, updated=())

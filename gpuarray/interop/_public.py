@@ -4,6 +4,6 @@ from gpuarray.interop._dlpack import *
 from gpuarray.interop._dtype_functions import *
 from gpuarray.interop._fallback import *
 from gpuarray.interop._files import *
+from gpuarray.interop._numpy_names import *
 from gpuarray.interop._pyopencl import *
-from gpuarray.interop._reused import *
 from gpuarray.interop._standard import *

@@ -119,10 +119,10 @@ class _Ufunc(ops.ufunc):
 
     def __eq__(self, other: object, /) -> bool:
         """It equals NumPy's ufunc, which is the one that a user's `__array_ufunc__` is given."""
-        return other is self or other is self._rule
+        return other is self or other is self._in_numpy
 
     def __hash__(self) -> int:
-        return hash(self._rule)
+        return hash(self._in_numpy)
 
 
 # Where each method's output stands among its positional arguments.

@@ -32,7 +32,7 @@ _ORDINARY = {*_HOST_SCALARS, str, type, slice, list, tuple, *map(type, dt.ALL)}
 NO_OUTPUT = slice(sys.maxsize, None)
 
 
-def know_classes(classes: Iterable[type]) -> None:
+def register_classes(classes: Iterable[type]) -> None:
     """Tell the rule which classes the device's arrays have."""
     _ON_DEVICE.update(classes)
     _ORDINARY.update(_ON_DEVICE)
@@ -106,7 +106,7 @@ class Call:
             for value in (*arguments, *options.values()):
                 if isinstance(value, (np.ndarray, np.generic)) and not isinstance(value, str):
                     dt.canonical(value.dtype)  # which raises NotForDevice
-            if foreign := [*filter(_has_own_ways, unusual)]:
+            if foreign := [*filter(_is_special_to_numpy, unusual)]:
                 return self._with_foreign(arguments, options, kinds, foreign)
         if self._gives_back_host_data(arguments, options):
             return self._numpy(arguments, options, "never")
@@ -153,13 +153,13 @@ class Call:
         if name not in _traits.VIEWS and name not in _traits.WRITE_FIRST_ARGUMENT:
             return False
         first = arguments[0] if arguments else options.get(self._parameters[0])
-        return isinstance(first, np.ndarray) or _has_own_ways(type(first))
+        return isinstance(first, np.ndarray) or _is_special_to_numpy(type(first))
 
     def _views_of_each(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         """Each side views its own arrays, and sees only the shapes of the other side's."""
         if self.name == "meshgrid" and options.get("copy", True):
             return self.on_device(*arguments, **options)
-        on_host = [isinstance(a, np.ndarray) or _has_own_ways(type(a)) for a in arguments]
+        on_host = [isinstance(a, np.ndarray) or _is_special_to_numpy(type(a)) for a in arguments]
         if all(on_host):
             return self._numpy(arguments, options, "never")
         device = _operands.common_device(self.name, arguments)
@@ -257,7 +257,7 @@ class Call:
         return slice(names.index("out"), names.index("out") + 1) if "out" in names else NO_OUTPUT
 
 
-def _has_own_ways(kind: type) -> bool:
+def _is_special_to_numpy(kind: type) -> bool:
     """Whether NumPy may treat an object otherwise than as its bare values.
 
     A subclass or another library's array may skip NaN, align labels, carry units or stay lazy.

@@ -22,7 +22,7 @@ VIEWS = _names(
     imag matrix_transpose moveaxis permute_dims ravel real real_if_close reshape rollaxis rot90
     sliding_window_view split squeeze swapaxes transpose trim_zeros unstack view vsplit"""
 )
-# Their work follows from their arguments alone, and a loop may call them often: core/recipes.py.
+# Their work follows from their arguments alone, so core/recipes.py may record and replay it.
 REPEATABLE = _names(
     """all amax amin any append arange astype average clip column_stack concatenate copy
     count_nonzero cross diag diff dot einsum empty empty_like expand_dims eye flip full full_like

@@ -40,8 +40,10 @@ def compute(
 
 
 def plain_form(name: str, keys: tuple[Any, ...], device: Capabilities) -> Form | None:
-    """The form that `compute` applies to operands with these promotion keys, if that is all
-    it does for every value that fits the form's inputs."""
+    """The form that the core may apply by itself to operands with these promotion keys.
+
+    It is None if `compute` does more than apply one form, or chooses it by the operands' values.
+    """
     if name not in ELEMENTWISE or name in _SPECIAL:
         return None
     form = _resolve(name, keys, None, "same_kind", device.float64)

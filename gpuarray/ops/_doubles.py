@@ -47,7 +47,7 @@ _NARROW = dict.fromkeys(dt.INTEGERS, _TO_INT) | {
 
 
 def _method(name: str, text: str, cost: int = MODERATE, output: DType | None = None) -> Any:
-    """One that gives Doubles, or an array of `output`."""
+    """A method of Doubles that applies the C in `text`. It gives Doubles, or else `output`."""
     op = _row(name, text, cost)
 
     def method(self: "Doubles", *others: Any) -> Any:
@@ -127,7 +127,7 @@ class Doubles:
 
 
 class Admitted(np.ndarray[Any, Any]):
-    """A result of `unrounded` that goes on to another function, which must not judge it again."""
+    """Marks a host array that has passed `unrounded`, so that a second call doesn't refuse it."""
 
 
 def unrounded(name: str, device: Device, arguments: Sequence[Any], weak: bool = True) -> list[Any]:

@@ -119,7 +119,7 @@ def host_argument(name: str, device: Device, data: object) -> NDArray[Any]:
 
 
 def is_operand(value: object) -> bool:
-    """Whether an array's operator takes `value`, and doesn't leave the work to its operator."""
+    """Whether `x + value` is the array's job. If not, `value.__radd__` gets its turn."""
     if isinstance(value, _OPERAND_TYPES):
         return True
     converts = isinstance(value, (bytearray, memoryview)) or any(
@@ -175,10 +175,10 @@ def _bytes_of(value: HostScalar, dtype: DType) -> bytes:
 _integer_bytes = lru_cache(1024)(_bytes_of)  # floats that are equal can differ, as 0 and -0 do
 
 
-def checked_for(dtype: DType, value: Any) -> Any:
-    """A scalar result that an element of `dtype` may not hold, as that element; else `value`.
+def checked_scalar(dtype: DType, value: Any) -> Any:
+    """Check a device scalar that is to be stored as a signed integer. Other values pass unchanged.
 
-    NumPy refuses NaN and numbers out of range for a signed integer, so this waits for the value.
+    NumPy refuses NaN and numbers out of range there, so this waits, and converts on the host.
     """
     is_scalar = isinstance(value, DeviceArray) and value._scalar
     if dtype.kind != "i" or not is_scalar or np.can_cast(value.dtype, dtype):

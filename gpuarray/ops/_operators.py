@@ -21,7 +21,7 @@ def operate(name: str, x: DeviceArray, other: Any, reflected: bool = False) -> A
     if squares and x.dtype.kind == "b" and not x._scalar:
         return np.square(x)  # as NumPy's operator does, which gives int8
     if name in ("equal", "not_equal") and (
-        isinstance(other, (str, bytes)) or not is_operand(other)  # as numpy.str_ is
+        isinstance(other, (str, bytes)) or not is_operand(other)  # numpy.str_ counts as an operand
     ):
         return _compare_with_object(name, x, other)
     repeats = name == "multiply" and x._scalar and isinstance(other, _operands.SEQUENCES)
@@ -44,7 +44,7 @@ def operate_in_place(name: str, x: DeviceArray, other: Any) -> Any:
         if getattr(other, "__array_ufunc__", None) is None:
             return NotImplemented
         # With NotImplemented, Python would rebind x and not write to it.
-        if not hasattr(other, "__pandas_priority__"):  # whose bare values serve
+        if not hasattr(other, "__pandas_priority__"):  # pandas objects go on as plain values
             return getattr(np, name)(x, other, out=(x,))
     view = _operands.writeable_view(name, "out", x)
     device = _operands.common_device(name, (x, other))

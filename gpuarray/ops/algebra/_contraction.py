@@ -170,7 +170,7 @@ def _analyse(
         batch = tuple(label for label in axes if label not in rows + columns)
         return _Matrices(rows != runs[1], batch, rows, columns, summed)
 
-    # Larger matrices repay a copy into the layout.
+    # Take the axis order with fewer batch axes: larger matrices repay a copy into `layout`.
     return sizes, order, min(matrices(layout), matrices(output), key=lambda m: len(m.batch))
 
 

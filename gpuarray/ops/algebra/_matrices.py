@@ -75,7 +75,7 @@ def multi_dot(arrays: Sequence[Any], *, out: DeviceArray | None = None) -> Devic
         return _products.dot(chain[0], chain[1], out)
     if {chain[0].ndim, chain[-1].ndim} - {1, 2} or any(x.ndim != 2 for x in chain[1:-1]):
         raise LinAlgError(f"multi_dot: needs matrices, not shapes {[x.shape for x in chain]}")
-    # Factor n has sides n and n + 1.
+    # Matrix n of the chain has the shape (sides[n], sides[n + 1]).
     sides = [len(chain[0]) if chain[0].ndim == 2 else 1, *(len(x) for x in chain[1:])]
     sides.append(chain[-1].shape[1] if chain[-1].ndim == 2 else 1)
 

@@ -8,7 +8,7 @@ from gpuarray.kernels import _product
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._capabilities import Capabilities
 
-# A GPU's larger results wait for the next work, which may then fuse into their stores.
+# On a GPU, a product with more elements is left pending, so that later work can join its kernel.
 _LARGEST_AT_ONCE = 1 << 16
 
 

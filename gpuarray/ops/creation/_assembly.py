@@ -29,9 +29,10 @@ from gpuarray.runtime._device import Device
 
 Source: TypeAlias = DeviceArray | NDArray[Any]
 
-# Each piece of a pending result costs a test for every element, and each count a new kernel.
+# The most pieces in one kernel. In a pending result each piece costs a test for every element,
+# and each number of pieces needs a kernel of its own.
 _FEW_PIECES = 4
-_SMALL_PIECES = 8  # that share a kernel, where a launch costs more than the copying
+_SMALL_PIECES = 8  # the same limit for pieces so small that a launch costs more than the copying
 _FEWEST_FUSED = 1 << 21  # fewer elements are copied sooner than Python builds the expression
 _FEW_AXES = 4  # with more, several outputs could exceed a device's kernel arguments
 _ELEMENTS_PER_LAUNCH = 1 << 15  # an upload of this size costs about as much as a launch
@@ -58,7 +59,7 @@ def assemble(
         return result._alias()
     if on_host:
         pieces = [_uploaded(device, piece, dtype) for piece in pieces]
-    if _fuses(device, size, pieces) and all(_can_wait(p, shape, strides) for p in pieces):
+    if _fuses(device, size, pieces) and all(_can_fuse(p, shape, strides) for p in pieces):
         expr = _operands.constant(0, dtype)
         for piece in pieces:
             expr = laid_over(device, expr, piece, shape, strides)
@@ -124,7 +125,7 @@ def _uniform(piece: Piece) -> DeviceArray | None:
     return x._restrided((), ()) if x.size == 1 else None
 
 
-def _can_wait(piece: Piece, shape: Shape, strides: Strides) -> bool:
+def _can_fuse(piece: Piece, shape: Shape, strides: Strides) -> bool:
     """Whether an expression can read the piece as it is, and as fast as a copy would."""
     if _boxes.cuts_short_rows(Box(shape, strides, piece.corner, piece.shape)):
         return False
@@ -163,7 +164,7 @@ def _write(result: DeviceArray, pieces: Sequence[Piece]) -> None:
     for piece in pieces:
         alike.setdefault(piece.source.shape, []).append(piece)
     for shape, group in alike.items():
-        # Kernels that take as many pieces each are one program to compile.
+        # Share the pieces out evenly, so that the launches can use one compiled program.
         most = ceil_divide(len(group), ceil_divide(len(group), _pieces_per_kernel(shape)))
         for first in range(0, len(group), most):
             targets, values = [], []

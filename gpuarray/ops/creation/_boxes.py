@@ -56,7 +56,10 @@ def cuts_short_rows(box: Box) -> bool:
 
 @lru_cache(1024)
 def _tests(box: Box) -> list[tuple[Strides, int, bytes]]:
-    """Each has the layout of some distances, and what those in the box are below."""
+    """The tests that an element in the box passes, as (strides, offset, packed limit).
+
+    The strides and the offset give each element a distance, which must be from 0 up to the limit.
+    """
     shape, strides, corner, sizes = box
     _, last = _layout.extent(sizes, strides, 0)
     if last + 1 == prod(sizes) < prod(shape):

@@ -181,7 +181,7 @@ def full_like(
     device = chosen_engine(name, device, [a, fill_value])
     model: Any = a if isinstance(a, DeviceArray) else _operands.host_array(name, a)
     if dtype is None:
-        dt.requested(model.dtype)  # a model asks for its byte order too
+        dt.requested(model.dtype)  # NumPy answers for a byte-swapped model
         dtype = _operands.own_dtype(device, a, model)
     sizes, steps = model.shape if shape is None else as_shape(shape), model.strides
     steps = tuple(step // model.itemsize for step in steps)

@@ -41,15 +41,13 @@ def assemble_nested(
 ) -> DeviceArray:
     """The array that `obj` describes, by default on the device of the arrays in it."""
     if dtype is not None:
-        dt.requested(dtype)  # first, since an array of objects may be ragged
+        dt.requested(dtype)  # before the shape's check, since NumPy allows ragged arrays of objects
     leaves: list[Any] = []
-    if dtype is not None:
-        dt.requested(dtype)  # first, since NumPy's arrays of objects may be ragged
     shape = shape_and_leaves(name, obj, leaves)
     device = device or _operands.common_device(name, leaves)
     wanted = None if dtype is None else device._capabilities.require(dtype)
     if wanted is not None:
-        leaves = [_operands.checked_for(wanted, leaf) for leaf in leaves]
+        leaves = [_operands.checked_scalar(wanted, leaf) for leaf in leaves]
     sources, found = sources_and_dtypes(name, device, leaves, wanted)
     if wanted is None:
         wanted = common_dtype(device, found)

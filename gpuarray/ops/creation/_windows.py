@@ -17,8 +17,8 @@ from gpuarray.runtime._device import Device
 
 __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
 
-_MOST_TABULATED = 1 << 14  # points that are uploaded sooner than their kernel is compiled
-# Of a position that runs from -1 to 1.
+_MOST_TABULATED = 1 << 14  # up to this many points, an upload is quicker than compiling a kernel
+# Each window as a function of the position t, which runs from -1 to 1.
 _FORMULAS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.bartlett: lambda t: 1 - abs(t),
     np.blackman: lambda t: 0.42 + 0.5 * cos(np.pi * t) + 0.08 * cos(2 * np.pi * t),

@@ -32,7 +32,7 @@ _OPERATORS: Mapping[str, Callable[[Any, Any], Any]] = {
 def results(
     name: str, device: Device, arguments: Sequence[Any], targets: Sequence[Any], casting: Any
 ) -> tuple[DeviceArray, ...]:
-    """Those of a comparison, `frexp`, or arithmetic for an integer target, if they need doubles."""
+    """The results of a comparison, `frexp` or arithmetic into integers, if that needs doubles."""
     if name == "frexp":
         return _frexp(device, *arguments)
     compares = name in COMPARISONS
@@ -69,7 +69,7 @@ def wide_parts(device: Device, value: Any) -> tuple[Doubles, Doubles]:
 
 
 def _own_bound(name: str, x: Any, bound: Any) -> Any:
-    """A number of the kind of the array `x` that compares with it as `bound` does, or None.
+    """A stand-in for `bound` that gives the same comparison in the precision of `x`, or None.
 
     So `image > 127.5` costs no more than `image > 127`.
     """

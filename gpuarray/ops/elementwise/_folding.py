@@ -45,7 +45,8 @@ def reduce_at(
         [starts[1:], _filled.full(1, x.shape[axis], dt.INT64, device=x.device)]
     )
     if op == "power" and found.kind == "i" and len(starts):
-        # A run's first element is a base. Over the rest, the count of negative ones must not rise.
+        # Each run's first element is a base, and the others are exponents. One of those is
+        # negative if the running count of negative elements rises within the run.
         seen = _cumulative.cumsum(x.astype(found, copy=False) < 0, axis)
         if _folds.any(
             _taking.take(seen, ends - 1, axis, mode="clip") > _taking.take(seen, starts, axis)

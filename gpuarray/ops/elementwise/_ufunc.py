@@ -37,7 +37,7 @@ class ufunc:
 
     def __init__(self, name: str, /) -> None:
         rule: np.ufunc = getattr(np, name)
-        self._rule = rule
+        self._in_numpy = rule
         self.__name__ = self.__qualname__ = name
         self.__doc__ = f"`numpy.{name}` on the device. It fuses with other work and doesn't wait."
         self.nin, self.nout, self.nargs = rule.nin, rule.nout, rule.nargs
@@ -64,7 +64,7 @@ class ufunc:
         dtype: DTypeLike | None = None,
         casting: Any = "same_kind",
         order: Any = "K",
-        subok: bool = True,  # it has no bearing: device arrays have no subclasses to keep
+        subok: bool = True,  # unused, since NumPy answers the calls on subclasses
         signature: Any = None,
     ) -> Any:
         name, nin = self.__name__, self.nin
@@ -118,7 +118,7 @@ class ufunc:
     ) -> list[DeviceArray]:
         keys = (*map(_operands.promotion_key, terms), None, None)
         signature: Any = (*[None] * self.nin, dtype, dtype)
-        loop = self._rule.resolve_dtypes(keys, signature=signature, casting=casting)
+        loop = self._in_numpy.resolve_dtypes(keys, signature=signature, casting=casting)
         if casting == "unsafe":
             for own, target in zip(loop[self.nin :], targets, strict=False):
                 fit_for_targets(self.__name__, device, dt.canonical(own), [target])
@@ -129,7 +129,7 @@ class ufunc:
 
     def resolve_dtypes(self, dtypes: tuple[Any, ...], /, **options: Any) -> tuple[DType, ...]:
         """The dtypes that NumPy's ufunc would compute in, for these inputs and outputs."""
-        return self._rule.resolve_dtypes(dtypes, **options)
+        return self._in_numpy.resolve_dtypes(dtypes, **options)
 
     def outer(self, a: Any, b: Any, /, **options: Any) -> Any:
         """Apply to every pair of an element of `a` and one of `b`. The table fuses into its use.

@@ -17,7 +17,8 @@ def lower_factor(a: DeviceArray, dtype: DType) -> DeviceArray:
         work = a.astype(dtype, "C")
         primitives.flush(work)
         factor = primitives.scratch(a.device, dtype, a.shape, zeroed=True)
-        # A run of 2^k finished panels updates the next 2^k, so most products are deep.
+        # A run of 2^k finished panels updates the next 2^k at once. So most products have a long
+        # inner axis, which is where the tiled kernel is fastest.
         for done, start in enumerate(range(0, side, width), 1):
             end, reach = start + width, (done & -done) * width
             panel = work[:, start:, start:end]

@@ -55,7 +55,7 @@ def _in_panels(
         substitute(True, panel, rest)
         subtract_product(work[:, end:, end:], work[:, end:, start:end], rest)
 
-    # Going back, a run of 2^k solved blocks serves the 2^k above it, so most products are deep.
+    # Going back, a run of 2^k solved blocks updates the 2^k above it at once, as in cholesky.py.
     starts = range(0, side, width)[::-1] if count else ()
     for done, start in enumerate(starts, 1):
         substitute(False, work[:, start:, start:], work[:, start : start + width, side:])

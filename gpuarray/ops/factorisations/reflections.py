@@ -95,7 +95,7 @@ def _panel(work: DeviceArray, weights: DeviceArray, start: int) -> tuple[DeviceA
 
 
 def _scaled(dtype: DType, parts: list[DeviceArray]) -> tuple[DeviceArray, DeviceArray]:
-    """The parts side by side, each column over a power of two; and those.
+    """The parts side by side, with each column divided by a power of two; and those powers.
 
     A column's largest element becomes large enough that the squares of far smaller ones count, and
     small enough that no sum of squares overflows.

@@ -70,8 +70,10 @@ def _stored_lines(
 
 
 class _Weighted(NamedTuple):
-    """A transform of a length that has only small factors. The weights of its two sides are made
-    for the pass that reads them."""
+    """A transform of a length that has only small factors, with weights for its input and output.
+
+    `before` and `after` make the weights, so that they take memory only in the pass that uses them.
+    """
 
     transform: Transform
     before: Callable[[], DeviceArray] | None = None

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from gpuarray._layout import normalise_axes
 from gpuarray.ops import _operands
 from gpuarray.ops.creation import _conversion, _filled
-from gpuarray.ops.shaping import _cycles
+from gpuarray.ops.shaping import _roll_and_tile
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device
 
@@ -67,4 +67,6 @@ def _shift(x: Any, axes: int | Sequence[int] | None, sign: int) -> DeviceArray:
     chosen = tuple(normalise_axes(axis, array.ndim)[0] for axis in listed)
     if not chosen:
         return array.copy()
-    return _cycles.roll(array, tuple(sign * (array.shape[axis] // 2) for axis in chosen), chosen)
+    return _roll_and_tile.roll(
+        array, tuple(sign * (array.shape[axis] // 2) for axis in chosen), chosen
+    )

@@ -45,7 +45,7 @@ def set_item(x: DeviceArray, key: Any, value: Any) -> None:
         _set_picked(parts, source, view.ndim == x.ndim)
         return
     if isinstance(source, DeviceArray) and source.dtype is not view.dtype:
-        source = _operands.checked_for(view.dtype, source)
+        source = _operands.checked_scalar(view.dtype, source)
     if isinstance(source, DeviceArray):
         if _same_view(source, view):  # the end of `x[1:] += y`
             return

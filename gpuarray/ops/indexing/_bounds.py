@@ -48,9 +48,10 @@ def note_distinct(view: DeviceArray) -> None:
 
 
 def tight_enough(views: Sequence[DeviceArray], allowed: Sequence[range]) -> list[Bounds]:
-    """Bounds for non-empty views. Any outside its `allowed` range is an element, and costs a wait.
+    """Bounds on the elements of each non-empty view, good enough to check its `allowed` range.
 
-    Elements of uint64 count as int64, as NumPy's indices do.
+    A bound inside that range may be loose. One outside it is a real element, which a wait has
+    found. Elements of uint64 count as int64, as NumPy's indices do.
     """
     known = list(map(_without_waiting, views, allowed))
     if None not in known:

@@ -25,13 +25,15 @@ from gpuarray.runtime._device import Device
 
 __all__ = ["bincount"]
 
-# Operations that take their values in any order, and have one that leaves every element alone.
+# Operations that may combine their values in any order, and that have a neutral value.
 _PARALLEL = {"add", "multiply", "maximum", "minimum", "fmax", "fmin"}
 _PARALLEL |= {"bitwise_and", "bitwise_or", "bitwise_xor"}
 _ON_BOOLEANS = {"add": "bitwise_or", "logical_or": "bitwise_or", "logical_xor": "bitwise_xor"}
 _ON_BOOLEANS |= {"logical_and": "bitwise_and"}
 _WRAPPING = {"add", "subtract", "multiply"}
-_WIDENED_PER_VALUE = 8  # a sort passes over the values about so often, so a larger target sorts
+# Widening a narrow target passes over all of it, and a sort passes over the values about this
+# often. So a target with more elements for each value is updated by sorting.
+_WIDENED_PER_VALUE = 8
 
 
 def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> DeviceArray:

@@ -27,7 +27,7 @@ def in_range(device: Device, index: DeviceArray, size: int, mode: str) -> Device
 
 
 def distances(device: Device, index: DeviceArray, shape: Shape, strides: Strides) -> DeviceArray:
-    """From a layout's first element to those at the int64 flat positions `index`."""
+    """The distances from a layout's first element to those at the int64 flat positions `index`."""
     total = None
     for length, stride in _merged_axes(shape, strides):
         steps = index
@@ -41,7 +41,7 @@ def distances(device: Device, index: DeviceArray, shape: Shape, strides: Strides
 
 
 def within(view: DeviceArray, positions: DeviceArray) -> DeviceArray:
-    """From the view's first element to those at valid flat `positions`."""
+    """The distances from the view's first element to those at valid flat `positions`."""
     device = view.device
     index = primitives.cast(device, positions, dt.INT64)
     return distances(device, index, view.shape, view._steps)

@@ -36,7 +36,7 @@ class Key(NamedTuple):
 
 
 class _Array(NamedTuple):
-    """What a key's layout depends on, of an array in it."""
+    """Stands for an index array in a cached key. It has only what affects the result's layout."""
 
     mask_shape: Shape | None  # None for integers
 

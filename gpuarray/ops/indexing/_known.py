@@ -12,7 +12,7 @@ _Fact = TypeVar("_Fact")
 
 
 class Known(Generic[_Fact]):
-    """A fact about the latest view of each storage."""
+    """Remembers one fact for each storage, about one view of it, until the storage is written."""
 
     def get(self, x: DeviceArray) -> _Fact | None:
         found: tuple[Any, _Fact] | None = primitives.notes(x).get(self)
@@ -32,5 +32,6 @@ class KnownOfAllViews(Known[_Fact]):
         return x.dtype
 
 
-# Of masks that have been counted. Reductions, which lie below masks, look here too.
+# The selection of each mask that has been counted. It is kept here because `sum` reads it too, and
+# the reductions can't import `_masks`.
 selections: Known["Selection"] = Known()

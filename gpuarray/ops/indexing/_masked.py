@@ -24,7 +24,7 @@ _sources: Known[tuple[object, Strides]] = Known()
 
 def read(view: DeviceArray, mask: DeviceArray) -> DeviceArray:
     device, selection = view.device, selection_of(mask)
-    once = primitives.is_pending(mask) and not selection.used  # probably, as in x[x > 0]
+    once = primitives.is_pending(mask) and not selection.used  # likely used once, as in x[x > 0]
     free = selection.listed and not primitives.is_pending(view)  # a gather then costs no kernel
     if (once and not free) or not selection.count:
         return selection.compact(view)

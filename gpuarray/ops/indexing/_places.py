@@ -95,17 +95,17 @@ class Places:
         primitives.consume(scatter, [places, expr], [view])
 
     def distances(self) -> DeviceArray:
-        """From the view's first element."""
+        """Each place's distance from the view's first element."""
         return self._with_other_axes(self._keys, self.view._steps)
 
     def positions(self) -> DeviceArray:
-        """In the flattened view."""
+        """Each place's position in the flattened view."""
         strides = _layout.dense_strides(self.view.shape)
         keys = self._keys if strides == self.view._steps else self._along_picks(strides)
         return self._with_other_axes(keys, strides)
 
     def addresses(self) -> DeviceArray:
-        """From the start of the view's buffer."""
+        """Each place's distance from the start of the view's buffer."""
         return addresses(self.view, self.distances())
 
     def _with_other_axes(self, keys: DeviceArray, strides: Strides) -> DeviceArray:

@@ -16,8 +16,9 @@ from gpuarray.runtime._device import Device
 def vectors(
     name: str, given: Mapping[str, Any], written: str = "", others: tuple[Any, ...] = ()
 ) -> tuple[Device, list[DeviceArray]]:
-    """Check vectors by label: one device, one inexact dtype, one length, and `written` writeable.
+    """Check that the vectors share a device, a length and a float or complex dtype.
 
+    `given` has them by their names in messages, and `written` names those that must be writeable.
     `others` are the call's other arguments, which must be on the same device.
     """
     device = _operands.common_device(name, (*given.values(), *others))

@@ -96,9 +96,8 @@ def _extremes(x: DeviceArray) -> list[Any]:
 def _even_edges(x: DeviceArray, count: int, ends: tuple[Any, ...]) -> NDArray[Any]:
     if count <= _MOST_REMEMBERED:
         return _remembered_spacing(x.dtype, count, *ends)
-    x.device._capabilities.check_size(
-        count * INT64.itemsize
-    )  # before the host fills its own memory
+    # Refuse too many bins before the host fills its own memory with their edges.
+    x.device._capabilities.check_size(count * INT64.itemsize)
     return _spacing(x.dtype, count, *ends)
 
 

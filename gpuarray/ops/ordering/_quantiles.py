@@ -21,7 +21,7 @@ from gpuarray.ops.elementwise._results import fit_for_targets
 from gpuarray.ops.elementwise._ufunc import UFUNCS
 from gpuarray.ops.ordering import _rows, _weights
 from gpuarray.ops.ordering._selection import order_statistics
-from gpuarray.ops.reductions import _skipping
+from gpuarray.ops.reductions import _nan_functions
 from gpuarray.ops.reductions._folds import Axes, arrays, deliver_array, kept_axes
 from gpuarray.ops.shaping import _axes, _joins, _views
 from gpuarray.primitives import DeviceArray
@@ -32,7 +32,10 @@ _ON_DEVICE = SimpleNamespace(**UFUNCS, where=_choices.where)
 
 
 class _Method(NamedTuple):
-    """Where quantile q lies among n sorted values. `xp` is NumPy, or for the device if n varies."""
+    """Where quantile q lies among n sorted values.
+
+    `xp` is NumPy, or has the device's functions if n differs from sample to sample.
+    """
 
     position: Callable[[Any, Any, Any], Any]
     between: Literal["never", "linear", "average"] = "linear"
@@ -207,7 +210,7 @@ class _Samples:
             return self._of_nothing()
         if self.length == 0:
             raise IndexError(f"{self.name}: there are no elements along the axis")
-        if fractions.dtype.kind != "f":  # the least or the greatest
+        if fractions.dtype.kind != "f":  # q is 0 or 1: the least or the greatest value
             fractions = fractions.astype(float)
             method = method if weights is not None else "lower"
         if weights is None:
@@ -251,7 +254,7 @@ class _Samples:
         return self._unflushed(near + (far - near) * share, near), found
 
     def _unflushed(self, result: DeviceArray, near: DeviceArray) -> DeviceArray:
-        """Where arithmetic has taken a subnormal neighbour for zero, that neighbour."""
+        """`result`, with `near` put back where the device has flushed that subnormal to zero."""
         if self.device._capabilities.subnormals:
             return result
         kept: DeviceArray = _choices.where(result == near, near, result)
@@ -310,12 +313,13 @@ class _Samples:
 
     def _of_nothing(self) -> DeviceArray:
         """NumPy's functions that skip NaN give the mean of an empty array, whatever `q` is."""
-        return _skipping.nanmean(self.x, self.axes, None, self.out, self.keepdims)
+        return _nan_functions.nanmean(self.x, self.axes, None, self.out, self.keepdims)
 
     def _deliver(
         self, result: DeviceArray, found: DeviceArray, leading: Shape, order: list[int]
     ) -> DeviceArray:
-        """Both have a row for each sample. That of `found` ends with its last value in order.
+        """`result` and `found` have a row for each sample. A row of `found` ends with the value
+        that sorts last, which shows whether the sample has a NaN.
 
         The axes of `result` will lie in memory in `order`.
         """
@@ -323,9 +327,8 @@ class _Samples:
             last = found[..., -1:]
             result = _choices.where(last != last, last, result)
         strides = _layout.dense_strides(result.shape, order)
-        result = primitives.convert(
-            result, result.dtype, strides
-        )  # a view would keep all of `found`
+        # Copy, since a view would keep all of `found` in memory.
+        result = primitives.convert(result, result.dtype, strides)
         shape = (*leading, *self.shape)
         if result.ndim > 1 or result.shape != shape:
             result = _axes.moveaxis(result, -1, 0).reshape(shape)

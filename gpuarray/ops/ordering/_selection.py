@@ -20,7 +20,7 @@ from gpuarray.primitives import DeviceArray
 
 __all__ = ["argpartition", "partition"]
 
-_FEWEST_PARTITIONED = 2**19  # fewer elements are sorted sooner, in fewer launches
+_FEWEST_PARTITIONED = 2**19  # with fewer elements a sort is quicker, as it has fewer launches
 
 
 def partition(
@@ -80,7 +80,10 @@ def _ranks(name: str, x: DeviceArray, axis: int, kth: Any, kind: str) -> list[in
 
 
 def _zones(x: DeviceArray, axis: int, ranks: list[int]) -> DeviceArray | None:
-    """A byte for each element that a one-pass sort partitions by, unless sorting `x` is better."""
+    """Each element's zone: below the first pivot, equal to it, between it and the next, and so on.
+
+    Sorting by these bytes partitions `x` in one pass. The result is None if a full sort is better.
+    """
     worthwhile = x.itemsize > 2 and x.size >= _FEWEST_PARTITIONED
     if not worthwhile or not can_select(x.dtype, x.shape[axis], len(ranks)):
         return None

@@ -148,7 +148,8 @@ def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> DeviceArray:
     """Return the values of `ar1` that `ar2` lacks: sorted, or as they are with `assume_unique`."""
     a = as_array("setdiff1d", ar1, ar2)
     if a.dtype.kind == "f" and (keys := _order_keys.of_arguments("setdiff1d", ar1, ar2)):
-        a, own = a.reshape(-1), keys[0].reshape(-1)  # which tell what a list held before rounding
+        # The keys tell apart a list's values that became equal when they were rounded.
+        a, own = a.reshape(-1), keys[0].reshape(-1)
         if not assume_unique:
             own, firsts = unique(own, return_index=True)
             a = _rows.rearranged(a, firsts, 0)

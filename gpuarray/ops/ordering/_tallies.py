@@ -11,8 +11,8 @@ from gpuarray.ops.ordering import _rows
 from gpuarray.ops.scans import _cumulative
 from gpuarray.primitives import DeviceArray
 
-_FEWEST_TALLIED = 2**17  # fewer elements are sorted sooner than the host learns their range
-_WIDEST_RANGE = 2048  # whose counters fit local memory, where equal values don't queue for long
+_FEWEST_TALLIED = 2**17  # with fewer elements, a sort is quicker than the wait for their range
+_WIDEST_RANGE = 2048  # so many counters fit local memory, where atomic additions are quick
 
 
 class Tally:

@@ -329,7 +329,7 @@ class Call:
         wide = dt.accumulator(found)
         start = _operands.as_expr(device, initial, found)
         expr = primitives.cast(device, start, wide)
-        # The operations without an identity give the same for any number of `start`s.
+        # For max and min, which have no identity, `start` serves: using it twice changes nothing.
         folded = self._fold(op, found, wide, start if identity is None else identity)
         if self.count:
             expr = compute(device, op, expr, folded)

@@ -103,10 +103,10 @@ class Choices(Distributions):
         if replace:
             totals = _cumulative.cumsum(chances)
             return _searching.searchsorted(totals / totals[-1], self.random(shape), side="right")
-        # Items arrive in the order of exponential clocks, whose rates are their chances.
-        arrivals = _functions.log(self.standard_exponential(chances.shape)) - _functions.log(
-            chances
-        )
+        # Give each item an exponential waiting time whose rate is its chance. The order of those
+        # times is that of draws without replacement.
+        waits = self.standard_exponential(chances.shape)
+        arrivals = _functions.log(waits) - _functions.log(chances)
         return _sorting.argsort(arrivals)[: prod(shape)].reshape(shape)
 
 

@@ -25,7 +25,7 @@ from gpuarray.runtime._device import Device
 
 _COST = 4 * COSTLY  # enough that a value which two kernels need is stored
 _REJECTION_COST = 17 * COSTLY  # enough that a kernel holds its code once
-# The largest count stands for all that overflow.
+# Randomises the bits of count a below its leading 24, by b. LONG_MAX marks an overflow, and stays.
 _FILL_DIGITS = Op("fill_digits", {"i": "$a == LONG_MAX ? $a : $a ^ ($b >> min(clz($a) + 23, 63L))"})
 
 

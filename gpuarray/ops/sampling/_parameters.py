@@ -17,9 +17,9 @@ _MOST_POISSON_MEAN = 9.223372006484771e18  # ten deviations below the end of int
 
 class Distribution(NamedTuple):
     rules: tuple[Rule, ...] = ()
-    rejects: bool = False  # its method has a loop
+    rejects: bool = False  # it is drawn by rejection, in a loop
     counts: bool = False  # its values are int64
-    whole: tuple[str, ...] = ()  # the parameters that are
+    whole: tuple[str, ...] = ()  # the names of its integer parameters
 
 
 def _not_negative(name: str) -> Rule:
@@ -103,7 +103,8 @@ DISTRIBUTIONS = {
         whole=("ngood", "nbad", "nsample"),
     ),
 }
-# Their counts are rounded floats. The others add an offset to a whole number near the mean.
+# These distributions round a float to get each count, so in float32 large counts lack digits.
+# The other discrete ones add an offset to a whole number near the mean.
 COUNTED_IN_FLOATS = {"geometric", "logseries", "zipf"}
 
 

@@ -131,9 +131,8 @@ def scan(device: Device, op: str, expr: DeviceArray, axis: int | None, target: D
     inexact = _INEXACT_REDUCERS.get(op) if wide.kind in "fc" else None
     reducer = inexact(wide) if inexact else _reducers.fold(op, wide)
     strides = target._steps
-    if (
-        axis is None and wide.kind in "fc" and expr.ndim > 1
-    ):  # its order mustn't depend on what is fused in
+    if axis is None and wide.kind in "fc" and expr.ndim > 1:
+        # Flatten first, or the order of the roundings would depend on what is fused in.
         expr = expr.reshape(-1)
     if axis is None:
         strides = tuple(stride * strides[0] for stride in _layout.dense_strides(expr.shape))

@@ -179,7 +179,8 @@ def join(
         if plain
         else _converted(name, device, values, dtype, casting, weak)
     )
-    if plain and not is_rows:  # only the order of each part's strides counts, so their unit doesn't
+    if plain and not is_rows:
+        # Only the order of a part's strides matters, so they may count elements or bytes.
         layouts = tuple(map(_LAYOUT, sources))
     else:
         layouts = tuple([(part.shape[is_rows:], part.strides[is_rows:]) for part in sources])

@@ -17,7 +17,7 @@ from gpuarray.ops._doubles import Doubles
 from gpuarray.ops.creation import _nested
 from gpuarray.ops.creation._assembly import Piece, index_along, laid_over
 from gpuarray.ops.creation._conversion import asarray, asnumpy
-from gpuarray.ops.creation._spaces import linspace
+from gpuarray.ops.creation._linspace import linspace
 from gpuarray.ops.elementwise import _functions
 from gpuarray.ops.ordering import _quantiles, _sorting
 from gpuarray.ops.reductions import _folds
@@ -94,7 +94,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **kwargs: Any) -> De
 
 def _with_constants(x: DeviceArray, widths: _Pairs, values: Any, order: str) -> DeviceArray:
     device, (shape, strides) = x.device, _padded_layout(x, widths, order)
-    pairs = [[_operands.checked_for(x.dtype, v) for v in pair] for pair in _pairs(values, x)]
+    pairs = [[_operands.checked_scalar(x.dtype, v) for v in pair] for pair in _pairs(values, x)]
     expr = _operands.as_expr(device, pairs[0][0] if pairs else 0, x.dtype)
     # In a corner, the later axis wins.
     for axis, (first, last) in enumerate(pairs if np.ndim(values) else ()):

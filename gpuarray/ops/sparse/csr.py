@@ -36,7 +36,7 @@ class csr_array:
     format = "csr"
     ndim = 2
 
-    # A transpose has its origin's pattern and values, and is flipped.
+    # A transpose shares the pattern and the values of its origin, and has `_flipped` set.
     _pattern: Pattern
     _values: DeviceArray
     _flipped: bool

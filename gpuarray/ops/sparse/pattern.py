@@ -15,7 +15,8 @@ from gpuarray.runtime._capabilities import Capabilities
 
 
 class _Stage(NamedTuple):
-    """One launch. It has no long row: their pieces go behind the results, for the next stage."""
+    """One launch that sums rows. A long row is cut into pieces, whose sums are stored after the
+    results and added up by the next stage."""
 
     tiles: DeviceArray
     starts: DeviceArray
@@ -110,7 +111,7 @@ def _stages(indptr: DeviceArray, capacity: int) -> tuple[list[_Stage], int]:
 
 
 def _stage(starts: DeviceArray, places: DeviceArray | None, span: int) -> _Stage:
-    """A tile has the rows that start within `span` of work, where rows and terms count alike."""
+    """Cut the rows into tiles of about `span` units of work. A row or a term is one unit."""
     rows, device = len(starts) - 1, starts.device
     work = starts[:-1] + (ops.arange(rows, device=device) - starts[0])
     edges = ops.searchsorted(work, ops.arange(0, int(work[-1]) + span + 1, span, device=device))

@@ -163,7 +163,8 @@ def _ends_in_doubles(name: str, device: Device, dtype: DTypeLike | None, *ends: 
     if device._capabilities.float64 or dtype is None or dt.requested(dtype).kind not in "biu":
         return []
     moved = (end.to_device(device) if isinstance(end, DeviceArray) else end for end in ends)
-    *values, _ = unrounded(name, device, [*moved, 0])  # the 0 stands for the integers to come
+    # `unrounded` keeps doubles only where they meet integers, so the 0 stands for the result.
+    *values, _ = unrounded(name, device, [*moved, 0])
     # NumPy's geomspace promotes with its dtype too.
     others = [dt.requested(dtype).type(0)] if name == "geomspace" else []
     common = _operands.promoted([*values, *others, 1.0])

@@ -8,7 +8,7 @@ from gpuarray._dtypes import NotForDevice, Shape
 from gpuarray.ops import _operands
 from gpuarray.ops.creation._filled import arange
 from gpuarray.ops.creation._grids import bounds_of
-from gpuarray.ops.creation._spaces import linspace
+from gpuarray.ops.creation._linspace import linspace
 from gpuarray.ops.shaping._joins import join
 from gpuarray.primitives import DeviceArray
 from gpuarray.runtime._device import Device
