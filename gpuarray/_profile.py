@@ -1,6 +1,7 @@
 """Reporting where a block of code spends its time: in kernels, transfers, waits and NumPy."""
 
 import html
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -215,7 +216,10 @@ def _merged(rows: list[Row]) -> Row:
 
 
 def _place(file: str, line: int) -> str:
-    return f"{PurePath(file).name}:{line}"
+    """A notebook's cell is named as in tracebacks, `In[3]`, and not by its temporary file."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cell = shell and shell.compile.format_code_name(file)
+    return f"{cell[1] if cell else PurePath(file).name}:{line}"
 
 
 def _cells(row: Row) -> tuple[str, ...]:

@@ -1,10 +1,12 @@
 """gp.profile names each kernel, wait and transfer, and the line that caused it."""
 
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import scipy.stats
+from IPython.core.compilerop import CachingCompiler
 
 import gpuarray as gp
 from gpuarray import _profile
@@ -129,3 +131,12 @@ def test_a_scripts_report_has_the_costliest_lines_of_each_kind():
     lines = [8, 7, 6, 5, 4]
     assert rows[:5] == [[f"a.py:{n}", "compile", "map", "1", f"{n}000000"] for n in lines]
     assert rows[5:] == [[f"a.py:{n}", "numpy", "eig,", "inv", "2", f"{2 * n}000000"] for n in lines]
+
+
+def test_a_notebooks_line_is_named_by_its_cell(monkeypatch):
+    shell = SimpleNamespace(compile=CachingCompiler())
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    whole = _profile.Profile()
+    for file in shell.compile.cache("x + 1", 7), "folder/a.py":
+        whole.append(_profile.Record("numpy", "eig", (file, 1, "")))
+    assert [line.split()[0] for line in str(whole).splitlines()[2:]] == ["In[7]:1", "a.py:1"]
