@@ -1,6 +1,7 @@
 """Reporting where a block of code spends its time: in kernels, transfers, waits and NumPy."""
 
 import html
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from gpuarray import core
 from gpuarray._control import synchronize
+from gpuarray._guard import is_own_upload
 from gpuarray.runtime import _recording
 from gpuarray.runtime._recording import Record
 
@@ -28,7 +30,7 @@ _TITLES = {
 _COSTLIEST_LINES = 5  # of each kind, in a script's report
 _MOST_HINTS = 5
 _LEAST_REPEATS = 2  # for a hint
-_MOST_CHECKSUMS = 1024  # that a line remembers
+_MOST_CHECKSUMS = 1024  # of uploads, remembered for each line
 # Older records are added up and dropped. Their kernels have ended, so that needs no wait.
 _MOST_RECORDS = 4096
 
@@ -55,7 +57,8 @@ class _Total:
     nbytes: int = 0
     repeats: int = 0  # uploads of data that the line had uploaded before
     repeated_bytes: int = 0
-    uploads: dict[tuple[int, int], None] = field(default_factory=dict)  # the latest comes last
+    # The size and checksum of each recent upload, as an ordered set with the latest last.
+    uploads: dict[tuple[int, int], None] = field(default_factory=dict)
 
     def add(self, record: Record) -> None:
         self.seconds += record.seconds
@@ -74,7 +77,7 @@ class _Total:
 
 
 class Profile:
-    """It prints as text, and shows as a table in a notebook."""
+    """What `gp.profile()` has recorded. It prints as text, and shows as a table in a notebook."""
 
     def __init__(self) -> None:
         self._records: deque[Record] = deque()
@@ -82,6 +85,8 @@ class Profile:
         self._lock = threading.RLock()  # a signal handler may record too
 
     def append(self, record: Record, /) -> None:
+        if record.checksum is not None and is_own_upload():
+            record.checksum = None  # no hint, since the caller has no array to upload earlier
         self._records.append(record)
         if len(self._records) > _MOST_RECORDS:
             self._add_up(leave=_MOST_RECORDS)
@@ -211,7 +216,10 @@ def _merged(rows: list[Row]) -> Row:
 
 
 def _place(file: str, line: int) -> str:
-    return f"{PurePath(file).name}:{line}"
+    """A notebook's cell is named as in tracebacks, `In[3]`, and not by its temporary file."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cell = shell and shell.compile.format_code_name(file)
+    return f"{cell[1] if cell else PurePath(file).name}:{line}"
 
 
 def _cells(row: Row) -> tuple[str, ...]:

@@ -60,7 +60,7 @@ _ROWS = (
     Op("power", {"iufc": "power_$T($a, $b)"}, COSTLY),
     Op("float_power", {"fc": "power_$T($a, $b)"}, COSTLY),
     Op("negative", {"iu": "0 - ($U)$a", "e": "$a ^ 0x8000", "fc": "-$a"}),
-    Op("positive", {"iuefc": "$a"}),
+    Op("positive", {"biuefc": "$a"}),
     Op(
         "absolute",
         {

@@ -99,3 +99,11 @@ def test_refusals(xp, name):
     ]:
         with pytest.raises(error):
             getattr(xp, name)([1, 2], *arguments)
+
+
+def test_descending_partitions_put_nan_last():
+    x = gp.asarray([2, np.nan, 7, -1, 5], np.float32)
+    for got in gp.partition(x, 1, descending=True), x[gp.argpartition(x, 1, descending=True)]:
+        assert got[:2].tolist() == [7, 5]
+    x.partition(3, kind=None, descending=True)
+    assert x[3] == -1 and gp.isnan(x[4])

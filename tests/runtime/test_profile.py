@@ -1,10 +1,12 @@
 """gp.profile names each kernel, wait and transfer, and the line that caused it."""
 
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import scipy.stats
+from IPython.core.compilerop import CachingCompiler
 
 import gpuarray as gp
 from gpuarray import _profile
@@ -98,6 +100,18 @@ def test_a_hint_names_each_line_that_uploads_the_same_data_again():
     assert f"hint: {matrix}" in ElementTree.fromstring(p._repr_html_()).itertext()
 
 
+@pytest.mark.filterwarnings("ignore::gpuarray.HostFallbackWarning")
+def test_no_hint_is_given_for_what_a_function_uploads_by_itself():
+    x = gp.asarray([[4, 1], [1, 3]], gp.float32)
+    with gp.profile() as p:
+        for _ in range(3):
+            gp.hanning(8)
+            gp.linalg.inv(x)
+            gp.polynomial.polynomial.polyder(x)
+    assert sum(row[1] for row in transfers(p) if row[0] == "to device") == 9
+    assert p.hints == []
+
+
 def test_a_long_profile_keeps_totals_in_place_of_records(monkeypatch):
     monkeypatch.setattr(_profile, "_MOST_RECORDS", 4)
     x = gp.asarray([1.0, 2.0])
@@ -117,3 +131,12 @@ def test_a_scripts_report_has_the_costliest_lines_of_each_kind():
     lines = [8, 7, 6, 5, 4]
     assert rows[:5] == [[f"a.py:{n}", "compile", "map", "1", f"{n}000000"] for n in lines]
     assert rows[5:] == [[f"a.py:{n}", "numpy", "eig,", "inv", "2", f"{2 * n}000000"] for n in lines]
+
+
+def test_a_notebooks_line_is_named_by_its_cell(monkeypatch):
+    shell = SimpleNamespace(compile=CachingCompiler())
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    whole = _profile.Profile()
+    for file in shell.compile.cache("x + 1", 7), "folder/a.py":
+        whole.append(_profile.Record("numpy", "eig", (file, 1, "")))
+    assert [line.split()[0] for line in str(whole).splitlines()[2:]] == ["In[7]:1", "a.py:1"]

@@ -20,33 +20,49 @@ from gpuarray.primitives import DeviceArray
 
 __all__ = ["argpartition", "partition"]
 
-_FEWEST_PARTITIONED = 2**19  # fewer elements are sorted sooner, in fewer launches
+_FEWEST_PARTITIONED = 2**19  # with fewer elements a sort is quicker, as it has fewer launches
 
 
 def partition(
-    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
+    a: Any,
+    kth: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool | None = None,
 ) -> DeviceArray:
     """Return a copy with position `kth` as a sort would fill it, and nothing greater before it.
 
     `kth` may list several positions. The order between them is unspecified, and isn't NumPy's.
+    With `descending`, nothing less comes before it. NaN comes last either way.
 
     >>> gp.partition(gp.asarray([9, 1, 7, 3]), 1)[1].item()
     3
     """
     x, along = rows_argument("partition", a, axis, order)
-    zones = _zones(x, along, _ranks("partition", x, along, kth, kind))
+    ranks = _ranks("partition", x, along, kth, kind)
+    zones = None if descending else _zones(x, along, ranks)
     if zones is None:
-        return laid_out_like(_rows.sorted_values(x, along), x)
+        return laid_out_like(_rows.sorted_values(x, along, bool(descending)), x)
     return laid_out_like(_rows.rearranged(x, _rows.sorting_order(zones, along), along), x)
 
 
 def argpartition(
-    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
+    a: Any,
+    kth: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool | None = None,
 ) -> DeviceArray:
     """Return the positions that put `a` in the order of `partition`."""
     x, along = rows_argument("argpartition", a, axis, order, least_ndim=1)
-    zones = _zones(x, along, _ranks("argpartition", x, along, kth, kind))
-    return as_positions(_rows.sorting_order(x if zones is None else zones, along), along)
+    ranks = _ranks("argpartition", x, along, kth, kind)
+    zones = None if descending else _zones(x, along, ranks)
+    keys = x if zones is None else zones
+    return as_positions(_rows.sorting_order(keys, along, bool(descending)), along)
 
 
 def order_statistics(x: DeviceArray, ranks: DeviceArray) -> DeviceArray:
@@ -65,8 +81,8 @@ def order_statistics(x: DeviceArray, ranks: DeviceArray) -> DeviceArray:
     return buffers["values"]._viewed(x.dtype, shape, wanted._steps, 0)
 
 
-def _ranks(name: str, x: DeviceArray, axis: int, kth: Any, kind: str) -> list[int]:
-    if kind != "introselect":
+def _ranks(name: str, x: DeviceArray, axis: int, kth: Any, kind: str | None) -> list[int]:
+    if kind not in (None, "introselect"):
         raise ValueError(f"{name}: kind must be 'introselect', not {kind!r}")
     length, given = x.shape[axis], np.asarray(kth)
     if given.dtype.kind == "b" or given.ndim > 1:
@@ -80,7 +96,10 @@ def _ranks(name: str, x: DeviceArray, axis: int, kth: Any, kind: str) -> list[in
 
 
 def _zones(x: DeviceArray, axis: int, ranks: list[int]) -> DeviceArray | None:
-    """A byte for each element that a one-pass sort partitions by, unless sorting `x` is better."""
+    """Each element's zone: below the first pivot, equal to it, between it and the next, and so on.
+
+    Sorting by these bytes partitions `x` in one pass. The result is None if a full sort is better.
+    """
     worthwhile = x.itemsize > 2 and x.size >= _FEWEST_PARTITIONED
     if not worthwhile or not can_select(x.dtype, x.shape[axis], len(ranks)):
         return None
