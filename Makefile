@@ -27,11 +27,12 @@ $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[test,lint,docs]"
 	$(BIN)/python -c "import gpuarray, sys; sys.exit(not gpuarray.devices())" \
-		|| $(BIN)/python -m pip install --quiet --editable ".[cpu]"
+		|| $(BIN)/python .ci/requirements.py cpu | $(BIN)/python -m pip install --quiet -r /dev/stdin
 	$(BIN)/python -c "import gpuarray; print(gpuarray.default_device())"
-	touch $@ $(CORE)
+	touch $@
 
 # Installing compiles the core, and this does so again when it changes.
-$(CORE): $(READY) $(wildcard gpuarray/core/*.py) build_tools/core.py
-	$(BIN)/python build_tools/core.py
+$(CORE): $(READY) $(wildcard gpuarray/core/*.py)
+	GPUARRAY_COMPILED= $(BIN)/python -c "import gpuarray, sys; sys.exit(not gpuarray.core.IS_COMPILED)" \
+		|| $(BIN)/python build_tools/core.py
 	touch $@

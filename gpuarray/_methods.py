@@ -95,8 +95,16 @@ class NumericMethods(core.array.Array):
             )
 
     def partition(
-        self: Any, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
+        self: Any,
+        kth: Any,
+        axis: int = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        descending: bool | None = None,
     ) -> None:
         """Partition in place, with the options of `gpuarray.partition`."""
         with primitives.atomic(self.device):
-            self[...] = public("partition")(self, kth, operator.index(axis), kind, order)
+            self[...] = public("partition")(
+                self, kth, operator.index(axis), kind, order, descending=descending
+            )

@@ -26,8 +26,11 @@ class _Watch:
     def __init__(self, frame: FrameType) -> None:
         self.steps: list[tuple[Moment, Callable[[], None]]] = []
         self._before = sys.gettrace(), frame.f_trace, frame.f_trace_opcodes
-        frame.f_trace, frame.f_trace_opcodes = self, True
+        # Python 3.12 needs the flag before `settrace`. 3.13 needs it afterwards, if any other tool
+        # has used `sys.monitoring`.
+        frame.f_trace_opcodes = True
         sys.settrace(lambda *_: None)
+        frame.f_trace, frame.f_trace_opcodes = self, True
 
     def __call__(self, frame: FrameType, event: str, _: Any) -> Any:
         due = [entry for entry in self.steps if event in _EVENTS[entry[0]]]

@@ -142,7 +142,7 @@ def _forms() -> Iterator[Form]:
             letters = loop.replace("->", "")
             dtypes = [by_letter[letter] for letter in letters if letter in by_letter]
             # A later NumPy may add a loop for a kind of dtype that the row has no C for.
-            if len(dtypes) == len(letters) and dtypes[op.typed_by].kind in "".join(op.forms):
+            if len(dtypes) == len(letters) and dtypes[:-1][op.typed_by].kind in "".join(op.forms):
                 yield form_of(op, tuple(dtypes[:-1]), dtypes[-1])
     yield from (form_of(CAST, (a,), b) for a in _HELD for b in dt.ALL if a is not b)
     yield from _each(ELEMENTWISE["reciprocal"], dt.INTEGERS, 1)

@@ -301,7 +301,13 @@ def test_infinities_give_what_they_do_in_numpy():
     a, tall = np.array([np.diag([0, np.inf, 2])] * 2, WIDEST), normal(9, 2)
     tall[3, 1] = np.inf
     assert_equal(la.det(a), np.linalg.det(a))
-    assert_equal(la.svdvals(tall), np.linalg.svdvals(tall))
+    try:
+        expected = np.linalg.svdvals(tall)
+    except np.linalg.LinAlgError:  # which depends on its LAPACK
+        with pytest.raises(np.linalg.LinAlgError):
+            la.svdvals(tall)
+    else:
+        assert_equal(la.svdvals(tall), expected)
     with gp.errstate(over="raise"), pytest.raises(FloatingPointError):
         la.det(gp.asarray(np.eye(3, dtype=WIDEST) * LIMITS.max))
 

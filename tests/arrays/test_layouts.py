@@ -38,7 +38,6 @@ CALLS = {
     "index rows": lambda xp, x: (x[ORDER], x[x[:, 0, 0] >= 0], x[xp.asarray(1)]),
     "index elements": lambda xp, x: (x[0, 0][places(x)], x[places(x), places(x), 0]),
     "like": lambda xp, x: xp.ones_like(x, order="A", shape=(2, 3)),
-    "linspace": lambda xp, x: xp.linspace(x, 1, 3),
     "matmul": lambda xp, x: [xp.matmul(x, x, order=order) for order in "CFAK"],
     "matrix_power": lambda xp, x: xp.linalg.matrix_power(x, 0),
     "median": lambda xp, x: xp.median(x, 1),

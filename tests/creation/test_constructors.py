@@ -158,3 +158,11 @@ def test_a_long_window_is_computed_on_the_device(name, n):
     assert (counts.launches, counts.bytes_to_device) == (1, 0)
     expected = as_held(getattr(np, name)(*arguments))
     np.testing.assert_allclose(window, expected, 0, for_widest(1e-14), strict=True)
+
+
+def test_linspace_is_numpys_from_2_6_on():
+    """Earlier versions follow the ends' order in memory, and give NaN between equal infinities."""
+    ends = gp.asarray([[np.inf, 0], [-np.inf, 2]], np.float32).T
+    samples = gp.linspace(ends, ends, 3)
+    assert samples.flags.c_contiguous and samples.tolist() == [ends.tolist()] * 3
+    assert gp.linspace(np.inf, np.inf, 3, dtype=np.float32).tolist() == [np.inf] * 3

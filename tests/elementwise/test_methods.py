@@ -109,13 +109,14 @@ def test_folds_without_an_answer():
         lambda xp: xp.subtract.reduce(xp.ones((2, 2)), axis=None),
         lambda xp: xp.subtract.reduce(xp.ones(0)),
         lambda xp: xp.sin.reduce(xp.ones(2)),
-        lambda xp: xp.divmod.accumulate(xp.ones(2)),
         lambda xp: xp.power.accumulate(xp.asarray([2, -1])),
         lambda xp: xp.add.reduceat(xp.ones(2), [0, 1], out=xp.ones(3)),
     ):
         for xp in np, gp:
             with pytest.raises(ValueError):
                 call(xp)
+    with pytest.raises(ValueError):  # NumPy's is a TypeError from 2.6
+        gp.divmod.accumulate(gp.ones(2))
 
 
 def test_outer():

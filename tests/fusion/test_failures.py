@@ -322,6 +322,12 @@ def test_no_interrupt_is_swallowed_and_none_leaks(request):
     def turn():
         x[1:] = (x[1:] + x[:-1]) / 2
 
+    def turn_for(seconds):  # in Python 3.13, an interrupt in a loop can pass the `with` around it
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        while signal.getitimer(signal.ITIMER_REAL)[0]:
+            turn()
+        time.sleep(1)
+
     for _ in range(4):
         turn()
     gp.synchronize()
@@ -333,10 +339,7 @@ def test_no_interrupt_is_swallowed_and_none_leaks(request):
     try:
         for seconds in rng.uniform(1e-5, 1e-3, 400):
             with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_REAL, seconds)
-                while signal.getitimer(signal.ITIMER_REAL)[0]:
-                    turn()
-                time.sleep(1)
+                turn_for(seconds)
     finally:
         signal.signal(signal.SIGALRM, handler)
     assert_equal(x, np.ones(1000))

@@ -30,7 +30,7 @@ def _each_device(request, default_device):
 
 
 def check_at(name, x, key, values):
-    getattr(np, name).at(x.host, key, *values)
+    getattr(np, name).at(x.host, key, *map(np.asarray, values))  # as NumPy does before 2.6
     combine_at(name, x.device, key, *values)
     x.check()
 

@@ -115,7 +115,9 @@ def test_repeat(x, axis, data):
         else x.host.shape[axis]
     )
     each = st.lists(st.integers(0, 3), min_size=size, max_size=size).map(lambda n: np.array(n, int))
-    agree("repeat", x, data.draw(each | st.integers(-1, 2) | index_lists), axis)
+    agree("repeat", x, data.draw(each | st.integers(0, 2) | index_lists), axis)
+    with pytest.raises(ValueError, match="negative"):  # also without elements, as from NumPy 2.6
+        gp.repeat(x.device, -1)
 
 
 @given(arrays.filter(lambda x: x.host.ndim), index_lists | st.integers(-4, 4) | st.slices(5), axes)

@@ -72,6 +72,19 @@ def test_a_notebooks_cell_cannot_write_to_the_copy_however_it_calls(call):
         exec(f"{call}[0] = 1", {"gp": gp, "np": np, "x": gp.zeros(3)})
 
 
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="Python has no sys.monitoring")
+def test_a_write_is_refused_after_another_tool_has_monitored():
+    monitoring, tool = sys.monitoring, 4
+    monitoring.use_tool_id(tool, "test")
+    try:
+        monitoring.set_events(tool, monitoring.events.LINE)
+        with pytest.raises(ValueError, match="read-only"):
+            exec("{0: np}[0].asarray(x)[0] = 1", {"np": np, "x": gp.zeros(3)})
+    finally:
+        monitoring.set_events(tool, 0)
+        monitoring.free_tool_id(tool)
+
+
 def test_numpys_iterator_refuses_to_write():
     x = gp.zeros(3)
     with pytest.raises((ValueError, TypeError), match=r"write|read-only"):

@@ -85,6 +85,8 @@ def test_edge_values(name, dtype):
     operands, results = computed(edge_operands, dtype)
     operands = operands_for(name, dtype, operands)
     references = as_tuple(getattr(np, name)(*operands))
+    if name == "reciprocal" and dtype.kind == "c":  # NumPy gives this for zero from 2.6
+        references = (np.where(operands[0] == 0, 1 / operands[0], references[0]),)
     if name == "nextafter":  # as in C and the standard; NumPy's float16 does so from 2.5
         references = (np.where(np.equal(*operands), operands[1], references[0]),)
     wanted = settled(name, operands, *references)

@@ -118,18 +118,27 @@ def test_refusals(xp):
 
 
 @pytest.mark.parametrize(
-    ("bins", "on_device"),
+    ("bins", "expected"),
     [
-        ([1, 2, np.nan], True),
-        ([np.nan, 2, 1], True),
-        ([np.nan, np.nan], True),
-        ([np.nan], True),
-        ([1, np.nan], False),
-        ([1, 1, np.nan], False),
-        ([2, 1, np.nan], False),
+        ([1, 2, np.nan], [0, 1, 2, 3]),
+        ([np.nan, 2, 1], [3, 2, 1, 0]),
+        ([np.nan, np.nan], [2, 2, 2, 0]),
+        ([np.nan], [0, 0, 0, 1]),
     ],
 )
-def test_digitize_with_nan_among_the_bins(bins, on_device, recwarn):
-    host = np.array([0, 1.5, 5, np.nan])
-    assert_equal(gp.digitize(gp.asarray(host), gp.asarray(bins)), np.digitize(host, bins))
-    assert [w.category for w in recwarn] == ([] if on_device else [gp.HostFallbackWarning])
+@pytest.mark.filterwarnings("error")
+def test_digitize_with_nan_among_the_bins(bins, expected):
+    """These are NumPy's answers before 2.6, which refuses most such bins."""
+    assert gp.digitize(gp.asarray([0, 1.5, 5, np.nan]), gp.asarray(bins)).tolist() == expected
+
+
+@pytest.mark.parametrize("bins", [[1, np.nan], [1, 1, np.nan], [2, 1, np.nan]])
+def test_numpy_decides_on_bins_that_nan_leaves_without_an_order(bins):
+    def outcome(xp):
+        try:
+            return xp.digitize(xp.asarray([0, 1.5, 5, np.nan]), xp.asarray(bins)).tolist()
+        except ValueError as error:
+            return str(error)
+
+    with pytest.warns(gp.HostFallbackWarning):
+        assert outcome(gp) == outcome(np)

@@ -194,8 +194,13 @@ EXACT = {
         xp.floor(real[:4], out=big[:4] * 0, casting="unsafe"),
     ),
     "at": lambda xp, big: (
-        updated(big.astype(np.uint64), lambda x: xp.add.at(x, [0, 0, 1], 1)),
-        updated(big.astype(np.uint64), lambda x: xp.add.at(x, [0, 0, 1], -1)),
+        updated(
+            big.astype(np.uint64), lambda x: xp.add.at(x, [0, 0, 1], 1 if xp is gp else np.int64(1))
+        ),
+        updated(
+            big.astype(np.uint64),
+            lambda x: xp.add.at(x, [0, 0, 1], -1 if xp is gp else np.int64(-1)),
+        ),
         updated(big, lambda x: xp.subtract.at(x, [2, 2], np.uint64(3))),
     ),
     "assignment": lambda xp, big: (

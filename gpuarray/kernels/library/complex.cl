@@ -41,6 +41,7 @@ INLINE $T quotient_$T($T a, $T b) {
 }
 
 INLINE $T inverse_$T($T a) {
+    if (a.x == 0 && a.y == 0) return ($T)(INFINITY, NAN);
     if (fabs(a.x) >= fabs(a.y)) {
         const $R ratio = a.y / a.x;
         const $R scale = a.x + a.y * ratio;

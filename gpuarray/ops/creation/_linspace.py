@@ -57,7 +57,7 @@ def linspace(
     wanted = exact if dtype is None else device._capabilities.require(dtype)
     with np.errstate(all="ignore"):
         first, last = (_as(end, exact) for end in (start, stop))
-        span = last - first
+        span = _distance(first, last)
         step = span / intervals if intervals > 0 else exact.type(np.nan)
     shape = (num, *span.shape)
     device._capabilities.check_size(num * span.size * wanted.itemsize)
@@ -76,7 +76,7 @@ def linspace(
         expr = select(device, at_end, last, expr, exact)
     if wanted.kind in "iu":
         expr = compute(device, "floor", expr)
-    result = _operands.new_result(device, primitives.cast(device, expr, wanted), (span,))
+    result = _operands.new_result(device, primitives.cast(device, expr, wanted), ())
     result = _along(result, axis)
     return (result, step) if retstep else result
 
@@ -197,6 +197,15 @@ def _from_numpy(function: Callable[..., Any], device: Device, *arguments: Any) -
 
 def _as(end: Operand, dtype: DType) -> Any:
     return end.astype(dtype, copy=False) if isinstance(end, DeviceArray) else dtype.type(end)
+
+
+def _distance(first: Any, last: Any) -> Any:
+    """Equal infinities are no distance apart."""
+    span, equal = last - first, first == last
+    if not isinstance(span, DeviceArray):
+        return span.dtype.type(0) if equal else span
+    chosen = select(span.device, equal, 0, span, span.dtype)
+    return _operands.new_result(span.device, chosen, ())
 
 
 def _along(samples: DeviceArray, axis: int) -> DeviceArray:

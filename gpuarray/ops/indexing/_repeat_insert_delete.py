@@ -33,7 +33,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> DeviceArray:
     if counts.shape not in ((), (1,), (size,)):
         raise ValueError(f"repeat: repeats has shape {counts.shape}, but the axis has size {size}")
     if counts.size == 1:
-        return _repeat_evenly(x, _not_negative(int(counts.item())) if size else 0, axis)
+        return _repeat_evenly(x, _not_negative(int(counts.item())) * bool(size), axis)
     return _taken(x, _sources(x, counts.astype(dt.INT64, copy=False)), axis)
 
 
