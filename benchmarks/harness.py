@@ -11,7 +11,7 @@ import pyopencl as cl
 
 import gpuarray as gp
 
-CACHE_VARIABLES = "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"
+CACHE_VARIABLES = "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR", "CUPY_CACHE_DIR"
 EVERYDAY_PROGRAMS = str(Path(__file__).with_name("everyday_programs.py"))
 
 

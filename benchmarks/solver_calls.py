@@ -114,7 +114,7 @@ def compare(name, call, *makers):
     hosts, taken = [make() for make in makers], []
     for xp, csr, wait in libraries:
         arrays = [csr(host) if sparse.issparse(host) else xp.asarray(host) for host in hosts]
-        taken.append(seconds(lambda xp=xp, arrays=arrays: call(xp, *arrays), wait, repeats=7))
+        taken.append(seconds(lambda xp=xp, arrays=arrays: call(xp, *arrays), wait, repeats=31))
     print_row([name, *(f"{1e3 * time:.2f}" for time in taken), f"{taken[1] / taken[0]:.2f}"])
     return taken[1] / taken[0]
 

@@ -4,7 +4,6 @@ NumPy tries the buffer protocol and `__array_interface__` before `__array__`, an
 fail. Only `__array__` can decide who may write to a copy (see `_callers`), so both fail for NumPy.
 """
 
-import dis
 import pickle
 import sys
 import threading
@@ -22,7 +21,6 @@ HAS_BUFFER_PROTOCOL = core.IS_COMPILED or sys.version_info >= (3, 12)
 _WRITABLE, _FULL_RO = 0x1, 0x11C  # PyBUF_WRITABLE and PyBUF_FULL_RO of Python's C API
 # NumPy's conversion asks for FULL_RO, and must be refused. These ask in the same way, and may read.
 _FULL_READERS = memoryview, bytearray, pickle.PickleBuffer, np.frombuffer
-_LOAD_ATTR = dis.opmap["LOAD_ATTR"]
 _refused = threading.local()  # its `call` is the last call that asked for a writable buffer
 
 
@@ -53,11 +51,7 @@ def export(x: DeviceArray, flags: int, caller: FrameType | None) -> memoryview:
 
 def interface(x: DeviceArray, caller: FrameType | None) -> dict[str, Any]:
     """`x.__array_interface__`, for Python code that names it. It has a buffer, and no address."""
-    if not (
-        caller is not None
-        and "__array_interface__" in caller.f_code.co_names
-        and caller.f_code.co_code[caller.f_lasti] == _LOAD_ATTR
-    ):
+    if caller is None or not _callee.reads(caller.f_code, caller.f_lasti, "__array_interface__"):
         raise AttributeError("a device array has no memory on the host; use numpy.asarray(x)")
     host: Any = np.asarray(x.get(), order="C")
     host.flags.writeable = False

@@ -41,6 +41,15 @@ def is_indexing(code: CodeType, offset: int) -> bool:
     return is_subscript and before.opname != "BUILD_SLICE"
 
 
+@lru_cache(1024)
+def reads(code: CodeType, offset: int, attribute: str) -> bool:
+    """Whether the instruction at `offset`, which may point into its cache, is `a.attribute`."""
+    if attribute not in code.co_names:
+        return False
+    step = [step for step in dis.get_instructions(code) if step.offset <= offset][-1]
+    return step.opname == "LOAD_ATTR" and step.argval == attribute
+
+
 def _variable(frame: FrameType, name: str) -> Any:
     code = frame.f_code
     own = *code.co_varnames, *code.co_cellvars, *code.co_freevars

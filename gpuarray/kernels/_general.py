@@ -28,11 +28,11 @@ _MOST_ARGUMENT_BYTES = 4096
 _NVIDIA_ITEMS = 512  # in a work-group; other GPUs allow so long a kernel fewer
 _SLACK = 4  # words that a kernel reads beyond the last instruction
 # OpenCL's long functions, with their numbers of operands. All cases share one copy of each.
-_LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh", "erfc"], 1)
+_LONG_FUNCTIONS = dict.fromkeys(["exp", "log", "log1p", "sin", "cos", "sinh", "cosh"], 1)
 _LONG_FUNCTIONS |= dict.fromkeys(["atan2", "hypot", "pow", "fmod"], 2)
 _LONG_COMPLEX = "arcs|atanh|cis|cos|exp|log|quotient|sin|sqrt|tanh"
 # The library's long functions, of which many cases then share one copy too.
-_SHARED = re.compile(rf"^INLINE(?= \w+ (({_LONG_COMPLEX})_\w+2|raised_\w+|erfc_float)\()", re.M)
+_SHARED = re.compile(rf"^INLINE(?= \w+ (({_LONG_COMPLEX})_\w+2|raised_\w+)\()", re.M)
 _MOST_CASES = 24
 _TABLES = {GATHER: 2, LOAD_IF: 3}  # which view is one
 # C between a dtype and general.cl's `value_t`, for which # stands.

@@ -30,6 +30,8 @@ TRUTH, HALF = 8, 16
 
 _COMMON = {"exp", "log", "sin", "cos", "tanh", "power", "floor_divide", "remainder"}
 _COMMON |= {"float_power", "fmod"}  # which need no further code
+# SciPy's longest functions would take a third of their family's build, so each has its own kernel.
+ALWAYS_COMPILED = "erfc", "gamma", "gammaln", "ndtr"
 _ON_VECTORS = "add", "subtract", "multiply", "divide", "negative", "square", "sqrt", "absolute"
 _PLAINEST = *_ON_VECTORS, "less", "greater"
 _COMMON_FOLDS = "add", "multiply", "maximum", "minimum"
@@ -153,7 +155,8 @@ def _forms() -> Iterator[Form]:
     for op in indices.FROM_START, indices.CLIPPED:
         yield from _each(op, [dt.INT64], 2)
     yield form_of(indices.BELOW, (dt.INT64, dt.INT64), dt.BOOL)
-    for op in *table.SPECIAL.values(), table.PAIRS["modf"][0], table.PAIRS["frexp"][0]:
+    special = (op for name, op in table.SPECIAL.items() if name not in ALWAYS_COMPILED)
+    for op in *special, table.PAIRS["modf"][0], table.PAIRS["frexp"][0]:
         yield from _each(op, _REALS, 1)
     yield from _each(table.FINITE, _REALS, 4)
     yield from _each(table.REAL_TIMES, _REALS, 2)

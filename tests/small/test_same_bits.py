@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpuarray as gp
+from gpuarray.kernels._general_cases import ALWAYS_COMPILED
 from gpuarray.kernels._operations import ELEMENTWISE, PAIRS, SPECIAL
 from gpuarray.kernels._reduce import SHORT
 from support.compare import ALL, assert_same_bits
@@ -85,9 +86,8 @@ def test_operations_without_a_ufunc(dtype):
     x, y = (gp.asarray(values[:5000]) for values in random_operands(dtype))
 
     def work():
-        special = [
-            gp.i0(x / 9) if name == "i0" else getattr(gp.special, name)(x) for name in SPECIAL
-        ]
+        names = (name for name in SPECIAL if name not in ALWAYS_COMPILED)
+        special = [gp.i0(x / 9) if name == "i0" else getattr(gp.special, name)(x) for name in names]
         powers = [x**exponent for exponent in (3, 4, 7, -2, 1.5, -2.5)]
         return [*special, *powers, gp.nan_to_num(x / y), gp.isclose(x, y, 0.5), gp.clip(x, -1, y)]
 
