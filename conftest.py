@@ -31,11 +31,6 @@ def pytest_addoption(parser):
         help="run the kernels that another kind of device would get",
     )
     parser.addoption(
-        "--all-shapes",
-        action="store_true",
-        help="also run the tests of other devices' kernels, which are otherwise marked slow",
-    )
-    parser.addoption(
         "--planned",
         action="store_true",
         help="compile kernels for small arrays too, in place of the general kernels",
@@ -45,7 +40,7 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """A test of another kind of device's kernels is slow. A parameter or a mark names its shape."""
-    if config.getoption("all_shapes") or not gp.devices():
+    if not gp.devices():
         return
     own = config.getoption("kernel_shape") or gp.default_device()._capabilities.kernel_shape
     for item in items:

@@ -306,6 +306,7 @@ def _each_replay_is_planned_afresh_too():
     core.replay.checking[0] = before
 
 
+@pytest.mark.slow
 @both_routes
 @pytest.mark.parametrize("shape", [None, "gpu"])
 @pytest.mark.parametrize("machine", [SideBySide, Unfused])

@@ -15,6 +15,8 @@ from gpuarray.dask import DevicePlugin
 from support.compare import assert_equal
 from support.strategies import small_values
 
+pytestmark = pytest.mark.slow
+
 HOST = small_values((64, 48), np.float32)
 LIMIT = 8 << 20
 PATIENCE = 120  # seconds

@@ -6,6 +6,8 @@ import pytest
 import gpuarray as gp
 from support.single import SETTING, flushing, narrowed
 
+pytestmark = pytest.mark.slow
+
 LEAST = np.float32(2.0**-149)
 STEPS = np.array([5, 0, -3, 5, 1, 2**23 - 1, 2**23, -3, -1, 2**23 + 1, 0, 2, 1, -(2**22)])
 # By their bits, so that no setting of the host's processor changes them.

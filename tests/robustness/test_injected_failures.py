@@ -10,6 +10,8 @@ import gpuarray as gp
 from support.catalogue import CATALOGUE, Input, call
 from support.failing import ERRORS, failing_from
 
+pytestmark = pytest.mark.slow
+
 CALLS = {
     name: CATALOGUE[name]
     for name in (

@@ -55,6 +55,7 @@ def lines_of(folder, code):
     return done.stdout.splitlines()
 
 
+@pytest.mark.slow
 def test_a_skeleton_is_checked_once_when_it_is_needed_and_nothing_counts(copy):
     code = """
         gp.memory_limit(1000)
@@ -66,6 +67,7 @@ def test_a_skeleton_is_checked_once_when_it_is_needed_and_nothing_counts(copy):
     assert lines_of(copy, code) == results
 
 
+@pytest.mark.slow
 def test_a_wrong_value_is_an_error_that_names_the_driver_and_the_operation(copy, default_device):
     plant(copy, "kernels/skeletons/correlate.cl", "window++,", "")
     code = "attempt(lambda: gp.convolve(x, x)); print(x.tolist())"
@@ -85,6 +87,7 @@ def test_a_crash_is_an_error_and_is_not_remembered(copy):
         assert "check of correlate in float32: it stopped with exit status" in error
 
 
+@pytest.mark.slow
 def test_the_command_reports_a_fault(copy, default_device):
     plant(copy, "kernels/skeletons/correlate.cl", "window++,", "")
     plant(copy, "_diagnosis.py", "_trust.SKELETONS", "['correlate']")

@@ -11,6 +11,8 @@ from support.catalogue import CATALOGUE
 from support.compare import assert_equal
 from support.sources import recorded_kernels
 
+pytestmark = pytest.mark.slow
+
 WEAK = {
     "kernel_shape": "gpu",
     "local_bytes": 16384,
@@ -47,7 +49,6 @@ def weakest(default_device):
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
-@pytest.mark.slow
 def test_the_weakest_gpu(name, weakest):
     for source in check(name, weakest):
         assert not DOUBLE.search(re.sub("//.*", "", source))
@@ -65,7 +66,6 @@ def large_groups(default_device):
         *("sort_short", "sort", "median", "matmul", "matmul_stack", "fft"),
     ],
 )
-@pytest.mark.slow
 def test_large_groups_of_doubles_fit_small_local_memory(name, large_groups):
     assert check(name, large_groups)
 
@@ -82,7 +82,6 @@ def tiny_groups(default_device):
         *("sort_short", "sort", "median", "matmul", "correlate", "fft"),
     ],
 )
-@pytest.mark.slow
 def test_groups_of_a_few_work_items(name, tiny_groups):
     assert check(name, tiny_groups)
 

@@ -12,6 +12,8 @@ import gpuarray as gp
 from gpuarray.runtime import _binaries
 from support.device import WIDEST_NAME
 
+pytestmark = pytest.mark.slow
+
 COMPUTE = """
     x = gp.asarray([1.0, 2.0])
     print((x * 3 + 1).tolist(), float(x.sum()))
@@ -192,7 +194,6 @@ def test_a_kernel_that_never_starts_does_not_block_the_exit():
     assert output(start(code)) == "True\n"
 
 
-@pytest.mark.slow
 def test_processes_share_a_cache_and_survive_damage_to_it(tmp_path):
     # PoCL's own cache is the driver's affair.
     caches = {"XDG_CACHE_HOME": tmp_path / "cache", "POCL_CACHE_DIR": tmp_path / "pocl"}

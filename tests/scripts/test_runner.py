@@ -10,6 +10,8 @@ import pytest
 
 import gpuarray as gp
 
+pytestmark = pytest.mark.slow
+
 SURROUNDINGS = """
 import atexit, os, pickle, sys
 class Own: pass
