@@ -36,18 +36,23 @@ def callee(frame: FrameType) -> Any:
 @lru_cache(1024)
 def is_indexing(code: CodeType, offset: int) -> bool:
     """Whether the instruction at `offset` is `a[b]` or `a[b] = c`, but not `a[b:c] = d`."""
-    before, step = [step for step in dis.get_instructions(code) if step.offset <= offset][-2:]
+    before, step = _steps_up_to(code, offset)[-2:]
     is_subscript = step.opname.endswith("_SUBSCR") or step.argrepr == "[]"
     return is_subscript and before.opname != "BUILD_SLICE"
 
 
 @lru_cache(1024)
 def reads(code: CodeType, offset: int, attribute: str) -> bool:
-    """Whether the instruction at `offset`, which may point into its cache, is `a.attribute`."""
+    """Whether the instruction at `offset` is `a.attribute`."""
     if attribute not in code.co_names:
         return False
-    step = [step for step in dis.get_instructions(code) if step.offset <= offset][-1]
+    step = _steps_up_to(code, offset)[-1]
     return step.opname == "LOAD_ATTR" and step.argval == attribute
+
+
+def _steps_up_to(code: CodeType, offset: int) -> list[dis.Instruction]:
+    """The last is the running one, also where `offset` points into its cache."""
+    return [step for step in dis.get_instructions(code) if step.offset <= offset]
 
 
 def _variable(frame: FrameType, name: str) -> Any:
